@@ -1,0 +1,72 @@
+"""Every error that the library raises.
+
+OpenClawError
+├─ OpenClawConfigError      a setting is missing or unsafe
+├─ OpenClawInputError       an argument is malformed or past a limit
+│  └─ OpenClawTargetError   a recipient is not an allowed agent
+├─ OpenClawNotFoundError    an id names nothing
+├─ OpenClawSharingError     a promotion breaks a sharing rule
+├─ OpenClawStoreError       the database or a node failed
+├─ OpenClawBootError        boot or recall could not read the store
+└─ OpenClawWriteError       a writer refused, or could not finish
+"""
+
+from typing import ClassVar
+
+
+class OpenClawError(Exception):
+    """The base of them all. `kind` is the name that vectors and JSON output use."""
+
+    kind: ClassVar[str] = "error"
+
+
+class OpenClawConfigError(OpenClawError, RuntimeError, ValueError):
+    kind = "config"
+
+
+class OpenClawInputError(OpenClawError, ValueError):
+    kind = "input"
+
+
+class OpenClawTargetError(OpenClawInputError):
+    kind = "target"
+
+
+class OpenClawNotFoundError(OpenClawError, LookupError):
+    kind = "not_found"
+
+
+class OpenClawSharingError(OpenClawError, RuntimeError):
+    kind = "sharing"
+
+
+class OpenClawStoreError(OpenClawError, RuntimeError):
+    """`status`, `code` and `retry_after` are set when a node's reply carried them."""
+
+    kind = "store"
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        status: int | None = None,
+        code: str | None = None,
+        retry_after: float | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.status = status
+        self.code = code
+        self.retry_after = retry_after
+
+
+class OpenClawBootError(OpenClawError, RuntimeError):
+    kind = "boot"
+
+
+class OpenClawWriteError(OpenClawError, RuntimeError):
+    kind = "write"
+
+    def __init__(self, message: str, *, entity: str = "", relation: str | None = None) -> None:
+        super().__init__(message)
+        self.entity = entity
+        self.relation = relation

@@ -1,0 +1,73 @@
+"""Argument checks and the limits that they enforce."""
+
+from collections.abc import Collection, Iterable
+from typing import TypeVar
+
+from ..errors import OpenClawInputError
+
+NAME_BYTES = 1_024
+QUERY_BYTES = 100_000
+FACT_BYTES = 256 * 1_024
+CONTENT_BYTES = 500 * 1_024
+LIST_ITEMS = 1_000
+RESULTS = 10_000
+
+T = TypeVar("T")
+
+
+def text(what: str, value: object, limit: int, *, blank: bool = False) -> str:
+    """Return `value` if it is well-formed text of at most `limit` bytes of UTF-8."""
+    if not isinstance(value, str):
+        raise OpenClawInputError(f"{what} must be text, not {type(value).__name__}")
+    try:
+        too_long = len(value) > limit or len(value.encode()) > limit
+    except UnicodeEncodeError as error:
+        raise OpenClawInputError(
+            f"{what} has a lone surrogate at character {error.start}, which is not valid Unicode"
+        ) from None
+    if too_long:
+        raise OpenClawInputError(f"{what} is too long: the limit is {limit:,} bytes")
+    if not blank and not value.strip():
+        raise OpenClawInputError(f"{what} is empty")
+    return value
+
+
+def nul_free(what: str, value: object, limit: int) -> str:
+    """As `text`, for values that may travel to a node, whose database cannot hold a NUL."""
+    checked = text(what, value, limit)
+    if "\0" in checked:
+        raise OpenClawInputError(f"{what} has a NUL character")
+    return checked
+
+
+def name(what: str, value: object) -> str:
+    """Return a short identifier without the white space around it."""
+    return nul_free(what, value, NAME_BYTES).strip()
+
+
+def choice(what: str, value: object, allowed: Collection[str]) -> str:
+    """Return the allowed word that `value` spells, whatever its case, spaces or hyphens."""
+    word = name(what, value).lower().replace("-", "_").replace(" ", "_")
+    if word not in allowed:
+        raise OpenClawInputError(f"{what} {value!r} is not one of {', '.join(allowed)}")
+    return word
+
+
+def count(what: str, value: object, limit: int = RESULTS) -> int:
+    if isinstance(value, bool) or not isinstance(value, int) or not 1 <= value <= limit:
+        raise OpenClawInputError(f"{what} must be a whole number from 1 to {limit:,}")
+    return value
+
+
+def items(what: str, values: Iterable[T] | None, limit: int = LIST_ITEMS) -> list[T]:
+    """Return `values` as a list. A lone string is one item, never a list of letters."""
+    if values is None:
+        return []
+    if isinstance(values, str | dict):
+        return [values]  # type: ignore[list-item]
+    if not isinstance(values, Iterable):
+        raise OpenClawInputError(f"{what} must be a list, not {type(values).__name__}")
+    listed = [value for value, _ in zip(values, range(limit + 1), strict=False)]
+    if len(listed) > limit:
+        raise OpenClawInputError(f"{what} has too many items: the limit is {limit:,}")
+    return listed
