@@ -1,0 +1,191 @@
+"""Find secrets that a name announces: settings, headers, flags, markup and prose."""
+
+import re
+from string import ascii_letters, digits
+
+from ..lazy_pattern import lazy
+from ._blocks import read_byte_array, read_seed_phrase
+from ._names import FOREIGN, Kind, kind_of
+from ._reader import read_value
+from ._spans import Span
+from ._values import Setting, is_bare_word_password, is_secret
+
+_NAME_CHARACTERS = ascii_letters + digits + "_-"
+_LONGEST_NAME = 64
+_QUOTE = r"""(?:\\{0,7}"|')"""
+_NEWLINE = r"(?:\r?\n|(?:\\r)?\\n)"
+
+# The rest of a name, provided that something which could lead to a value comes next.
+_NAME_END = lazy(r"""[\w-]{1,48}+(?: (?:phrase|words|code)\b)?(?=[ \t:=>"'\\*`\]：＝])""", re.ASCII)
+_ASSIGNMENT = lazy(
+    rf"""
+    (?P<quote>{_QUOTE})?[\]*`]{{0,2}}(?P<before>[ \t]{{0,40}}+)
+    (?::\ (?:str|string|String|&str)\ (?==))?
+    (?P<sign>:=|=>|[=:：＝](?![=:]))(?:\*\*(?=\ ))?(?P<after>[ \t]{{0,40}}+)
+    (?P<below>(?:[|>]-?)?(?:{_NEWLINE}(?:```\w{{0,10}})?){{1,3}}[ \t]{{0,40}}+)?
+    (?:\*\*(?=\w))?
+    """,
+    re.X,
+)
+_PAIRED = lazy(
+    rf"""
+    >\s{{0,40}}+(?:<!\[CDATA\[)?(?=[^<\s]{{1,2000}}+\s{{0,40}}</)
+  | {_QUOTE}?,?(?:\s|\\n){{1,40}}+{_QUOTE}?(?i:value|content){_QUOTE}?\ ?[=:]\ ?
+  | \ \|\ (?=[^|\s]{{1,200}}+\ {{1,40}}\|)
+    """,
+    re.X,
+)
+_ARGUMENT = lazy(rf"{_QUOTE}, ?(?={_QUOTE})")
+_PROSE = lazy(
+    r"""
+    [`*]{0,2}
+    (?:
+      (?:\ (?:for|of|on|to|in|at|from|i|we|you|that|she|he|they|du|de|des|für|para)
+         (?:\ [^\s:=]{1,40}+(?<![.!?,;])){1,7}?|\ \([^()\n]{1,40}\))??
+      (?P<verb>
+        (?:(?:\ (?:is|was|are|will\ be|should\ be|has\ been|remains|ist|lautet|est|es|é)|['’]s)
+           (?:\ (?:now|still|just|currently|actually|simply|probably|always))?
+           (?:\ (?:(?:set|reset|changed|updated|rotated)\ to))?
+          |(?:\ (?:set|reset|changed|updated|rotated))?\ (?:to|as)|,\ (?:it['’]s|it\ is|which\ is)
+          |\?\ it['’]s|\ [—–-]|\ ->|\ →):?
+        |:|\ =
+      )
+    )?
+    (?:\ |\r?\n){1,3}(?:\*\*(?=\w))?
+    """,
+    re.X | re.I,
+)
+_SPACE = lazy(r"[ \t]{1,40}+(?![-=:])")
+_FOREIGN_LINK = lazy(r"[^!-~\n。]{0,12}+(?:[:=-] ?)?")
+_SCHEME = lazy(r"(?:basic|bearer|token|bot|api-?key|key|ssws|negotiate|ntlm|oauth|splunk) +", re.I)
+_OPEN_QUOTE = lazy(_QUOTE + "?")
+_ENDS_CLAUSE = lazy(r"""[.!]?[ \t]{0,8}(?:[\r\n"]|\\n|$)|\.\s""")
+_JSON_NUMBER = lazy(r"-?\d{1,80}+(?:\.\d{1,80}+)?(?:[eE][+-]?\d{1,3})?(?![\w.])")
+# Names that are everyday words unless something qualifies them.
+_EVERYDAY = frozenset({"pass", "passe", "secret", "secrets", "credentials", "credential", "pw"})
+
+
+def find(text: str, at: int) -> list[Span]:
+    """Return the secret announced by the name that has a keyword at `at`."""
+    if not text[at : at + 10].isascii() and (spans := _after_foreign_name(text, at)):
+        return spans
+    tail = _NAME_END().match(text, at)
+    if tail is None:
+        return []
+    window = text[max(at - _LONGEST_NAME, 0) : at]
+    lead = window.rstrip(_NAME_CHARACTERS)
+    name = window[len(lead) :] + tail[0]
+    if lead.endswith("\\"):
+        name, lead = name[1:], "\n"
+    kind = kind_of(name)
+    if kind is None:
+        return []
+    if lead.endswith((" ", ".")) and name.isalpha() and kind in (Kind.MAYBE, Kind.KEY):
+        previous = lead[len(lead[:-1].rstrip(ascii_letters)) : -1]
+        kind = kind_of(f"{previous} {name}")
+    return _after_name(text, tail.end(), name, lead, kind) if kind else []
+
+
+def _after_name(text: str, end: int, name: str, lead: str, kind: Kind) -> list[Span]:
+    if assignment := _ASSIGNMENT().match(text, end):
+        return _assigned(text, assignment, name, lead, kind)
+    if paired := _PAIRED().match(text, end):
+        setting = Setting.QUOTED if paired[0].startswith(">") else Setting.CODE
+        return _read(text, paired.end(), kind, setting)
+    if argument := _ARGUMENT().match(text, end):
+        is_pair = name.startswith("--") or lead.endswith(('("', "('"))
+        return _read(text, argument.end(), kind, Setting.PROSE, quoted=Setting.PROSE) * is_pair
+    if name.startswith("--") and (space := _SPACE().match(text, end)):
+        return _read(text, space.end(), kind, Setting.CODE)
+    prose = _PROSE().match(text, end)
+    return _in_prose(text, prose, name, kind) if prose else []
+
+
+def _assigned(text: str, link: re.Match[str], name: str, lead: str, kind: Kind) -> list[Span]:
+    start = link.end()
+    if name in ("PWD", "OLDPWD") and text.startswith("/", start):
+        return []
+    if kind is Kind.PIN and name.islower() and (link["sign"] != ":" or link["quote"]):
+        return []
+    if link["quote"] and link["sign"] == ":" and not text.startswith(('"', "'", "\\"), start):
+        return _json_literal(text, start, kind, link["quote"])
+    if link["below"]:
+        return _read(text, start, kind, Setting.PROSE, quoted=Setting.PROSE)
+    if lead.endswith(("?", "&", "&amp;")) and link[0] == "=":
+        return _read(text, start, kind, Setting.LITERAL, in_query=True)
+    if link[0] == "=" and (name.isupper() or name.startswith("-") or lead.endswith(";")):
+        return _read(text, start, kind, Setting.LITERAL, quoted=Setting.LITERAL)
+    if name.lower() in _EVERYDAY:
+        return _read(text, start, kind, Setting.CODE if link[0] == "=" else Setting.PROSE)
+    spans = _read(text, start, kind, Setting.CODE)
+    is_code = link["sign"] != ":" and link["before"]
+    return spans if spans or is_code else _plain_word(text, start, kind)
+
+
+def _json_literal(text: str, start: int, kind: Kind, quote: str) -> list[Span]:
+    """Read what follows a quoted name and is no string; its marker needs quotes of its own."""
+    if number := _JSON_NUMBER().match(text, start):
+        return [(*number.span(), quote)] if is_secret(number[0], kind, Setting.CODE) else []
+    if text.startswith(("[", "{"), start):
+        return read_byte_array(text, start, quote) if kind is Kind.KEY else []
+    if text.startswith(("true", "false", "null", "NaN", "Infinity", "-Infinity"), start):
+        return []
+    return _read(text, start, kind, Setting.CODE)
+
+
+def _in_prose(text: str, link: re.Match[str], name: str, kind: Kind) -> list[Span]:
+    verb = (link["verb"] or "").strip()
+    if kind is Kind.PIN and not (name.isupper() or verb == "is" or name.endswith("code")):
+        return []
+    if name.lower() in _EVERYDAY and kind is Kind.PASSWORD and verb != "is":
+        return []
+    is_stated = bool(verb) and name.lower() not in _EVERYDAY
+    quoted = Setting.QUOTED if is_stated else Setting.PROSE
+    spans = _read(text, link.end(), kind, Setting.PROSE, quoted=quoted)
+    if not spans and is_stated and link[0] in (" is ", " is: ", " is now "):
+        return _plain_word(text, link.end(), kind)
+    return spans
+
+
+def _plain_word(text: str, start: int, kind: Kind) -> list[Span]:
+    def judge(value: str, _: bool) -> bool:
+        return bool(_ENDS_CLAUSE().match(text, start + len(value))) and is_bare_word_password(value)
+
+    return read_value(text, start, judge) if kind is Kind.PASSWORD else []
+
+
+def _after_foreign_name(text: str, at: int) -> list[Span]:
+    head = text[at : at + 10].lower()
+    for word, kind in FOREIGN.items():
+        if head.startswith(word):
+            end = at + len(word)
+            link = _PROSE().match(text, end) if word[0].isascii() else None
+            link = link or _FOREIGN_LINK().match(text, end)
+            return (
+                _read(text, link.end(), kind, Setting.PROSE, quoted=Setting.PROSE) if link else []
+            )
+    return []
+
+
+def _read(
+    text: str,
+    start: int,
+    kind: Kind,
+    bare: Setting,
+    *,
+    quoted: Setting = Setting.QUOTED,
+    in_query: bool = False,
+) -> list[Span]:
+    if kind is Kind.SEED and (spans := read_seed_phrase(text, start)):
+        return spans
+    if kind is Kind.HEADER or kind is Kind.KEY:
+        opening = _OPEN_QUOTE().match(text, start)
+        if opening and (scheme := _SCHEME().match(text, opening.end(), start + 40)):
+            start, bare = scheme.end(), Setting.CODE
+        elif spans := read_byte_array(text, start, ""):
+            return spans
+
+    def judge(value: str, is_quoted: bool) -> bool:
+        return is_secret(value, kind, quoted if is_quoted else bare)
+
+    return read_value(text, start, judge, in_query=in_query)

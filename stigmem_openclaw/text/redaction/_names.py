@@ -1,0 +1,121 @@
+"""Judge what a name such as `DB_PASSWORD`, `apiKey` or "private key" holds."""
+
+from enum import Enum, auto
+from functools import lru_cache
+
+from ..lazy_pattern import lazy
+
+
+class Kind(Enum):
+    """How much a name promises about its value."""
+
+    PASSWORD = auto()  # Chosen by a person, so it can look like anything.
+    KEY = auto()  # Issued by a machine, and possibly shaped like a hash or a UUID.
+    MAYBE = auto()  # Often harmless: only a random value that is no hash or id counts.
+    PIN = auto()
+    SEED = auto()
+    HEADER = auto()
+
+
+_FOREIGN_PASSWORDS = ("密码", "密碼", "口令", "パスワード", "비밀번호", "пароль", "contraseña")
+_FOREIGN_KEYS = (
+    "密钥",
+    "金鑰",
+    "私钥",
+    "令牌",
+    "トークン",
+    "キー",
+    "秘密鍵",
+    "토큰",
+    "токен",
+    "ключ",
+)
+FOREIGN = dict.fromkeys(_FOREIGN_PASSWORDS, Kind.PASSWORD) | dict.fromkeys(_FOREIGN_KEYS, Kind.KEY)
+
+# Every name that `kind_of` accepts contains one of these.
+KEYWORDS = (
+    *("key", "token", "secret", "pass", "pw", "psk", "auth", "cred", "senha", "kennwort"),
+    *("pin", "mnemonic", "seed", "phrase", "sig=", "signature=", "session", "salt", "_pat"),
+    *FOREIGN,
+)
+
+
+def _table(**words_by_kind: str) -> dict[str, Kind]:
+    return {word: Kind[kind] for kind, words in words_by_kind.items() for word in words.split()}
+
+
+_WORDS = _table(
+    PASSWORD="pass pw pwd passe psk senha kennwort",
+    KEY="credential credentials creds pat secrets",
+    MAYBE="key keys tokens sig signature session sessionid salt auth seed",
+    PIN="pin",
+    SEED="mnemonic seedphrase",
+    HEADER="authorization",
+)
+# These also end names that are written as one word, such as PGPASSWORD.
+_ENDINGS = _table(
+    PASSWORD="password passwd passphrase passcode passwort requirepass masterauth dbpass sshpass",
+    KEY="secret token apikey secretkey accesskey privatekey privkey authkey appkey keypair",
+)
+_KEY_QUALIFIERS = frozenset(
+    """access account admin anthropic api app application auth aes client consumer crypto
+    decryption deploy deployer encryption enc hmac integration jwt licence license master openai
+    operator preshared priv private role root routing secret service session shared signer signing
+    storage stripe subscription unseal wallet webhook write""".split()
+)
+_HARMLESS_QUALIFIERS = frozenset(
+    """anon bos cache cancel cancellation continuation cursor dedupe eos first foreign host
+    idempotency index lookup next object pad page pagination partition primary pub public
+    publishable row s3 second site sort sync unique unk""".split()
+)
+_SEED_QUALIFIERS = frozenset({"seed", "recovery", "mnemonic", "backup", "secret", "wallet"})
+_NEUTRAL_SUFFIXES = frozenset(
+    """b base code confirm confirmation data dev hex key live new old plain primary prod
+    production raw secondary staging str string test text val value""".split()
+)
+_HARMLESS_SUFFIXES = frozenset(
+    """address addr algorithm arn checksum count digest dir endpoint env file fingerprint hash
+    header id ids label length name path prefix ref sha type uri url var version""".split()
+)
+_WORD = lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+
+
+@lru_cache(maxsize=2048)
+def kind_of(name: str) -> Kind | None:
+    """Return the kind of secret that `name` announces, if any."""
+    for word, kind in FOREIGN.items():
+        if name.lower().endswith(word):
+            return kind
+    words = [word.lower() for word in _WORD().findall(name)]
+    while words:
+        if ending := _kind_of_ending(words):
+            return ending if ending is not Kind.MAYBE else _maybe(words)
+        last = words.pop()
+        if last in _HARMLESS_SUFFIXES:
+            return Kind.KEY if (words[-1:], last) == (["secret"], "id") else None
+        if last not in _NEUTRAL_SUFFIXES:
+            return _maybe(words) if any(_kind_of_word(word) for word in words) else None
+    return None
+
+
+def _kind_of_ending(words: list[str]) -> Kind | None:
+    before, last = ["", *words][-2:]
+    if last in ("phrase", "words"):
+        if before == "pass":
+            return Kind.PASSWORD
+        return Kind.SEED if before in _SEED_QUALIFIERS else None
+    if last in ("key", "keys", "seed") and before in _KEY_QUALIFIERS:
+        return Kind.KEY
+    kind = _kind_of_word(last)
+    if before in _HARMLESS_QUALIFIERS and (last in ("token", "pass") or kind is Kind.MAYBE):
+        return Kind.MAYBE
+    return kind
+
+
+def _kind_of_word(word: str) -> Kind | None:
+    endings = (kind for ending, kind in _ENDINGS.items() if word.endswith(ending))
+    return _WORDS.get(word) or next(endings, None)
+
+
+def _maybe(words: list[str]) -> Kind | None:
+    return Kind.MAYBE if _HARMLESS_QUALIFIERS.isdisjoint(words) else None

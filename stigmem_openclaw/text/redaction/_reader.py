@@ -1,0 +1,67 @@
+"""Find where a value ends.
+
+A value never splits a backslash escape and never takes in a quote that could close a JSON
+string. That is what keeps JSON valid, at any depth of nesting.
+"""
+
+import re
+from collections.abc import Callable
+
+from ..lazy_pattern import LazyPattern, lazy
+from ._spans import Span
+from ._values import JUDGED_LENGTH
+
+# One backslash, or the several that it becomes in nested JSON, and the character that follows.
+_ESCAPE = r"""\\++(?:u00[0-9a-fA-F]{2}|[^\s"'nrtu])"""
+_INNER_QUOTE = r'"(?=[^\s,:}\]\\])'
+_NEXT_FIELD = r"[&;,](?:amp;)?[A-Za-z_][\w.-]{0,30}+(?:\ [A-Za-z]{1,12})?=(?![=\s]|$)"
+_BARE = lazy(
+    rf"""(?:[\w@$%*+/=!?#^~:.|(){{}}\[\]>\u00c0-\u024f-]++|(?!{_NEXT_FIELD})[&;,]|<(?!/)
+    |['`](?=\w)|{_ESCAPE})++""",
+    re.ASCII | re.X,
+)
+_IN_QUERY = lazy(r"[\w@$%*+/=!^~:.|{}\[\]<>-]++", re.ASCII)
+_OPENING = lazy(r"""(?:[bru](?=["']))?(\\{0,7}"|['`“‘«「])""")
+_QUOTED: dict[str, LazyPattern] = {
+    '"': lazy(r'(?:[^"\\\n]++|\\.)*+'),
+    **{
+        opening: lazy(rf"(?:[^{closing}\"\\\n]++|\\.|{_INNER_QUOTE})*+")
+        for opening, closing in ("''", "``", "“”", "‘’", "«»", "「」")
+    },
+}
+_NESTED = lazy(r'(?:[^"\\\n]++|\\++[^"\n])*+')
+# What lies between two JSON strings, when a closing quote was taken for an opening one.
+_BETWEEN_STRINGS = lazy(r"\s*+(?:[,:\]}](?:[\s,:\[\]{}\d.eE+-]|true|false|null|\\+n)*+)?")
+_CLOSERS = {")": "(", "]": "[", "}": "{", ">": "<"}
+
+Judge = Callable[[str, bool], bool]
+
+
+def read_value(text: str, start: int, judge: Judge, *, in_query: bool = False) -> list[Span]:
+    """Return the span of the value at `start` if `judge(value, is_quoted)` accepts it.
+
+    Only the head of a long value is read before the verdict, so a refusal takes bounded time.
+    """
+    opening = _OPENING().match(text, start)
+    if opening:
+        start = opening.end()
+        pattern = _QUOTED.get(opening[1], _NESTED)()
+    else:
+        pattern = _IN_QUERY() if in_query else _BARE()
+    head = pattern.match(text, start, start + JUDGED_LENGTH)
+    if head is None or (opening and _BETWEEN_STRINGS().fullmatch(head[0])):
+        return []
+    trim = str if opening else _trim
+    if not judge(trim(head[0]), opening is not None):
+        return []
+    whole = pattern.match(text, start) or head
+    return [(start, start + len(trim(whole[0])), "")]
+
+
+def _trim(value: str) -> str:
+    """Drop the punctuation of the sentence or the structure around a bare value."""
+    end = len(value)
+    unopened = {closer for closer, opener in _CLOSERS.items() if opener not in value}
+    while end and (value[end - 1] in ".,;:" or value[end - 1] in unopened):
+        end -= 1
+    return value[:end].removesuffix("**")

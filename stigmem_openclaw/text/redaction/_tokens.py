@@ -1,0 +1,75 @@
+"""Find the formats of the provider table."""
+
+import re
+from functools import cache
+
+from ..lazy_pattern import LazyPattern, lazy
+from ._providers import PREFIXED, SHAPED
+from ._spans import Span
+from ._values import is_placeholder, looks_random
+
+# Every format is a long run of these characters. Finding the runs with `translate` and `find`
+# is many times faster than a pattern, and ordinary prose has none.
+_MASK = bytes(
+    ord("x") if code < 128 and (chr(code).isalnum() or chr(code) in "_-.~:$+/=%") else ord(" ")
+    for code in range(256)
+)
+_SHORTEST_RUN = b"x" * 16
+
+# Lower-case words, constants and dotted or slashed paths of them need no closer look.
+_WORDS = lazy(r"(?:(?:[A-Z]?[a-z]{2,15}+){1,5}+|[A-Z]{1,15}+(?![A-Za-z])|[_.:/=-]++)++")
+
+# A token may follow an escape such as \n, \u3002 or %20, but may not begin inside one.
+_BOUNDARY = (
+    r"(?:(?<![A-Za-z0-9\\])|(?<=\\)(?![bfnrtu])|(?<=\\[nrt])|(?<=\\u[0-9a-fA-F]{4})"
+    r"|(?<=%[0-9A-F]{2})|(?<=/bot))"
+)
+_SHAPED = lazy(_BOUNDARY + "(?:" + "|".join(shape for _, shape in SHAPED) + ")", re.ASCII)
+_SHORTEST_SHAPE = 34
+
+
+def find(text: str) -> list[Span]:
+    """Return the span of every token that its format gives away."""
+    mask = text.encode("ascii", "replace").translate(_MASK)
+    spans: list[Span] = []
+    start = mask.find(_SHORTEST_RUN)
+    while start >= 0:
+        end = mask.find(b" ", start)
+        end = len(mask) if end < 0 else end
+        if not _WORDS().fullmatch(text, start, end):
+            spans += _prefixed(text, start, end)
+            if end - start >= _SHORTEST_SHAPE:
+                shaped = _SHAPED().finditer(text, start, end)
+                spans += [(*match.span(), "") for match in shaped if _is_real(match[0])]
+        start = mask.find(_SHORTEST_RUN, end)
+    return spans
+
+
+def _prefixed(text: str, start: int, end: int) -> list[Span]:
+    prefixes, bodies = _index()
+    spans: list[Span] = []
+    while prefix := prefixes.search(text, start, end):
+        body = bodies[prefix[0]]().match(text, prefix.end(), end)
+        start = (body or prefix).end()
+        if body and _is_real(body[0]):
+            spans.append((prefix.start(), start, ""))
+    return spans
+
+
+def _is_real(token: str) -> bool:
+    return looks_random(token) and not is_placeholder(token)
+
+
+@cache
+def _index() -> tuple[re.Pattern[str], dict[str, LazyPattern]]:
+    """Return a pattern that finds the longest prefix, and the body that goes with each."""
+    bodies = {
+        prefix: lazy(body, re.ASCII)
+        for _, prefixes, body in PREFIXED
+        for prefix in prefixes.split()
+    }
+    by_initial: dict[str, list[str]] = {}
+    for prefix in sorted(bodies, key=len, reverse=True):
+        by_initial.setdefault(prefix[0], []).append(re.escape(prefix[1:]))
+    branches = (f"{initial}(?:{'|'.join(rests)})" for initial, rests in by_initial.items())
+    return re.compile(f"{_BOUNDARY}(?:{'|'.join(branches)})", re.ASCII), bodies

@@ -1,0 +1,177 @@
+"""Judge whether a value is a secret, or a placeholder, a reference or an ordinary word."""
+
+import re
+from enum import Enum, auto
+
+from ..lazy_pattern import lazy
+from ._names import Kind
+from ._spans import REDACTED
+
+
+class Setting(Enum):
+    """Where a value stands, which decides what else it could be."""
+
+    LITERAL = auto()  # An environment file, a URL or a flag: nothing but a value.
+    QUOTED = auto()  # A string, which may be a label or a message.
+    CODE = auto()  # Possibly an expression or a type.
+    PROSE = auto()  # Most likely the next word of the sentence.
+
+
+JUDGED_LENGTH = 256
+
+_PIECE = lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
+_PRONOUNCEABLE = lazy(r"(?=.{3,16}$)(?!.*[^aeiouy]{5})(?!.*q[^ul]).*[aeiouy].*", re.I)
+_PLACEHOLDER = lazy(
+    r"""
+    <[\w\s.:/|'-]*>?$ | \[[A-Za-z\s_-]*\]?$ | \{\{ | \{[\w.\[\]!:'"()]*\}?$ | [$\#%]\{ | \$\([a-z]
+  | \$(?:env:)?(?-i:[A-Z_][A-Z0-9_]*|[a-z_]+(?:[A-Z][a-z]+)*|\d)$ | %\w+%$ | %(?:\(\w+\))?[sr]
+  | __\w+__$ | (?:op|vault|env|file|arn|ssm|secretref): | ENC\[ | !(?:vault|secret|ref|sub)$
+  | (?:.*[\W_])?(?:your|insert|replace|enter|paste|put)(?:[\s_-]|(?=api|pass|token|secret|key))
+  | .*(?:x{5}|\*{3}|•{3}|\.{3}|…|0{16}|example|placeholder|redacted|change[_-]?(?:me|this|it)
+        |dummy|[_-]here$|[_-]x{3,}$)
+  | (.)\1*$
+    """,
+    re.I | re.X,
+)
+_LOCATION = lazy(
+    r"[a-z][a-z0-9+]*://|(?:~|\.{1,2})/|[A-Za-z]:\\|/[a-z._-]+(?:/[\w.-]*)*$"
+    r"|[\w./-]+\.(?:pem|key|json|txt|ya?ml|env|py|js|ts|md|toml|conf|ini|crt|pub|html)$"
+)
+_IDENTIFIER = lazy(
+    r"(?:0x|sha\d+[:-])?[0-9a-fA-F-]{16,}$|[0-9A-HJKMNP-TV-Z]{26}$|(?:pk|pub)[_.-]|ssh-|AAAA|SHA256:"
+    r"|(?:bc1|[13])[A-Za-z0-9]{25,59}$"
+)
+_ADDRESS = lazy(r"0x[0-9a-fA-F]{40}$")
+_MEASURE = lazy(
+    r"[v~<>=^+-]*\d[\d.,:/_-]*(?:%|[kmgx]|[kmg]i?b|ms|[shd]|min|px|th|T[\d:.]+Z?|[+-]|-?[a-z]{3,}s"
+    r"|-(?:bit|byte|char|character|digit|word|day|hour|minute)[a-z-]*)?$"
+    r"|(?:sha|md|aes|rsa|base|utf|hs|rs|es|ed|pbkdf|argon|oauth|pkcs|x|u?int|bytes|fido|bip|erc"
+    r"|secp)[-#]?\d+[a-z]{0,2}\d?(?:[_-]\w+)*$|1password$",
+    re.I,
+)
+_EXPRESSION = lazy(r"[(\[{*&!@:$-]{0,2}([A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)*)([(\[<].*)?")
+_PHRASE = lazy(r"[A-Za-z]+(?:(?:[_./:'’-]|, ?)[A-Za-z]+)*[.:?!]?")
+_SECRET_WORD = lazy(r"pass|pwd|secret|token|key|auth|cred", re.I)
+_INFLECTED = lazy(r"(?:ed|ing|ly|[ai]ble|ive|ous|al|[ae]nt|ory|ary|less|ful|ic|ion|ure)$")
+_ORDINARY = frozenset(
+    """above absent again always any anything array ask auto available bad bar basic bearer
+    below blank bool boolean broken bytearray bytes callable chosen complex correct default
+    different dict disabled done elsewhere empty enabled encrypted env everything expired fail
+    failed false fine foo forgotten given good hashed here hidden include incorrect inherit input
+    insecure int integer invalid keychain keyring known list long lost masked missing n/a needed
+    never new nil no none nothing null number object off ok okay old omit on optional other
+    pass passed passphrase passwd password pending present private prompt public pw pwd random
+    ready required reset right rotated safe same same-origin secret secure set short shown simple
+    skip something somewhere stale stdin stolen str string strong tbd test text there todo token
+    true undefined unique unknown unset user username valid value varchar vault weak write read
+    written wrong xxx yes""".split()
+)
+
+
+def is_placeholder(value: str) -> bool:
+    """Say whether `value` stands in for a secret or has been masked already."""
+    return not value or _PLACEHOLDER().match(value[:JUDGED_LENGTH]) is not None
+
+
+def looks_random(value: str) -> bool:
+    """Say whether `value` is more like generated characters than like words."""
+    pieces: list[str] = _PIECE().findall(value, 0, JUDGED_LENGTH)
+    in_words = sum(len(piece) for piece in pieces if _PRONOUNCEABLE().match(piece))
+    numbers = sum(piece.isdigit() for piece in pieces)
+    return numbers > 2 or in_words < 0.66 * sum(map(len, pieces))
+
+
+def is_secret(value: str, kind: Kind, setting: Setting) -> bool:
+    """Judge a value by its looks, its name's promise and its surroundings."""
+    value = value[:JUDGED_LENGTH]
+    if kind is Kind.PIN:
+        return value.isdecimal() and 4 <= len(value) <= 8
+    if len(value) < _SHORTEST[kind] or value.lower() in _ORDINARY or REDACTED in value:
+        return False
+    if is_placeholder(value) or _LOCATION().match(value):
+        return False
+    if setting in (Setting.CODE, Setting.PROSE) and _is_expression(value):
+        return False
+    if kind is Kind.PASSWORD:
+        return _is_password(value, setting)
+    if " " in value or _ADDRESS().match(value):
+        return False
+    if kind is Kind.MAYBE:
+        return _is_opaque(value) and not _IDENTIFIER().match(value)
+    return _is_key(value, setting)
+
+
+_SHORTEST = {Kind.PASSWORD: 4, Kind.KEY: 6, Kind.HEADER: 8, Kind.SEED: 32, Kind.MAYBE: 20}
+_OPAQUE = lazy(r"(?=.*(?:\d|[a-z][A-Z]))[\w+/=%~.:!-]*?[A-Za-z0-9]{10}[\w+/=%~.:!-]*", re.ASCII)
+_WORD_SYMBOL_WORD = lazy(r"[A-Za-z0-9][!@#$%^&*+=~?]+[A-Za-z0-9]|[A-Za-z]{4}[@#$%^&]")
+_REGEX = lazy(r"\\[wdsWDSb]|\(\?|\[\^|a-z|0-9\]")
+
+
+def _is_opaque(value: str) -> bool:
+    return _OPAQUE().fullmatch(value) is not None and looks_random(value)
+
+
+def _has_digit(value: str) -> bool:
+    return any(map(str.isdecimal, value))
+
+
+def _is_expression(value: str) -> bool:
+    match = _EXPRESSION().fullmatch(value)
+    if match is None:
+        return False
+    name, call = match.groups()
+    if len(name) >= 12 and _has_digit(name) and looks_random(name):
+        return False
+    if call:
+        return not _has_digit(value) or not looks_random(name) or len(call) < 6
+    return ("_" in name or "." in name) and name[1:] in (name[1:].lower(), name[1:].upper())
+
+
+def _is_password(value: str, setting: Setting) -> bool:
+    if _REGEX().search(value) or not any(map(str.isalnum, value)):
+        return False
+    if value.isdecimal():
+        return True
+    if " " in value:
+        is_message = _SECRET_WORD().search(value) or value.endswith((".", ":", " ", "?"))
+        return not is_message and (value.islower() or _has_digit(value)) and value.count(" ") < 8
+    if _MEASURE().match(value):
+        return False
+    if not _PHRASE().fullmatch(value):
+        return setting is not Setting.PROSE or _is_unlike_a_word(value)
+    if len(value) >= 8 and looks_random(value) and not value.islower() and not value.isupper():
+        return True
+    if setting in (Setting.LITERAL, Setting.QUOTED):
+        is_variable = value.isupper() and "_" in value
+        return not is_variable and (setting is Setting.LITERAL or not _SECRET_WORD().search(value))
+    return value.count("-") >= 3
+
+
+def _is_unlike_a_word(value: str) -> bool:
+    return len(value) >= 6 and (_has_digit(value) or _WORD_SYMBOL_WORD().search(value) is not None)
+
+
+def is_bare_word_password(value: str) -> bool:
+    """Judge a plain word that stands alone where only a password or a remark on it could."""
+    return (
+        len(value) >= 6
+        and value.isascii()
+        and value.isalpha()
+        and value.lower() not in _ORDINARY
+        and not (_SECRET_WORD().search(value) or _INFLECTED().search(value))
+        and not is_placeholder(value)
+    )
+
+
+def _is_key(value: str, setting: Setting) -> bool:
+    if value.isdecimal():
+        return len(value) >= 16
+    if _MEASURE().match(value) or _REGEX().search(value):
+        return False
+    if len(value) >= 16 and _is_opaque(value):
+        return True
+    if setting is Setting.LITERAL and not value.isupper():
+        return _has_digit(value) or len(value) >= 10
+    if setting is Setting.PROSE:
+        return len(value) >= 12 and _has_digit(value) and looks_random(value)
+    return len(value) >= 8 and _is_unlike_a_word(value)
