@@ -2,7 +2,7 @@
 
 import re
 
-from ..lazy_pattern import lazy
+from ..tables import lazy
 from ._spans import Span
 
 _BREAK = r"(?:\s|\\{1,4}[nr])"
@@ -12,9 +12,9 @@ _GAP = rf"(?:{_BREAK}|[>\#]|[\"']\ ?\+?\s*+b?[\"'])*+"
 _LABEL = r"[A-Z0-9\ ]{0,30}?(?:PRIVATE|SECRET|Static)\ (?i:KEY)(?:\ BLOCK|\ V1)?\ ?-{4,5}"
 _PEM = lazy(
     rf"""
-    BEGIN\ {_LABEL}
+    -\ ?BEGIN\ {_LABEL}
     (?:{_BREAK}++(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\"]{{0,200}}+){{0,4}}+
-    (?P<body>(?:{_GAP}{_BASE64}{{16,}}+)++)
+    (?:{_GAP}{_BASE64}{{16,}}+)++
     (?:(?:{_GAP}{_BASE64}++){{0,3}}{_GAP}-{{4,5}}\ ?END\ {_LABEL}
       # A key that was cut off ends with its last line, however short.
       |(?:\r?\n|\\n)\ *+(?![A-Z]?[a-z]++\b){_BASE64}++(?=[\r\n"\\.…]|$))?
@@ -52,14 +52,11 @@ def read_byte_array(text: str, start: int, quote: str) -> list[Span]:
 
 
 def _pem(text: str, at: int) -> list[Span]:
-    begin = at + len("-")
-    begin += text.startswith(" ", begin)
-    match = _PEM().match(text, begin)
+    match = _PEM().match(text, at)
     if match is None:
         return []
-    while at > max(begin - 5, 0) and text[at - 1] == "-":
-        at -= 1
-    return [(at, match.end(), "")]
+    before = text[max(at - 4, 0) : at]
+    return [(at - len(before) + len(before.rstrip("-")), match.end(), "")]
 
 
 def _headless_pem(text: str, at: int) -> list[Span]:

@@ -1,18 +1,13 @@
 """Run each finder where a cheap literal says that it may find something."""
 
 import re
-from collections.abc import Callable
 
 from . import _blocks, _named, _protocols, _tokens
-from ._names import KEYWORDS, kind_of
-from ._spans import REDACTED, Span, replace
+from ._names import KEYWORDS, Kind, kind_of
+from ._spans import REDACTED, Finder, Span, replace
 from ._values import Setting, is_secret
 
-# A finder gets the text and the position of its trigger. It returns spans in order, and does a
-# bounded amount of work beyond them, which keeps the whole scan linear.
-_Finder = Callable[[str, int], list[Span]]
-
-_FINDERS: tuple[tuple[str, _Finder], ...] = (
+_FINDERS: tuple[tuple[str, Finder], ...] = (
     *((keyword, _named.find) for keyword in KEYWORDS),
     *_protocols.FINDERS,
     *_blocks.FINDERS,
@@ -36,15 +31,15 @@ def redact(text: str) -> str:
 
 def redact_value(name: str, value: str) -> str:
     """Return the value of a setting, redacted as if it were written `name=value`."""
-    prefix = re.sub(r"\W", "_", name) + "="
-    # Quoted and bare values differ in where they end; here the end is known.
+    # Inside a text the end of a value has to be guessed. Here it is known, so try the whole first.
     kind = kind_of(name)
-    if kind and is_secret(value, kind, Setting.QUOTED):
+    setting = Setting.LITERAL if kind is Kind.PASSWORD else Setting.QUOTED
+    if kind and is_secret(value, kind, setting):
         return REDACTED
-    pair = prefix + value
+    prefix = re.sub(r"\W", "_", name) + "="
     spans = [
         (max(start - len(prefix), 0), end - len(prefix), quote)
-        for start, end, quote in _find_secrets(pair)
+        for start, end, quote in _find_secrets(prefix + value)
         if end > len(prefix)
     ]
     return redact(replace(value, spans))

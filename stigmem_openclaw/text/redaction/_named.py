@@ -3,7 +3,7 @@
 import re
 from string import ascii_letters, digits
 
-from ..lazy_pattern import lazy
+from ..tables import lazy, word_set
 from ._blocks import read_byte_array, read_seed_phrase
 from ._names import FOREIGN, Kind, kind_of
 from ._reader import read_value
@@ -16,7 +16,7 @@ _QUOTE = r"""(?:\\{0,7}"|')"""
 _NEWLINE = r"(?:\r?\n|(?:\\r)?\\n)"
 
 # The rest of a name, provided that something which could lead to a value comes next.
-_NAME_END = lazy(r"""[\w-]{1,48}+(?: (?:phrase|words|code)\b)?(?=[ \t:=>"'\\*`\]：＝])""", re.ASCII)
+_NAME_END = lazy(r"""[\w-]{1,48}+(?: (?:phrase|words|code)\b)?(?=[ \t\n:=>"'\\*`\],?]|[^\0-\x7f])""", re.ASCII)
 _ASSIGNMENT = lazy(
     rf"""
     (?P<quote>{_QUOTE})?[\]*`]{{0,2}}(?P<before>[ \t]{{0,40}}+)
@@ -61,8 +61,14 @@ _SCHEME = lazy(r"(?:basic|bearer|token|bot|api-?key|key|ssws|negotiate|ntlm|oaut
 _OPEN_QUOTE = lazy(_QUOTE + "?")
 _ENDS_CLAUSE = lazy(r"""[.!]?[ \t]{0,8}(?:[\r\n"]|\\n|$)|\.\s""")
 _JSON_NUMBER = lazy(r"-?\d{1,80}+(?:\.\d{1,80}+)?(?:[eE][+-]?\d{1,3})?(?![\w.])")
+_COUNT = lazy(r"\d{1,5}[ ,.;]")
+_CHANGE = lazy(r"set|chang|updat|rotat|switch", re.I)
+_ABOUT = r"\b(?:hash|digest|fingerprint|checksum|sha-?\d*|md5|id|name|commit|transaction|tx)\b"
+_ABOUT_A_SECRET = lazy(_ABOUT, re.I)
+_DERIVED = lazy(_ABOUT + r" (?:of|for)(?: \w+){0,3} $", re.I)
+_QUALIFIABLE = word_set("key keys token phrase seed")
 # Names that are everyday words unless something qualifies them.
-_EVERYDAY = frozenset({"pass", "passe", "secret", "secrets", "credentials", "credential", "pw"})
+_EVERYDAY = word_set("pass passe secret secrets credentials credential creds pw")
 
 
 def find(text: str, at: int) -> list[Span]:
@@ -77,16 +83,16 @@ def find(text: str, at: int) -> list[Span]:
     name = window[len(lead) :] + tail[0]
     if lead.endswith("\\"):
         name, lead = name[1:], "\n"
-    kind = kind_of(name)
-    if kind is None:
-        return []
-    if lead.endswith((" ", ".")) and name.isalpha() and kind in (Kind.MAYBE, Kind.KEY):
-        previous = lead[len(lead[:-1].rstrip(ascii_letters)) : -1]
-        kind = kind_of(f"{previous} {name}")
+    if lead.endswith((" ", ".")) and name.lower() in _QUALIFIABLE:
+        kind = kind_of(lead[len(lead[:-1].rstrip(ascii_letters)) :] + name)
+    else:
+        kind = kind_of(name)
     return _after_name(text, tail.end(), name, lead, kind) if kind else []
 
 
 def _after_name(text: str, end: int, name: str, lead: str, kind: Kind) -> list[Span]:
+    if name.lower().endswith("seed") and kind is Kind.MAYBE:
+        kind = Kind.SEED
     if assignment := _ASSIGNMENT().match(text, end):
         return _assigned(text, assignment, name, lead, kind)
     if paired := _PAIRED().match(text, end):
@@ -97,8 +103,9 @@ def _after_name(text: str, end: int, name: str, lead: str, kind: Kind) -> list[S
         return _read(text, argument.end(), kind, Setting.PROSE, quoted=Setting.PROSE) * is_pair
     if name.startswith("--") and (space := _SPACE().match(text, end)):
         return _read(text, space.end(), kind, Setting.CODE)
-    prose = _PROSE().match(text, end)
-    return _in_prose(text, prose, name, kind) if prose else []
+    if prose := _PROSE().match(text, end):
+        return _in_prose(text, prose, name, lead, kind)
+    return [] if text[end].isascii() else _in_another_script(text, end, kind)
 
 
 def _assigned(text: str, link: re.Match[str], name: str, lead: str, kind: Kind) -> list[Span]:
@@ -111,12 +118,17 @@ def _assigned(text: str, link: re.Match[str], name: str, lead: str, kind: Kind) 
         return _json_literal(text, start, kind, link["quote"])
     if link["below"]:
         return _read(text, start, kind, Setting.PROSE, quoted=Setting.PROSE)
-    if lead.endswith(("?", "&", "&amp;")) and link[0] == "=":
-        return _read(text, start, kind, Setting.LITERAL, in_query=True)
-    if link[0] == "=" and (name.isupper() or name.startswith("-") or lead.endswith(";")):
-        return _read(text, start, kind, Setting.LITERAL, quoted=Setting.LITERAL)
+    in_query = lead.endswith(("?", "&", "&amp;"))
+    if link[0] == "=" and (in_query or name.isupper() or name[0] == "-" or lead.endswith(";")):
+        setting = Setting.LITERAL
+        # Here a name such as MAPS_KEY is hardly ever a lookup key, so hexadecimal counts too.
+        if kind is Kind.MAYBE and name.lower().endswith("key"):
+            kind, setting = Kind.KEY, Setting.PROSE
+        return _read(text, start, kind, setting, quoted=setting, in_query=in_query)
     if name.lower() in _EVERYDAY:
-        return _read(text, start, kind, Setting.CODE if link[0] == "=" else Setting.PROSE)
+        is_count = _COUNT().match(text, start)
+        setting = Setting.CODE if link[0] == "=" else Setting.PROSE
+        return [] if is_count else _read(text, start, kind, setting)
     spans = _read(text, start, kind, Setting.CODE)
     is_code = link["sign"] != ":" and link["before"]
     return spans if spans or is_code else _plain_word(text, start, kind)
@@ -133,8 +145,10 @@ def _json_literal(text: str, start: int, kind: Kind, quote: str) -> list[Span]:
     return _read(text, start, kind, Setting.CODE)
 
 
-def _in_prose(text: str, link: re.Match[str], name: str, kind: Kind) -> list[Span]:
+def _in_prose(text: str, link: re.Match[str], name: str, lead: str, kind: Kind) -> list[Span]:
     verb = (link["verb"] or "").strip()
+    if verb in ("to", "as") and not _CHANGE().search(lead):
+        return []
     if kind is Kind.PIN and not (name.isupper() or verb == "is" or name.endswith("code")):
         return []
     if name.lower() in _EVERYDAY and kind is Kind.PASSWORD and verb != "is":
@@ -143,8 +157,8 @@ def _in_prose(text: str, link: re.Match[str], name: str, kind: Kind) -> list[Spa
     quoted = Setting.QUOTED if is_stated else Setting.PROSE
     spans = _read(text, link.end(), kind, Setting.PROSE, quoted=quoted)
     if not spans and is_stated and link[0] in (" is ", " is: ", " is now "):
-        return _plain_word(text, link.end(), kind)
-    return spans
+        spans = _plain_word(text, link.end(), kind)
+    return [] if spans and (_ABOUT_A_SECRET().search(link[0]) or _DERIVED().search(lead)) else spans
 
 
 def _plain_word(text: str, start: int, kind: Kind) -> list[Span]:
@@ -158,13 +172,14 @@ def _after_foreign_name(text: str, at: int) -> list[Span]:
     head = text[at : at + 10].lower()
     for word, kind in FOREIGN.items():
         if head.startswith(word):
-            end = at + len(word)
-            link = _PROSE().match(text, end) if word[0].isascii() else None
-            link = link or _FOREIGN_LINK().match(text, end)
-            return (
-                _read(text, link.end(), kind, Setting.PROSE, quoted=Setting.PROSE) if link else []
-            )
+            return _in_another_script(text, at + len(word), kind)
     return []
+
+
+def _in_another_script(text: str, end: int, kind: Kind) -> list[Span]:
+    link = _PROSE().match(text, end) if text[end - 1].isascii() else None
+    link = link or _FOREIGN_LINK().match(text, end)
+    return _read(text, link.end(), kind, Setting.PROSE, quoted=Setting.PROSE) if link else []
 
 
 def _read(

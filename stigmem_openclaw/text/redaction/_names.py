@@ -3,7 +3,7 @@
 from enum import Enum, auto
 from functools import lru_cache
 
-from ..lazy_pattern import lazy
+from ..tables import lazy, word_set
 
 
 class Kind(Enum):
@@ -46,8 +46,8 @@ def _table(**words_by_kind: str) -> dict[str, Kind]:
 
 _WORDS = _table(
     PASSWORD="pass pw pwd passe psk senha kennwort",
-    KEY="credential credentials creds pat secrets",
-    MAYBE="key keys tokens sig signature session sessionid salt auth seed",
+    KEY="credential credentials creds secrets",
+    MAYBE="key keys tokens sig signature session sessionid salt auth seed pat",
     PIN="pin",
     SEED="mnemonic seedphrase",
     HEADER="authorization",
@@ -57,25 +57,26 @@ _ENDINGS = _table(
     PASSWORD="password passwd passphrase passcode passwort requirepass masterauth dbpass sshpass",
     KEY="secret token apikey secretkey accesskey privatekey privkey authkey appkey keypair",
 )
-_KEY_QUALIFIERS = frozenset(
+_KEY_QUALIFIERS = word_set(
     """access account admin anthropic api app application auth aes client consumer crypto
     decryption deploy deployer encryption enc hmac integration jwt licence license master openai
     operator preshared priv private role root routing secret service session shared signer signing
-    storage stripe subscription unseal wallet webhook write""".split()
+    azure datadog gemini google mailgun maps sendgrid twilio
+    storage stripe subscription unseal wallet webhook write"""
 )
-_HARMLESS_QUALIFIERS = frozenset(
-    """anon bos cache cancel cancellation continuation cursor dedupe eos first foreign host
+_HARMLESS_QUALIFIERS = word_set(
+    """anon bos cache cancel cancellation continuation cursor dedupe eos first foreign gpg host
     idempotency index lookup next object pad page pagination partition primary pub public
-    publishable row s3 second site sort sync unique unk""".split()
+    publishable row s3 second site sort sync unique unk"""
 )
 _SEED_QUALIFIERS = frozenset({"seed", "recovery", "mnemonic", "backup", "secret", "wallet"})
-_NEUTRAL_SUFFIXES = frozenset(
+_NEUTRAL_SUFFIXES = word_set(
     """b base code confirm confirmation data dev hex key live new old plain primary prod
-    production raw secondary staging str string test text val value""".split()
+    production raw secondary staging str string test text val value"""
 )
-_HARMLESS_SUFFIXES = frozenset(
+_HARMLESS_SUFFIXES = word_set(
     """address addr algorithm arn checksum count digest dir endpoint env file fingerprint hash
-    header id ids label length name path prefix ref sha type uri url var version""".split()
+    header id ids label length name path prefix ref sha type uri url var version"""
 )
 _WORD = lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
@@ -106,10 +107,8 @@ def _kind_of_ending(words: list[str]) -> Kind | None:
         return Kind.SEED if before in _SEED_QUALIFIERS else None
     if last in ("key", "keys", "seed") and before in _KEY_QUALIFIERS:
         return Kind.KEY
-    kind = _kind_of_word(last)
-    if before in _HARMLESS_QUALIFIERS and (last in ("token", "pass") or kind is Kind.MAYBE):
-        return Kind.MAYBE
-    return kind
+    is_label = before in _HARMLESS_QUALIFIERS or words[-3:-1] == ["public", "key"]
+    return Kind.MAYBE if is_label and last in ("token", "pass") else _kind_of_word(last)
 
 
 def _kind_of_word(word: str) -> Kind | None:

@@ -1,15 +1,13 @@
 """Find secrets by their place in a URL, a header or a command line."""
 
 import re
-from collections.abc import Callable
 
-from ..lazy_pattern import lazy
+from ..tables import lazy
 from ._names import Kind
 from ._reader import read_value
-from ._spans import Span
+from ._spans import Finder, Span
 from ._values import Setting, is_secret
 
-_Finder = Callable[[str, int], list[Span]]
 
 # The password reaches to the last "@" before the host, since people do not escape theirs.
 _USERINFO = lazy(
@@ -25,7 +23,9 @@ _WEBHOOK = lazy(
     |[\w.-]{1,63}\.(?:infura\.io/(?:ws/)?v3|alchemy\.com/v2|alchemyapi\.io/v2)/)([\w/@-]{12,300}+)""",
     re.X | re.ASCII,
 )
-_COOKIES = lazy(r"""cookies?\\?["']?(?:: ?| (?=\\?["']))\\?["']?""", re.I)
+# The secret half of an AWS key has no prefix; only the id beside it gives it away.
+_AWS_PAIR = lazy(r"AKIA[A-Z0-9]{16}[^\0]{1,60}?(?<![\w+/\\])([A-Za-z0-9+/]{40})(?![\w+/=])")
+_COOKIES = lazy(r"""cookies?\\?["']?(?:: ?|=| (?=\\?["']))\\?["']?""", re.I)
 _COOKIE = lazy(r"([\w.-]{1,64}+)=([\w%+/=.:|~!*$@#^&-]{0,4096}+)(?:; ?)?", re.ASCII)
 _SESSION_COOKIE = lazy(r"sess|sid|auth|token|jwt|login|remember|csrf|xsrf|secure|host-", re.I)
 _MOST_COOKIES = 30
@@ -57,7 +57,7 @@ def _in_cookies(text: str, at: int) -> list[Span]:
     return spans
 
 
-def _after(lead: str, kind: Kind, setting: Setting, *, command: str = "") -> _Finder:
+def _after(lead: str, kind: Kind, setting: Setting, *, command: str = "") -> Finder:
     """Make a finder for the value that follows `lead`, on a line that runs `command`."""
     lead_pattern, command_pattern = lazy(lead), lazy(rf"(?:{command})[^\n|;]*(?:\\\n[^\n|;]*)*$")
 
@@ -70,21 +70,52 @@ def _after(lead: str, kind: Kind, setting: Setting, *, command: str = "") -> _Fi
     return find
 
 
-def _password_after(lead: str, command: str = "") -> _Finder:
+def _password_after(lead: str, command: str = "") -> Finder:
     return _after(lead, Kind.PASSWORD, Setting.LITERAL, command=command)
 
 
+def _before(lead: str, value: str) -> Finder:
+    """Make a finder for the password that is group 1 of `value` and ends where `lead` starts."""
+    lead_pattern, value_pattern = lazy(lead), lazy(value + r"\Z")
+
+    def find(text: str, at: int) -> list[Span]:
+        if not lead_pattern().match(text, at):
+            return []
+        match = value_pattern().search(text, max(at - 80, 0), at)
+        is_found = match and is_secret(match[1], Kind.PASSWORD, Setting.PROSE)
+        return [(*match.span(1), "")] if match and is_found else []
+
+    return find
+
+
+def _beside_aws_key_id(text: str, at: int) -> list[Span]:
+    match = _AWS_PAIR().match(text, at)
+    return [(*match.span(1), "")] if match and is_secret(match[1], Kind.MAYBE, Setting.QUOTED) else []
+
+
+_IS_THE = r" (?:is|as) (?:the|my|your|our|its)(?: \w{1,20}){0,2} "
+_LAST_WORD = r"""(?<![^\s`'"])([^\s`'"\\]{6,}+)(?:[`']|\\")?"""
+_LOGIN = (
+    r"(?i:logins?|creds|credentials)(?: for(?: [\w.-]{1,30}){1,3}?)?(?::| is| are| with| as)"
+    r" [\w.@-]{1,64}+(?: / |/|:)"
+)
 _USER = r"""[ =]?["']?[\w.@-]{1,64}+:"""
 
-FINDERS: tuple[tuple[str, _Finder], ...] = (
+FINDERS: tuple[tuple[str, Finder], ...] = (
     ("://", _in_url),
     ("cookie", _in_cookies),
     ("bearer ", _after(r"(?i:bearer) {1,4}", Kind.KEY, Setting.PROSE)),
+    ("akia", _beside_aws_key_id),
+    ("@tcp(", _before(r"@tcp", r"""(?<![^\s="'])[\w.-]{1,40}+:([^\s"\\]++)""")),
+    ("password", _before(r"password(?= for|[.,\n]|$)", _LAST_WORD + _IS_THE)),
+    ("login", _after(_LOGIN, Kind.PASSWORD, Setting.PROSE)),
+    ("cred", _after(_LOGIN, Kind.PASSWORD, Setting.PROSE)),
     (" -p", _password_after(r" -p(?=\S)", r"mysql|mariadb")),
-    (" -p", _password_after(r" -p ?", r"sshpass(?=$)|(?:docker|podman|az|oc) login|mongo[a-z]* -")),
+    (" -p", _password_after(r" -p ?", r"sshpass$|(?:docker|podman|az|oc) login|mongo[a-z]* -")),
     (" -p", _password_after(r" -P ", r"sqlcmd|mosquitto_|ipmitool")),
     (" -a ", _password_after(r" -a ", r"redis-cli|valkey-cli")),
     (" -u", _password_after(r" -u" + _USER, r"curl")),
     ("--user", _password_after(r"--user" + _USER, r"curl")),
-    ("identified ", _password_after(r"(?i:identified (?:with \w{1,40} )?by) (?=['\"])")),
+    ("identified ", _password_after(r"IDENTIFIED (?:WITH \w{1,40} )?BY (?=['\"])")),
+    ("identified by '", _after(r"identified by ", Kind.PASSWORD, Setting.PROSE)),
 )

@@ -7,7 +7,7 @@ string. That is what keeps JSON valid, at any depth of nesting.
 import re
 from collections.abc import Callable
 
-from ..lazy_pattern import LazyPattern, lazy
+from ..tables import LazyPattern, lazy
 from ._spans import Span
 from ._values import JUDGED_LENGTH
 
@@ -30,8 +30,11 @@ _QUOTED: dict[str, LazyPattern] = {
     },
 }
 _NESTED = lazy(r'(?:[^"\\\n]++|\\++[^"\n])*+')
-# What lies between two JSON strings, when a closing quote was taken for an opening one.
-_BETWEEN_STRINGS = lazy(r"\s*+(?:[,:\]}](?:[\s,:\[\]{}\d.eE+-]|true|false|null|\\+n)*+)?")
+# What lies between two strings, when a closing quote was taken for an opening one.
+_BETWEEN_STRINGS = lazy(
+    r"\s*+(?:[,:\]}](?:[\s,:\[\]{}\d.eE+-]|true|false|null|\\++[nrt]|[a-z]{1,4}$)*+)?"
+    r"|(?:\)*+[,;]?\s|\)++$).*"
+)
 _CLOSERS = {")": "(", "]": "[", "}": "{", ">": "<"}
 
 Judge = Callable[[str, bool], bool]

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from ..lazy_pattern import LazyPattern, lazy
+from ..tables import LazyPattern, lazy
 from ._providers import PREFIXED, SHAPED
 from ._spans import Span
 from ._values import is_placeholder, looks_random
@@ -21,7 +21,7 @@ _WORDS = lazy(r"(?:(?:[A-Z]?[a-z]{2,15}+){1,5}+|[A-Z]{1,15}+(?![A-Za-z])|[_.:/=-
 
 # A token may follow an escape such as \n, \u3002 or %20, but may not begin inside one.
 _BOUNDARY = (
-    r"(?:(?<![A-Za-z0-9\\])|(?<=\\)(?![bfnrtu])|(?<=\\[nrt])|(?<=\\u[0-9a-fA-F]{4})"
+    r"(?:(?<![A-Za-z0-9\\%])|(?<=%)(?![0-9A-F]{2})|(?<=\\)(?![bfnrtu])|(?<=\\[nrt])|(?<=\\u[0-9a-fA-F]{4})"
     r"|(?<=%[0-9A-F]{2})|(?<=/bot))"
 )
 _SHAPED = lazy(_BOUNDARY + "(?:" + "|".join(shape for _, shape in SHAPED) + ")", re.ASCII)
@@ -57,7 +57,7 @@ def _prefixed(text: str, start: int, end: int) -> list[Span]:
 
 
 def _is_real(token: str) -> bool:
-    return looks_random(token) and not is_placeholder(token)
+    return (token.isalnum() or looks_random(token)) and not is_placeholder(token)
 
 
 @cache

@@ -3,7 +3,7 @@
 import re
 from enum import Enum, auto
 
-from ..lazy_pattern import lazy
+from ..tables import lazy, word_set
 from ._names import Kind
 from ._spans import REDACTED
 
@@ -20,7 +20,7 @@ class Setting(Enum):
 JUDGED_LENGTH = 256
 
 _PIECE = lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
-_PRONOUNCEABLE = lazy(r"(?=.{3,16}$)(?!.*[^aeiouy]{5})(?!.*q[^ul]).*[aeiouy].*", re.I)
+_PRONOUNCEABLE = lazy(r"(?=.{3,24}$)(?!.*[^aeiouy]{5})(?!.*q[^ul]).*[aeiouy].*", re.I)
 _PLACEHOLDER = lazy(
     r"""
     <[\w\s.:/|'-]*>?$ | \[[A-Za-z\s_-]*\]?$ | \{\{ | \{[\w.\[\]!:'"()]*\}?$ | [$\#%]\{ | \$\([a-z]
@@ -39,7 +39,7 @@ _LOCATION = lazy(
 )
 _IDENTIFIER = lazy(
     r"(?:0x|sha\d+[:-])?[0-9a-fA-F-]{16,}$|[0-9A-HJKMNP-TV-Z]{26}$|(?:pk|pub)[_.-]|ssh-|AAAA|SHA256:"
-    r"|(?:bc1|[13])[A-Za-z0-9]{25,59}$"
+    r"|[13][1-9A-HJ-NP-Za-km-z]{33}$|bc1"
 )
 _ADDRESS = lazy(r"0x[0-9a-fA-F]{40}$")
 _MEASURE = lazy(
@@ -50,10 +50,12 @@ _MEASURE = lazy(
     re.I,
 )
 _EXPRESSION = lazy(r"[(\[{*&!@:$-]{0,2}([A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)*)([(\[<].*)?")
+_KEY_TYPE = lazy(r"P(?:rivate|ublic)Key")
+_EMAIL = lazy(r"[\w.+-]+@[a-z0-9-]+(?:\.[a-z]{2,})+$")
 _PHRASE = lazy(r"[A-Za-z]+(?:(?:[_./:'’-]|, ?)[A-Za-z]+)*[.:?!]?")
 _SECRET_WORD = lazy(r"pass|pwd|secret|token|key|auth|cred", re.I)
 _INFLECTED = lazy(r"(?:ed|ing|ly|[ai]ble|ive|ous|al|[ae]nt|ory|ary|less|ful|ic|ion|ure)$")
-_ORDINARY = frozenset(
+_ORDINARY = word_set(
     """above absent again always any anything array ask auto available bad bar basic bearer
     below blank bool boolean broken bytearray bytes callable chosen complex correct default
     different dict disabled done elsewhere empty enabled encrypted env everything expired fail
@@ -64,7 +66,7 @@ _ORDINARY = frozenset(
     ready required reset right rotated safe same same-origin secret secure set short shown simple
     skip something somewhere stale stdin stolen str string strong tbd test text there todo token
     true undefined unique unknown unset user username valid value varchar vault weak write read
-    written wrong xxx yes""".split()
+    written wrong xxx yes"""
 )
 
 
@@ -92,6 +94,8 @@ def is_secret(value: str, kind: Kind, setting: Setting) -> bool:
         return False
     if setting in (Setting.CODE, Setting.PROSE) and _is_expression(value):
         return False
+    if setting is Setting.PROSE and _EMAIL().match(value):
+        return False
     if kind is Kind.PASSWORD:
         return _is_password(value, setting)
     if " " in value or _ADDRESS().match(value):
@@ -104,7 +108,7 @@ def is_secret(value: str, kind: Kind, setting: Setting) -> bool:
 _SHORTEST = {Kind.PASSWORD: 4, Kind.KEY: 6, Kind.HEADER: 8, Kind.SEED: 32, Kind.MAYBE: 20}
 _OPAQUE = lazy(r"(?=.*(?:\d|[a-z][A-Z]))[\w+/=%~.:!-]*?[A-Za-z0-9]{10}[\w+/=%~.:!-]*", re.ASCII)
 _WORD_SYMBOL_WORD = lazy(r"[A-Za-z0-9][!@#$%^&*+=~?]+[A-Za-z0-9]|[A-Za-z]{4}[@#$%^&]")
-_REGEX = lazy(r"\\[wdsWDSb]|\(\?|\[\^|a-z|0-9\]")
+_REGEX = lazy(r"\\[wdsWDSb]|\(\?|\[\^|\[[aA]-[zZ]|\[0-9")
 
 
 def _is_opaque(value: str) -> bool:
@@ -120,17 +124,21 @@ def _is_expression(value: str) -> bool:
     if match is None:
         return False
     name, call = match.groups()
+    if _KEY_TYPE().search(name) or (value[0] in "([:" and not _has_digit(name)):
+        return True
     if len(name) >= 12 and _has_digit(name) and looks_random(name):
         return False
     if call:
         return not _has_digit(value) or not looks_random(name) or len(call) < 6
+    if _SECRET_WORD().search(name) and not _has_digit(name) and name == value:
+        return True
     return ("_" in name or "." in name) and name[1:] in (name[1:].lower(), name[1:].upper())
 
 
 def _is_password(value: str, setting: Setting) -> bool:
     if _REGEX().search(value) or not any(map(str.isalnum, value)):
         return False
-    if value.isdecimal():
+    if value.isdecimal() or (setting is Setting.LITERAL and " " in value):
         return True
     if " " in value:
         is_message = _SECRET_WORD().search(value) or value.endswith((".", ":", " ", "?"))
