@@ -69,8 +69,7 @@ class DkgSettings:
     @classmethod
     def from_env(cls, **defaults: Any) -> Self | None:
         """Lay the variables over `defaults`. Without a URL, DKG is off and the result is None."""
-        known = fields_dict(cls)
-        if unknown := sorted(defaults.keys() - known.keys()):
+        if unknown := sorted(defaults.keys() - fields_dict(cls).keys()):
             raise OpenClawConfigError(f"unknown DKG setting: {', '.join(unknown)}")
         values = {name: value for name, value in defaults.items() if value not in (None, "")}
         for name, variables in _VARIABLES.items():
@@ -81,7 +80,8 @@ class DkgSettings:
         for name, variable in _FLAGS.items():
             values[name] = environment.flag(variable, values.get(name, False))
         for name, variable in _NUMBERS.items():
-            values[name] = environment.number(variable, values.get(name, known[name].default))
+            if environment.text(variable):
+                values[name] = environment.number(variable, 0)
         return cls(**values)
 
     def endpoint(self) -> Endpoint:

@@ -1,0 +1,101 @@
+"""The connection to a node: its token, and when a request is worth repeating."""
+
+import threading
+import time
+from typing import Any
+
+import httpx
+from attrs import evolve
+
+from ..endpoint import Endpoint
+from ..errors import OpenClawStoreError
+from ..transport import Reply, Transport
+from . import replies
+from .errors import DkgUnavailableError
+from .settings import DkgSettings
+
+BUSY = (429, 502, 503, 504)
+
+
+class _Transport(Transport):
+    def download(self, path: str) -> httpx.Response:
+        return self._client.get(self._endpoint.url + path, timeout=self._endpoint.timeout)
+
+
+class Link:
+    """Many threads may share it. It reads the token when it first has something to send."""
+
+    def __init__(self, settings: DkgSettings) -> None:
+        self._settings = settings
+        self._lock = threading.Lock()
+        self._transports: dict[Endpoint, _Transport] = {}
+        self._endpoint: Endpoint | None = None
+        self._closed = False
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            for transport in self._transports.values():
+                transport.close()
+
+    def send(
+        self,
+        method: str,
+        path: str,
+        fields: dict[str, Any] | None = None,
+        *,
+        timeout: float | None = None,
+    ) -> Reply:
+        """Send a request once. The transport's own retries would repeat a 500, which is final."""
+        transport = self._transport(timeout)
+        params, body = (fields, None) if method == "GET" else (None, fields)
+        try:
+            reply = transport.request(method, path, params=params, body=body, retry=False)
+        except OpenClawStoreError as error:
+            raise replies.recast(error, DkgUnavailableError) from None
+        if reply.status == 401:
+            # The node may have written a new token file since this one was read.
+            self._endpoint = None
+        return reply
+
+    def insist(self, method: str, path: str, fields: dict[str, Any] | None = None) -> Reply:
+        """Repeat a request while the node is busy, and once after a dropped connection."""
+        deadline = time.monotonic() + self._settings.timeout
+        pause, dropped = 0.05, False
+        while True:
+            try:
+                reply = self.send(method, path, fields)
+            except DkgUnavailableError:
+                if dropped or time.monotonic() >= deadline:
+                    raise
+                dropped = True
+                continue
+            wait = pause if reply.retry_after is None else max(reply.retry_after, pause)
+            if reply.status not in BUSY or pause > 1 or time.monotonic() + wait >= deadline:
+                return reply
+            time.sleep(wait)
+            pause *= 2
+
+    def call(self, method: str, path: str, fields: dict[str, Any] | None = None) -> dict[str, Any]:
+        """Return the body of the reply to a request that is harmless to repeat."""
+        return replies.body(self.insist(method, path, fields))
+
+    def file(self, digest: str) -> str | None:
+        """Return a text from the node's file store, or None if it is not there."""
+        try:
+            response = self._transport().download(f"/api/file/{digest}")
+        except httpx.HTTPError as error:
+            raise DkgUnavailableError(f"reading a file failed: {type(error).__name__}") from None
+        if response.status_code in BUSY:
+            raise DkgUnavailableError(f"reading a file got HTTP {response.status_code}")
+        return response.content.decode(errors="replace") if response.is_success else None
+
+    def _transport(self, timeout: float | None = None) -> _Transport:
+        with self._lock:
+            if self._closed:
+                raise DkgUnavailableError("the adapter is closed")
+            endpoint = self._endpoint = self._endpoint or self._settings.endpoint()
+            endpoint = evolve(endpoint, timeout=timeout or endpoint.timeout)
+            if endpoint not in self._transports:
+                self._transports[endpoint] = _Transport(endpoint)
+            return self._transports[endpoint]

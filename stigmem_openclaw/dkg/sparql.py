@@ -1,0 +1,97 @@
+"""Respell a query so that a node keeps it inside one context graph and one layer.
+
+10.0.0-rc.1 scopes a query by searching its text. It drops the scope on "graph " or "from "
+anywhere, miscounts braces inside strings, needs the word WHERE, and wants each PREFIX on a line of
+its own. The query that leaves this module means the same and trips none of that.
+"""
+
+import re
+
+from ..errors import OpenClawInputError
+from ..text import checks
+from . import terms
+
+_TOKEN = re.compile(
+    r"""
+      (?P<string> "{3} (?:\\.|"{1,2}(?!")|[^"\\])*+ "{3} | '{3} (?:\\.|'{1,2}(?!')|[^'\\])*+ '{3}
+                | " (?:\\.|[^"\\\n\r])*+ "               | ' (?:\\.|[^'\\\n\r])*+ ' )
+    | (?P<iri> < [^<>"{}|^`\\\x00-\x20]*+ > )
+    | (?P<gap> (?:\s|\#[^\n\r]*+)++ )
+    | (?P<variable> [?$]\w++ )
+    | (?P<name> (?:[^\W\d][\w-]*+)?+ : (?:\\[^uU]|[\w:%-])*+ )
+    | (?P<word> [^\W\d][\w-]*+ )
+    | .
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_TRIPWIRE = re.compile(r"[{}]|(?:(?<=graph)|(?<=from)) ", re.IGNORECASE)
+# The parser needs no space around a keyword, so a word or prefixed name can begin with one.
+_ESCAPES_SCOPE = re.compile("(?:true|false)?(?:graph|from|service)", re.IGNORECASE)
+_FORMS = ("select", "ask", "construct", "describe")
+_REASON = "a query is held to one context graph and layer, so it may not use {}"
+
+
+def scoped(query: str) -> str:
+    """Return `query` respelled, or refuse it if it is an update or names other graphs."""
+    tokens = list(_TOKEN.finditer(checks.nul_free("query", query, checks.QUERY_BYTES)))
+    form = _check(tokens)
+    pieces = [_respell(token) for token in tokens]
+    for position in range(form):
+        if tokens[position].lastgroup == "iri":
+            pieces[position] += "\n"
+    body = _body(tokens, form)
+    if not any(_word(token) == "where" for token in tokens[form:body]):
+        pieces[body] = "\tWHERE\t{"
+    return "".join(pieces).strip()
+
+
+def _check(tokens: list[re.Match[str]]) -> int:
+    """Return the position of the word that gives the query its form."""
+    words = {at: word for at, token in enumerate(tokens) if (word := _word(token))}
+    form = next((at for at, word in words.items() if word not in ("prefix", "base")), None)
+    if form is None or words[form] not in _FORMS:
+        raise OpenClawInputError("a query must be a SELECT, ASK, CONSTRUCT or DESCRIBE")
+    if any(_ESCAPES_SCOPE.match(token["word"] or token["name"] or "") for token in tokens):
+        raise OpenClawInputError(_REASON.format("GRAPH, FROM or SERVICE"))
+    if any(token[0] == "\\" for token in tokens):
+        raise OpenClawInputError(_REASON.format("a backslash outside a string"))
+    return form
+
+
+def _body(tokens: list[re.Match[str]], form: int) -> int:
+    """Return the position of the brace that opens the pattern."""
+    depth, template = 0, _word(tokens[form]) == "construct"
+    for position in range(form, len(tokens)):
+        text = tokens[position][0]
+        if depth == 0 and _word(tokens[position]) == "where":
+            template = False
+        if text == "{" and depth == 0:
+            if not template:
+                return position
+            template = False
+        depth += (text in ("{", "(")) - (text in ("}", ")"))
+    raise OpenClawInputError("a query needs a pattern in braces")
+
+
+def _word(token: re.Match[str]) -> str:
+    return (token["word"] or "").lower()
+
+
+def _respell(token: re.Match[str]) -> str:
+    if token.lastgroup == "string":
+        return _TRIPWIRE.sub(lambda found: f"\\u{ord(found[0]):04X}", token[0])
+    return "\t" if token.lastgroup == "gap" else token[0]
+
+
+def bind(query: str, values: dict[str, str | int]) -> str:
+    """Put a literal in the place of each `$name`, so that users' text is never read as syntax."""
+
+    def fill(token: re.Match[str]) -> str:
+        name = token[0][1:]
+        if not token[0].startswith("$") or name not in values:
+            return token[0]
+        if type(values[name]) is int:
+            return str(values[name])
+        return terms.literal(checks.text(name, values[name], checks.QUERY_BYTES, blank=True))
+
+    return _TOKEN.sub(fill, checks.nul_free("query", query, checks.QUERY_BYTES))
