@@ -295,7 +295,9 @@ def test_json_stays_valid(document, ensure_ascii, indent):
     json.loads(redact(json.dumps(document, ensure_ascii=ensure_ascii, indent=indent)))
 
 
-@pytest.mark.parametrize("unit", ["a", "\\", "eyJ-", "key", "://a:", "-----BEGIN PRIVATE KEY-----\n"])
+@pytest.mark.parametrize(
+    "unit", ["a", "\\", "eyJ-", "key", "://a:", "-----BEGIN PRIVATE KEY-----\n"]
+)
 def test_a_secret_is_found_after_a_long_repetition(unit):
     filler = unit * (50_000 // len(unit))
     assert redact(f"{filler} {TOKENS['github']()}") == f"{filler} {REDACTED}"

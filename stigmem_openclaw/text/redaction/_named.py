@@ -12,11 +12,15 @@ from ._values import Setting, is_bare_word_password, is_secret
 
 _NAME_CHARACTERS = ascii_letters + digits + "_-"
 _LONGEST_NAME = 64
-_QUOTE = r"""(?:\\{0,7}"|')"""
+_QUOTE = r"""(?:(?:\\(?:\\\\){0,3})?"|')"""
 _NEWLINE = r"(?:\r?\n|(?:\\r)?\\n)"
 
 # The rest of a name, provided that something which could lead to a value comes next.
-_NAME_END = lazy(r"""[\w-]{1,48}+(?: (?:phrase|words|code)\b)?(?=[ \t\n:=>"'\\*`\],?]|[^\0-\x7f])""", re.ASCII)
+_NAME_END = lazy(
+    r"""[\w-]{1,48}+(?<!-)(?: (?:phrase|words|code)\b)?"""
+    r"""(?=[ \t\n:=>"'\\*`\],?]|\. |\(["']|[^\0-\x7f])""",
+    re.ASCII,
+)
 _ASSIGNMENT = lazy(
     rf"""
     (?P<quote>{_QUOTE})?[\]*`]{{0,2}}(?P<before>[ \t]{{0,40}}+)
@@ -29,19 +33,21 @@ _ASSIGNMENT = lazy(
 )
 _PAIRED = lazy(
     rf"""
-    >\s{{0,40}}+(?:<!\[CDATA\[)?(?=[^<\s]{{1,2000}}+\s{{0,40}}</)
+    (?:\ \w{{1,20}}="[^"<>]{{0,40}}"){{0,3}}>\s{{0,40}}+
+    (?:<!\[CDATA\[)?(?=[^<\s]{{1,2000}}+\s{{0,40}}</)
   | {_QUOTE}?,?(?:\s|\\n){{1,40}}+{_QUOTE}?(?i:value|content){_QUOTE}?\ ?[=:]\ ?
   | \ \|\ (?=[^|\s]{{1,200}}+\ {{1,40}}\|)
     """,
     re.X,
 )
-_ARGUMENT = lazy(rf"{_QUOTE}, ?(?={_QUOTE})")
+_ARGUMENT = lazy(rf"(?:{_QUOTE}, ?|\()(?={_QUOTE})")
 _PROSE = lazy(
     r"""
     [`*]{0,2}
     (?:
       (?:\ (?:for|of|on|to|in|at|from|i|we|you|that|she|he|they|du|de|des|für|para)
-         (?:\ [^\s:=]{1,40}+(?<![.!?,;])){1,7}?|\ \([^()\n]{1,40}\))??
+         (?:\ [^\s:=]{1,40}+(?<![.!?,;])){1,7}?|\ \([^()\n]{1,40}\)
+        |,[^,.\n"]{1,40},|\ here|\ now|\.\ (?:the|your)\ new\ one)??
       (?P<verb>
         (?:(?:\ (?:is|was|are|will\ be|should\ be|has\ been|remains|ist|lautet|est|es|é)|['’]s)
            (?:\ (?:now|still|just|currently|actually|simply|probably|always))?
@@ -51,7 +57,7 @@ _PROSE = lazy(
         |:|\ =
       )
     )?
-    (?:\ |\r?\n){1,3}(?:\*\*(?=\w))?
+    (?:[ \t]|\r?\n){1,3}(?:\*\*(?=\w))?
     """,
     re.X | re.I,
 )
@@ -66,7 +72,7 @@ _CHANGE = lazy(r"set|chang|updat|rotat|switch", re.I)
 _ABOUT = r"\b(?:hash|digest|fingerprint|checksum|sha-?\d*|md5|id|name|commit|transaction|tx)\b"
 _ABOUT_A_SECRET = lazy(_ABOUT, re.I)
 _DERIVED = lazy(_ABOUT + r" (?:of|for)(?: \w+){0,3} $", re.I)
-_QUALIFIABLE = word_set("key keys token phrase seed")
+_QUALIFIABLE = word_set("key keys token pass phrase seed")
 # Names that are everyday words unless something qualifies them.
 _EVERYDAY = word_set("pass passe secret secrets credentials credential creds pw")
 
@@ -96,11 +102,15 @@ def _after_name(text: str, end: int, name: str, lead: str, kind: Kind) -> list[S
     if assignment := _ASSIGNMENT().match(text, end):
         return _assigned(text, assignment, name, lead, kind)
     if paired := _PAIRED().match(text, end):
-        setting = Setting.QUOTED if paired[0].startswith(">") else Setting.CODE
+        setting = Setting.QUOTED if ">" in paired[0] else Setting.CODE
         return _read(text, paired.end(), kind, setting)
     if argument := _ARGUMENT().match(text, end):
-        is_pair = name.startswith("--") or lead.endswith(('("', "('"))
-        return _read(text, argument.end(), kind, Setting.PROSE, quoted=Setting.PROSE) * is_pair
+        is_pair = name.startswith(("--", "set", "with")) or lead.endswith(('("', "('"))
+        return (
+            _read(text, argument.end(), kind, Setting.PROSE, quoted=Setting.PROSE)
+            if is_pair
+            else []
+        )
     if name.startswith("--") and (space := _SPACE().match(text, end)):
         return _read(text, space.end(), kind, Setting.CODE)
     if prose := _PROSE().match(text, end):
@@ -114,8 +124,12 @@ def _assigned(text: str, link: re.Match[str], name: str, lead: str, kind: Kind) 
         return []
     if kind is Kind.PIN and name.islower() and (link["sign"] != ":" or link["quote"]):
         return []
+    if text.startswith(('["', "['"), start) and kind is not Kind.MAYBE:
+        return _read(text, start + 1, kind, Setting.PROSE, quoted=Setting.PROSE)
     if link["quote"] and link["sign"] == ":" and not text.startswith(('"', "'", "\\"), start):
         return _json_literal(text, start, kind, link["quote"])
+    if link["before"] and link[0].endswith(":"):
+        return []
     if link["below"]:
         return _read(text, start, kind, Setting.PROSE, quoted=Setting.PROSE)
     in_query = lead.endswith(("?", "&", "&amp;"))
@@ -129,6 +143,8 @@ def _assigned(text: str, link: re.Match[str], name: str, lead: str, kind: Kind) 
         is_count = _COUNT().match(text, start)
         setting = Setting.CODE if link[0] == "=" else Setting.PROSE
         return [] if is_count else _read(text, start, kind, setting)
+    if kind is Kind.MAYBE and name.isupper() and name.endswith("_KEY"):
+        return _read(text, start, Kind.KEY, Setting.PROSE, quoted=Setting.PROSE)
     spans = _read(text, start, kind, Setting.CODE)
     is_code = link["sign"] != ":" and link["before"]
     return spans if spans or is_code else _plain_word(text, start, kind)

@@ -65,9 +65,9 @@ _KEY_QUALIFIERS = word_set(
     storage stripe subscription unseal wallet webhook write"""
 )
 _HARMLESS_QUALIFIERS = word_set(
-    """anon bos cache cancel cancellation continuation cursor dedupe eos first foreign gpg host
-    idempotency index lookup next object pad page pagination partition primary pub public
-    publishable row s3 second site sort sync unique unk"""
+    """anon boarding bos cache cancel cancellation continuation cursor dedupe eos first foreign
+    gpg host idempotency index lookup next object pad page pagination partition primary pub
+    public publishable row s3 second site sort sync unique unk"""
 )
 _SEED_QUALIFIERS = frozenset({"seed", "recovery", "mnemonic", "backup", "secret", "wallet"})
 _NEUTRAL_SUFFIXES = word_set(

@@ -8,11 +8,10 @@ from ._reader import read_value
 from ._spans import Finder, Span
 from ._values import Setting, is_secret
 
-
 # The password reaches to the last "@" before the host, since people do not escape theirs.
 _USERINFO = lazy(
-    r"""://[^\s:/"\\?\#]{0,100}+:(?!\d{1,5}[/?\#,])
-    ((?:[^\s"\\@:]|:(?!//)|@(?=[^\s"\\/@,?]{0,64}@)){1,256}+)@[\w\[$<{]""",
+    r"""://[^\s:/"\\?\#]{0,100}+:(?!\d{2,5}[/?\#,])
+    ((?:[^\s"\\@:]|:(?!//)|@(?=(?:\w{1,3}/\w)?[^\s"\\/@,?]{0,64}@)){1,256}+)@[\w\[$<{]""",
     re.X,
 )
 _USER_TOKEN = lazy(r"://([\w-]{20,256}+)@")
@@ -20,13 +19,17 @@ _WEBHOOK = lazy(
     r"""://(?:hooks\.slack\.com/(?:services|workflows|triggers)/
     |(?:\w{1,10}\.)?discord(?:app)?\.com/api/(?:v\d{1,2}/)?webhooks/\d{1,24}/
     |[\w-]{1,63}\.webhook\.office\.com/webhookb2/|hooks\.zapier\.com/hooks/catch/
-    |[\w.-]{1,63}\.(?:infura\.io/(?:ws/)?v3|alchemy\.com/v2|alchemyapi\.io/v2)/)([\w/@-]{12,300}+)""",
+    |[\w.-]{1,63}\.(?:infura\.io/(?:ws/)?v3|alchemy\.com/v2|alchemyapi\.io/v2)/)
+    ([\w/@-]{12,300}+)""",
     re.X | re.ASCII,
 )
 # The secret half of an AWS key has no prefix; only the id beside it gives it away.
 _AWS_PAIR = lazy(r"AKIA[A-Z0-9]{16}[^\0]{1,60}?(?<![\w+/\\])([A-Za-z0-9+/]{40})(?![\w+/=])")
 _COOKIES = lazy(r"""cookies?\\?["']?(?:: ?|=| (?=\\?["']))\\?["']?""", re.I)
-_COOKIE = lazy(r"([\w.-]{1,64}+)=([\w%+/=.:|~!*$@#^&-]{0,4096}+)(?:; ?)?", re.ASCII)
+# A pair stops at the next trigger, so that no text is read twice.
+_COOKIE = lazy(
+    r"(?!cookies?=)([\w.-]{1,64}+)=((?:(?!cookie)[\w%+/=.:|~!*$@#^&-])*+)(?:; ?)?", re.ASCII | re.I
+)
 _SESSION_COOKIE = lazy(r"sess|sid|auth|token|jwt|login|remember|csrf|xsrf|secure|host-", re.I)
 _MOST_COOKIES = 30
 
@@ -90,14 +93,16 @@ def _before(lead: str, value: str) -> Finder:
 
 def _beside_aws_key_id(text: str, at: int) -> list[Span]:
     match = _AWS_PAIR().match(text, at)
-    return [(*match.span(1), "")] if match and is_secret(match[1], Kind.MAYBE, Setting.QUOTED) else []
+    return (
+        [(*match.span(1), "")] if match and is_secret(match[1], Kind.MAYBE, Setting.QUOTED) else []
+    )
 
 
 _IS_THE = r" (?:is|as) (?:the|my|your|our|its)(?: \w{1,20}){0,2} "
 _LAST_WORD = r"""(?<![^\s`'"])([^\s`'"\\]{6,}+)(?:[`']|\\")?"""
 _LOGIN = (
     r"(?i:logins?|creds|credentials)(?: for(?: [\w.-]{1,30}){1,3}?)?(?::| is| are| with| as)"
-    r" [\w.@-]{1,64}+(?: / |/|:)"
+    r" [\w.@-]{1,64}+(?: / |/|:)(?!/)"
 )
 _USER = r"""[ =]?["']?[\w.@-]{1,64}+:"""
 
@@ -115,6 +120,10 @@ FINDERS: tuple[tuple[str, Finder], ...] = (
     (" -p", _password_after(r" -P ", r"sqlcmd|mosquitto_|ipmitool")),
     (" -a ", _password_after(r" -a ", r"redis-cli|valkey-cli")),
     (" -u", _password_after(r" -u" + _USER, r"curl")),
+    ("auth=(", _password_after(r"""auth=\(["'][^"'\n]{1,64}["'], ?(?=["'])""")),
+    ("wallet(", _after(r"(?i:wallet)\((?=[\"'])", Kind.KEY, Setting.PROSE)),
+    ("-securestring ", _password_after(r"-SecureString (?:-String )?(?=[\"'])")),
+    ("?code=", _after(r"\?code=", Kind.MAYBE, Setting.PROSE)),
     ("--user", _password_after(r"--user" + _USER, r"curl")),
     ("identified ", _password_after(r"IDENTIFIED (?:WITH \w{1,40} )?BY (?=['\"])")),
     ("identified by '", _after(r"identified by ", Kind.PASSWORD, Setting.PROSE)),

@@ -21,8 +21,8 @@ _WORDS = lazy(r"(?:(?:[A-Z]?[a-z]{2,15}+){1,5}+|[A-Z]{1,15}+(?![A-Za-z])|[_.:/=-
 
 # A token may follow an escape such as \n, \u3002 or %20, but may not begin inside one.
 _BOUNDARY = (
-    r"(?:(?<![A-Za-z0-9\\%])|(?<=%)(?![0-9A-F]{2})|(?<=\\)(?![bfnrtu])|(?<=\\[nrt])|(?<=\\u[0-9a-fA-F]{4})"
-    r"|(?<=%[0-9A-F]{2})|(?<=/bot))"
+    r"(?:(?<![A-Za-z0-9\\%])|(?<=%)(?![0-9A-F]{2})|(?<=\\)(?![bfnrtu])|(?<=\\[nrt])"
+    r"|(?<=\\u[0-9a-fA-F]{4})|(?<=%[0-9A-F]{2})|(?<=/bot))"
 )
 _SHAPED = lazy(_BOUNDARY + "(?:" + "|".join(shape for _, shape in SHAPED) + ")", re.ASCII)
 _SHORTEST_SHAPE = 34

@@ -17,14 +17,14 @@ class Setting(Enum):
     PROSE = auto()  # Most likely the next word of the sentence.
 
 
-JUDGED_LENGTH = 256
+JUDGED_LENGTH = 96
 
 _PIECE = lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _PRONOUNCEABLE = lazy(r"(?=.{3,24}$)(?!.*[^aeiouy]{5})(?!.*q[^ul]).*[aeiouy].*", re.I)
 _PLACEHOLDER = lazy(
     r"""
     <[\w\s.:/|'-]*>?$ | \[[A-Za-z\s_-]*\]?$ | \{\{ | \{[\w.\[\]!:'"()]*\}?$ | [$\#%]\{ | \$\([a-z]
-  | \$(?:env:)?(?-i:[A-Z_][A-Z0-9_]*|[a-z_]+(?:[A-Z][a-z]+)*|\d)$ | %\w+%$ | %(?:\(\w+\))?[sr]
+  | \$(?:env:)?(?-i:[A-Z_][A-Z0-9_]*|[a-z_]+(?:[A-Z][a-z]+)*|\d)$ | %\w+%$ | %(?:\(\w+\))?[sr]\b
   | __\w+__$ | (?:op|vault|env|file|arn|ssm|secretref): | ENC\[ | !(?:vault|secret|ref|sub)$
   | (?:.*[\W_])?(?:your|insert|replace|enter|paste|put)(?:[\s_-]|(?=api|pass|token|secret|key))
   | .*(?:x{5}|\*{3}|•{3}|\.{3}|…|0{16}|example|placeholder|redacted|change[_-]?(?:me|this|it)
@@ -38,13 +38,14 @@ _LOCATION = lazy(
     r"|[\w./-]+\.(?:pem|key|json|txt|ya?ml|env|py|js|ts|md|toml|conf|ini|crt|pub|html)$"
 )
 _IDENTIFIER = lazy(
-    r"(?:0x|sha\d+[:-])?[0-9a-fA-F-]{16,}$|[0-9A-HJKMNP-TV-Z]{26}$|(?:pk|pub)[_.-]|ssh-|AAAA|SHA256:"
+    r"(?:0x|sha\d+[:-])?[0-9a-fA-F-]{16,}$|[0-9A-HJKMNP-TV-Z]{26}$"
+    r"|(?:pk|pub)[_.-]|ssh-|AAAA|SHA256:"
     r"|[13][1-9A-HJ-NP-Za-km-z]{33}$|bc1"
 )
 _ADDRESS = lazy(r"0x[0-9a-fA-F]{40}$")
 _MEASURE = lazy(
-    r"[v~<>=^+-]*\d[\d.,:/_-]*(?:%|[kmgx]|[kmg]i?b|ms|[shd]|min|px|th|T[\d:.]+Z?|[+-]|-?[a-z]{3,}s"
-    r"|-(?:bit|byte|char|character|digit|word|day|hour|minute)[a-z-]*)?$"
+    r"[v~<>=^+-]*\d[\d.,:/_-]*(?:%|[kmgx]|[kmg]i?b|ms|[shd]|min|px|th|T[\d:.]+Z?|[+-]"
+    r"|-?(?:sec|bit|byte|char|character|digit|word|day|hour|minute)[a-z-]*)?$"
     r"|(?:sha|md|aes|rsa|base|utf|hs|rs|es|ed|pbkdf|argon|oauth|pkcs|x|u?int|bytes|fido|bip|erc"
     r"|secp)[-#]?\d+[a-z]{0,2}\d?(?:[_-]\w+)*$|1password$",
     re.I,
@@ -54,6 +55,7 @@ _KEY_TYPE = lazy(r"P(?:rivate|ublic)Key")
 _EMAIL = lazy(r"[\w.+-]+@[a-z0-9-]+(?:\.[a-z]{2,})+$")
 _PHRASE = lazy(r"[A-Za-z]+(?:(?:[_./:'’-]|, ?)[A-Za-z]+)*[.:?!]?")
 _SECRET_WORD = lazy(r"pass|pwd|secret|token|key|auth|cred", re.I)
+_MESSAGE = lazy(r"(?i:pass|secret|\b(?:is|be|must|not|the|to|of|for|characters)\b)|[.:? ]$")
 _INFLECTED = lazy(r"(?:ed|ing|ly|[ai]ble|ive|ous|al|[ae]nt|ory|ary|less|ful|ic|ion|ure)$")
 _ORDINARY = word_set(
     """above absent again always any anything array ask auto available bad bar basic bearer
@@ -66,8 +68,14 @@ _ORDINARY = word_set(
     ready required reset right rotated safe same same-origin secret secure set short shown simple
     skip something somewhere stale stdin stolen str string strong tbd test text there todo token
     true undefined unique unknown unset user username valid value varchar vault weak write read
-    written wrong xxx yes"""
+    written wrong xxx yes
+    argon bcrypt blocked common garbage gibberish history mandatory nonsense plaintext rubbish
+    scrypt simpler stronger longer shorter useless visible whatever weaker inside attached"""
 )
+_SHORTEST = {Kind.PASSWORD: 4, Kind.KEY: 6, Kind.HEADER: 8, Kind.SEED: 32, Kind.MAYBE: 20}
+_OPAQUE = lazy(r"(?=.*(?:\d|[a-z][A-Z]))[\w+/=%~.:!-]*?[A-Za-z0-9]{10}[\w+/=%~.:!-]*", re.ASCII)
+_WORD_SYMBOL_WORD = lazy(r"[A-Za-z0-9][!@#$%^&*+=~?]+[A-Za-z0-9]|[A-Za-z]{4}[@#$%^&]")
+_REGEX = lazy(r"\\[wdsWDSb]|\(\?|\[\^|\[[aA]-[zZ]|\[0-9|\][+*]$")
 
 
 def is_placeholder(value: str) -> bool:
@@ -78,9 +86,10 @@ def is_placeholder(value: str) -> bool:
 def looks_random(value: str) -> bool:
     """Say whether `value` is more like generated characters than like words."""
     pieces: list[str] = _PIECE().findall(value, 0, JUDGED_LENGTH)
-    in_words = sum(len(piece) for piece in pieces if _PRONOUNCEABLE().match(piece))
-    numbers = sum(piece.isdigit() for piece in pieces)
-    return numbers > 2 or in_words < 0.66 * sum(map(len, pieces))
+    length = sum(map(len, pieces))
+    if sum(map(str.isdigit, pieces)) > 2 or (len(pieces) > 5 and length < 3.2 * len(pieces)):
+        return True
+    return sum(map(len, filter(_PRONOUNCEABLE().match, pieces))) < 0.66 * length
 
 
 def is_secret(value: str, kind: Kind, setting: Setting) -> bool:
@@ -105,12 +114,6 @@ def is_secret(value: str, kind: Kind, setting: Setting) -> bool:
     return _is_key(value, setting)
 
 
-_SHORTEST = {Kind.PASSWORD: 4, Kind.KEY: 6, Kind.HEADER: 8, Kind.SEED: 32, Kind.MAYBE: 20}
-_OPAQUE = lazy(r"(?=.*(?:\d|[a-z][A-Z]))[\w+/=%~.:!-]*?[A-Za-z0-9]{10}[\w+/=%~.:!-]*", re.ASCII)
-_WORD_SYMBOL_WORD = lazy(r"[A-Za-z0-9][!@#$%^&*+=~?]+[A-Za-z0-9]|[A-Za-z]{4}[@#$%^&]")
-_REGEX = lazy(r"\\[wdsWDSb]|\(\?|\[\^|\[[aA]-[zZ]|\[0-9")
-
-
 def _is_opaque(value: str) -> bool:
     return _OPAQUE().fullmatch(value) is not None and looks_random(value)
 
@@ -130,7 +133,7 @@ def _is_expression(value: str) -> bool:
         return False
     if call:
         return not _has_digit(value) or not looks_random(name) or len(call) < 6
-    if _SECRET_WORD().search(name) and not _has_digit(name) and name == value:
+    if name == value and _SECRET_WORD().search(name) and ("." in name or not _has_digit(name)):
         return True
     return ("_" in name or "." in name) and name[1:] in (name[1:].lower(), name[1:].upper())
 
@@ -141,7 +144,7 @@ def _is_password(value: str, setting: Setting) -> bool:
     if value.isdecimal() or (setting is Setting.LITERAL and " " in value):
         return True
     if " " in value:
-        is_message = _SECRET_WORD().search(value) or value.endswith((".", ":", " ", "?"))
+        is_message = _MESSAGE().search(value)
         return not is_message and (value.islower() or _has_digit(value)) and value.count(" ") < 8
     if _MEASURE().match(value):
         return False
@@ -181,5 +184,6 @@ def _is_key(value: str, setting: Setting) -> bool:
     if setting is Setting.LITERAL and not value.isupper():
         return _has_digit(value) or len(value) >= 10
     if setting is Setting.PROSE:
-        return len(value) >= 12 and _has_digit(value) and looks_random(value)
+        is_unusual = looks_random(value) or _WORD_SYMBOL_WORD().search(value) is not None
+        return len(value) >= 12 and _has_digit(value) and is_unusual
     return len(value) >= 8 and _is_unlike_a_word(value)

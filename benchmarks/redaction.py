@@ -1,0 +1,125 @@
+"""Score redaction on the held-out samples, and time it beside detect-secrets.
+
+Run with `python -m benchmarks.redaction`. Only totals are printed, so that the samples stay unseen.
+"""
+
+import json
+import statistics
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import time
+import timeit
+from pathlib import Path
+from typing import Any
+
+from stigmem_openclaw.text.redaction import redact
+
+from .data.secrets_heldout import samples
+
+ROOT = Path(__file__).parent.parent
+SEEDS = range(5)
+ROUNDS = 3
+CORPUS_BYTES = 1_000_000
+SENTENCE = "I moved the weekly planning meeting to Thursday and told the team."
+HOSTILE_UNITS = ("a", "\\", "eyJ-", "key=", "password ", "://a:", "-----BEGIN PRIVATE KEY-----\n")
+
+# Each line is scanned once by the default detectors, with the filter that verifies a finding
+# against its provider removed.
+PEER = """
+import sys, time
+from detect_secrets.core.scan import scan_file
+from detect_secrets.settings import default_settings
+
+with default_settings() as settings:
+    settings.disable_filters(
+        "detect_secrets.filters.common.is_ignored_due_to_verification_policies"
+    )
+    start = time.process_time()
+    found = list(scan_file(sys.argv[1]))
+    print(time.process_time() - start, len(found))
+"""
+START_UP = f"""
+import enum, functools, re, time, stigmem_openclaw.text
+start = time.process_time()
+from stigmem_openclaw.text.redaction import redact
+redact({SENTENCE!r})
+print(time.process_time() - start)
+"""
+
+
+def run() -> dict[str, Any]:
+    """Return accuracy and speed figures."""
+    return {**accuracy(), **speed()}
+
+
+def accuracy() -> dict[str, Any]:
+    """Count the secrets that are gone and the harmless texts that changed."""
+    secrets = [pair for seed in SEEDS for pair in samples(seed)[0]]
+    harmless = [text for seed in SEEDS for text in samples(seed)[1]]
+    removed = sum(secret not in redact(text) for text, secret in secrets)
+    return {
+        "seeds": len(SEEDS),
+        "secrets": len(secrets),
+        "removed": removed,
+        "removed_share": round(removed / len(secrets), 4),
+        "harmless": len(harmless),
+        "harmless_altered": sum(redact(text) != text for text in harmless),
+    }
+
+
+def speed() -> dict[str, Any]:
+    """Measure processor time, which other work on the machine disturbs least."""
+    corpus = _corpus()
+    ours = min(_seconds(corpus) for _ in range(ROUNDS))
+    peer = _peer_seconds(corpus)
+    megabytes = len(corpus.encode()) / 1e6
+    sentence = timeit.repeat(lambda: redact(SENTENCE), timer=time.process_time, number=5000)
+    hostile = [_seconds(unit * (500_000 // len(unit))) for unit in HOSTILE_UNITS]
+    return {
+        "mb_per_s": round(megabytes / ours, 1),
+        "detect_secrets_mb_per_s": round(megabytes / peer, 2),
+        "throughput_ratio": round(peer / ours, 1),
+        "sentence_us": round(min(sentence) / 5000 * 1e6, 1),
+        "start_up_ms": round(_start_up_seconds() * 1e3, 1),
+        "worst_hostile_500_kb_s": round(max(hostile), 2),
+    }
+
+
+def _corpus() -> str:
+    """Return standard-library code and documentation strings, with one token at the end."""
+    sources = sorted(Path(sysconfig.get_path("stdlib")).glob("*.py"))
+    share = CORPUS_BYTES // 100
+    text = "\n".join(path.read_text(encoding="utf-8")[:share] for path in sources)
+    # detect-secrets reads a file a second time if the first pass finds nothing.
+    return f"{text[:CORPUS_BYTES]}\nghp_{'a1B2c3' * 6}\n"
+
+
+def _seconds(text: str) -> float:
+    start = time.process_time()
+    redact(text)
+    return time.process_time() - start
+
+
+def _start_up_seconds() -> float:
+    """Time the import and the first call with cached bytecode, as an installed package has."""
+    with tempfile.TemporaryDirectory() as cache:
+        command = (sys.executable, "-E", "-X", f"pycache_prefix={cache}", "-c", START_UP)
+        return statistics.median(float(_output(*command)) for _ in range(5))
+
+
+def _peer_seconds(corpus: str) -> float:
+    python = _output(str(ROOT / "scripts" / "env"), "detect-secrets", "detect-secrets==1.5.0")
+    with tempfile.TemporaryDirectory() as directory:
+        path = Path(directory, "corpus.txt")
+        path.write_text(corpus, encoding="utf-8")
+        return min(float(_output(python, "-c", PEER, str(path)).split()[0]) for _ in range(ROUNDS))
+
+
+def _output(*command: str) -> str:
+    return subprocess.check_output(command, cwd=ROOT, text=True).strip()
+
+
+if __name__ == "__main__":
+    print(json.dumps(run(), indent=2))
