@@ -1,0 +1,76 @@
+"""Shared facts, handoffs and private working memory for agent teams."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from ._version import __version__
+
+if TYPE_CHECKING:
+    from .adapter import OpenClawStigmemAdapter
+    from .asynchronous import AsyncMemory, AsyncOpenClawStigmemAdapter
+    from .dkg.settings import DkgSettings
+    from .errors import (
+        OpenClawBootError,
+        OpenClawConfigError,
+        OpenClawError,
+        OpenClawInputError,
+        OpenClawNotFoundError,
+        OpenClawSharingError,
+        OpenClawStoreError,
+        OpenClawTargetError,
+        OpenClawWriteError,
+    )
+    from .facts.context import BootContext, Escalation, Handoff
+    from .facts.model import Fact
+    from .facts.writer import OpenClawWriteResult
+    from .memory.api import Memory
+    from .memory.model import Artifact, Forgotten, Provenance, Turn
+    from .text.extraction import Note, extract_facts
+    from .text.fence import SYSTEM_PROMPT_DIRECTIVE
+    from .text.redaction import redact
+
+__all__ = [
+    "SYSTEM_PROMPT_DIRECTIVE",
+    "Artifact",
+    "AsyncMemory",
+    "AsyncOpenClawStigmemAdapter",
+    "BootContext",
+    "DkgSettings",
+    "Escalation",
+    "Fact",
+    "Forgotten",
+    "Handoff",
+    "Memory",
+    "Note",
+    "OpenClawBootError",
+    "OpenClawConfigError",
+    "OpenClawError",
+    "OpenClawInputError",
+    "OpenClawNotFoundError",
+    "OpenClawSharingError",
+    "OpenClawStigmemAdapter",
+    "OpenClawStoreError",
+    "OpenClawTargetError",
+    "OpenClawWriteError",
+    "OpenClawWriteResult",
+    "Provenance",
+    "Turn",
+    "__version__",
+    "extract_facts",
+    "redact",
+]
+
+# Searched in this order, so that a name loads nothing heavier than the module that defines it.
+_HOMES = (
+    *("errors", "text.fence", "text.redaction", "facts.context", "adapter"),
+    *("memory.model", "text.extraction", "memory.api", "asynchronous"),
+)
+
+
+def __getattr__(name: str) -> object:
+    if name in __all__:
+        for home in _HOMES:
+            if found := getattr(import_module(f".{home}", __name__), name, None):
+                globals()[name] = found
+                return found
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -11,6 +11,7 @@ FACT_BYTES = 256 * 1_024
 CONTENT_BYTES = 500 * 1_024
 LIST_ITEMS = 1_000
 RESULTS = 10_000
+TOKENS = 10_000_000
 
 T = TypeVar("T")
 
@@ -43,6 +44,13 @@ def nul_free(what: str, value: object, limit: int) -> str:
 def name(what: str, value: object) -> str:
     """Return a short identifier without the white space around it."""
     return nul_free(what, value, NAME_BYTES).strip()
+
+
+def query(value: object) -> str:
+    """Any text within the limit is a query, even one that is not valid Unicode."""
+    if isinstance(value, str):
+        value = value[: CONTENT_BYTES + 1].encode(errors="replace").decode()
+    return text("query", value, CONTENT_BYTES, blank=True).strip()
 
 
 def choice(what: str, value: object, allowed: Collection[str]) -> str:

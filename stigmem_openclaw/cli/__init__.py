@@ -1,0 +1,86 @@
+"""The `stigmem-openclaw` command. Only the module of the chosen command is loaded."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from .._version import __version__
+from ..errors import OpenClawError
+from .command import PROGRAM, Command, Parser, report_failure
+
+# Each name maps to the module in this package that defines it, and to its line in the help.
+COMMANDS = {
+    "boot": ("facts", "show what an agent would boot with"),
+    "recall": ("facts", "answer a question from the shared facts"),
+    "prefer": ("facts", "set a user's preference"),
+    "constrain": ("facts", "add a constraint to a project"),
+    "decide": ("facts", "record a decision"),
+    "handoff": ("facts", "hand work to another agent"),
+    "escalate": ("facts", "ask another agent for something within 24 hours"),
+    "inbox": ("facts", "list the handoffs and escalations that wait for this agent"),
+    "ack": ("facts", "take a handoff or escalation out of the inbox"),
+    "retract": ("facts", "end one fact"),
+    "status": ("status", "show the store, identity and permissions in use"),
+    "capture": ("memory", "store a text in private working memory"),
+    "search": ("memory", "search working memory"),
+    "show": ("memory", "print one artifact"),
+    "set-status": ("memory", "change an artifact's status"),
+    "promote": ("memory", "share one artifact with the team"),
+    "forget": ("memory", "erase an artifact or a turn"),
+    "extract": ("memory", "keep the notes found in an assistant's text"),
+    "flush": ("dkg", "send waiting items to the DKG node now"),
+    "pull": ("dkg", "bring in what the DKG node holds"),
+    "sparql": ("dkg", "run a SPARQL query on the DKG node"),
+    "export": ("transfer", "write the embedded store out as JSON Lines"),
+    "import": ("transfer", "read an export into the store in use"),
+    "install": ("install", "set up OpenClaw or Claude Code"),
+    "uninstall": ("install", "undo that set-up"),
+    "skill": ("skill", "build the ClawHub skill bundle"),
+    "mcp": ("mcp", "serve the tools over MCP on standard input and output"),
+    "conformance": ("conformance", "play the conformance vectors"),
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    if words[:1] == ["--json"]:
+        words.insert(1, words.pop(0))
+    if not words or words[0] not in COMMANDS:
+        overview = _overview()
+        overview.parse_args(words or ["--help"])
+        overview.error("name the command first")
+    command = load(words[0])
+    parser = command.parser(words[0], COMMANDS[words[0]][1])
+    args = parser.parse_intermixed_args(words[1:])
+    try:
+        return command.run(args) or 0
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (OpenClawError, OSError, UnicodeError) as error:
+        report_failure(args, error)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def load(name: str) -> Command:
+    module = import_module(f".{COMMANDS[name][0]}", __name__)
+    command: Command = module.COMMANDS[name]
+    return command
+
+
+def _overview() -> Parser:
+    listing = "".join(f"  {name:<12} {summary}\n" for name, (_, summary) in COMMANDS.items())
+    parser = Parser(
+        prog=PROGRAM,
+        description="Shared facts, handoffs and private working memory for agent teams.",
+        epilog=f"commands:\n{listing}\nexample:\n  {PROGRAM} prefer user:owner theme dark\n"
+        f"  {PROGRAM} boot user:owner\n\nWithout STIGMEM_URL, commands use the embedded store.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"{PROGRAM} {__version__}")
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="one of those below")
+    return parser

@@ -1,0 +1,85 @@
+"""What every command shares: its declaration, the adapter, input and output."""
+
+import argparse
+import json
+import sys
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+
+from ..errors import OpenClawInputError
+from ..text import checks
+from ..text.fence import printable
+
+if TYPE_CHECKING:
+    from ..adapter import OpenClawStigmemAdapter
+
+PROGRAM = "stigmem-openclaw"
+Args = argparse.Namespace
+Argument = tuple[tuple[str, ...], dict[str, Any]]
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {_one_line(message)} (see --help)\n")
+
+
+class Command(NamedTuple):
+    """`run` returns the exit code, or None for success. `example` follows the command's name."""
+
+    run: Callable[[Args], int | None]
+    example: str
+    arguments: Sequence[Argument] = ()
+
+    def parser(self, name: str, summary: str) -> Parser:
+        parser = Parser(
+            prog=f"{PROGRAM} {name}",
+            description=summary[0].upper() + summary[1:] + ".",
+            epilog=f"example:\n  {PROGRAM} {name} {self.example}".rstrip(),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        for flags, options in self.arguments:
+            parser.add_argument(*flags, **options)
+        parser.add_argument("--json", action="store_true", help="print JSON, for programs")
+        return parser
+
+
+def argument(*flags: str, **options: Any) -> Argument:
+    return flags, options
+
+
+def connect() -> "OpenClawStigmemAdapter":
+    from ..adapter import OpenClawStigmemAdapter
+
+    return OpenClawStigmemAdapter.from_env(default_to_local=True)
+
+
+def text_or_stdin(given: str | None) -> str:
+    """Return an argument, or standard input when it is absent or `-`."""
+    if given not in (None, "-"):
+        return given
+    data = sys.stdin.buffer.read(checks.CONTENT_BYTES + 1)
+    if len(data) > checks.CONTENT_BYTES:
+        raise OpenClawInputError(
+            f"the text is too long: the limit is {checks.CONTENT_BYTES:,} bytes"
+        )
+    return data.decode("utf-8-sig")
+
+
+def report(args: Args, data: object, text: str) -> None:
+    """Print `data` for programs, or `text` for people. Neither can control a terminal."""
+    if args.json:
+        from ..plain import plain
+
+        print(json.dumps(data, default=plain))
+    else:
+        print(printable(text))
+
+
+def report_failure(args: Args, error: Exception) -> None:
+    if args.json:
+        print(json.dumps({"error": getattr(error, "kind", "input"), "message": str(error)}))
+    print(f"{PROGRAM}: {_one_line(str(error))}", file=sys.stderr)
+
+
+def _one_line(message: str) -> str:
+    return " ".join(printable(message).split())

@@ -1,0 +1,154 @@
+"""Commands for shared facts."""
+
+from collections.abc import Callable
+
+from ..adapter import DEFAULT_BUDGET, OpenClawStigmemAdapter
+from ..facts import relations
+from ..facts.context import BootContext
+from ..facts.writer import OpenClawWriteResult
+from ..text.fence import inline
+from .command import Args, Command, argument, connect, report, text_or_stdin
+
+Adapter = OpenClawStigmemAdapter
+
+
+def _reader(read: Callable[[Adapter, Args], BootContext], empty: str) -> Callable[[Args], None]:
+    def run(args: Args) -> None:
+        with connect() as adapter:
+            context = read(adapter, args)
+        listing = [
+            f"{fact.id}  {inline(f'{fact.relation} on {fact.entity}: {fact.value}'[:200])}"
+            for fact in context.facts
+            if args.ids
+        ]
+        report(args, context, "\n".join([context.summary or empty, *listing]))
+
+    return run
+
+
+def _writer(write: Callable[[Adapter, Args], OpenClawWriteResult]) -> Callable[[Args], None]:
+    def run(args: Args) -> None:
+        with connect() as adapter:
+            result = write(adapter, args)
+        facts = zip(result.relations, result.fact_ids, strict=True)
+        outcome = "Written" if result.created else "Already so"
+        lines = [f"{outcome}: {result.entity}", *(f"  {id_}  {name}" for name, id_ in facts)]
+        report(args, result, "\n".join(lines))
+
+    return run
+
+
+_READING = (
+    argument("--token-budget", type=int, default=DEFAULT_BUDGET, metavar="N"),
+    argument("--ids", action="store_true", help="also list the id of each fact"),
+)
+_SCOPE = argument("--scope", default="company", help=", ".join(relations.SCOPES))
+_KEY = argument("--key", "--idempotency-key", help="makes a retry harmless")
+_REFS = argument("--ref", action="append", metavar="FACT_ID", help="a fact to cite; repeatable")
+_TO = argument("to", metavar="AGENT", help="must be on the allowlist")
+_USER = argument("user", metavar="USER")
+
+COMMANDS = {
+    "boot": Command(
+        _reader(
+            lambda a, args: a.boot(args.user, None, args.project, token_budget=args.token_budget),
+            "Nothing is stored for this user, these projects or this agent.",
+        ),
+        "user:owner --project project:shop",
+        [
+            argument("user", metavar="USER", nargs="?", default="user:owner"),
+            argument("--project", action="append", help="repeatable"),
+            *_READING,
+        ],
+    ),
+    "recall": Command(
+        _reader(
+            lambda a, args: a.recall_context(
+                " ".join(args.query),
+                scope=args.scope,
+                token_budget=args.token_budget,
+                limit=args.limit,
+            ),
+            "No fact matches.",
+        ),
+        '"How do we take payments?"',
+        [
+            argument("query", nargs="+", metavar="QUESTION"),
+            argument("--limit", type=int, default=20, metavar="N"),
+            _SCOPE,
+            *_READING,
+        ],
+    ),
+    "inbox": Command(
+        _reader(lambda a, args: a.inbox(token_budget=args.token_budget), "The inbox is empty."),
+        "--json",
+        _READING,
+    ),
+    "prefer": Command(
+        _writer(lambda a, args: a.set_preference(args.user, args.name, args.value)),
+        "user:owner theme dark",
+        [_USER, argument("name", metavar="NAME"), argument("value", metavar="VALUE")],
+    ),
+    "constrain": Command(
+        _writer(lambda a, args: a.add_constraint(args.project, text_or_stdin(args.text))),
+        'project:shop "Card numbers never reach our servers."',
+        [argument("project", metavar="PROJECT"), argument("text", metavar="TEXT")],
+    ),
+    "decide": Command(
+        _writer(
+            lambda a, args: a.emit_decision(
+                args.entity, text_or_stdin(args.summary), args.scope, None, args.ref, args.key
+            )
+        ),
+        'decision:payments "Use hosted checkout pages." --key payments',
+        [
+            argument("entity", metavar="ENTITY"),
+            argument("summary", metavar="SUMMARY"),
+            *(_REFS, _KEY, _SCOPE),
+        ],
+    ),
+    "handoff": Command(
+        _writer(
+            lambda a, args: a.emit_handoff(
+                a.source_entity,
+                args.to,
+                text_or_stdin(args.summary),
+                args.ref or [],
+                args.continuation,
+                args.scope,
+                args.key,
+            )
+        ),
+        'agent:openclaw "The design is settled." --continuation "Build the redirect." --key design',
+        [
+            _TO,
+            argument("summary", metavar="SUMMARY"),
+            argument("--continuation", metavar="TEXT", help="what to do next"),
+            *(_REFS, _KEY, _SCOPE),
+        ],
+    ),
+    "escalate": Command(
+        _writer(
+            lambda a, args: a.emit_escalation(
+                args.to, text_or_stdin(args.goal), args.priority, args.scope, args.key
+            )
+        ),
+        'agent:openclaw "Staging rejects webhooks." --priority high',
+        [
+            _TO,
+            argument("goal", metavar="GOAL"),
+            argument("--priority", default="medium", help=", ".join(relations.PRIORITIES)),
+            *(_KEY, _SCOPE),
+        ],
+    ),
+    "ack": Command(
+        _writer(lambda a, args: a.acknowledge(args.entity)),
+        "handoff:design",
+        [argument("entity", metavar="ENTITY", help="as `inbox` shows it")],
+    ),
+    "retract": Command(
+        _writer(lambda a, args: a.retract(args.fact_id)),
+        "FACT_ID",
+        [argument("fact_id", metavar="FACT_ID", help="as `boot --ids` shows it")],
+    ),
+}

@@ -1,0 +1,159 @@
+"""Commands for working memory."""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from ..errors import OpenClawSharingError
+from ..memory import model
+from ..memory.api import Memory
+from ..memory.classify import excerpt
+from ..memory.model import Artifact, Turn
+from ..text.fence import inline
+from .command import Args, Argument, Command, argument, connect, report, text_or_stdin
+
+_ID = argument("id", metavar="ID")
+_TEXT = argument("text", metavar="TEXT", nargs="?", help="default: standard input")
+_TYPE = argument("--type", help=", ".join(model.TYPES))
+_STATUS = argument("--status", help=", ".join(model.STATUSES))
+_CONVERSATION = argument("--conversation", metavar="NAME")
+_SPACE = argument("--space", default=model.DEFAULT_SPACE, help="the space to work in")
+
+
+def _command(
+    work: Callable[[Memory, Args], tuple[Any, str]], example: str, *arguments: Argument
+) -> Command:
+    def run(args: Args) -> None:
+        with connect() as adapter:
+            report(args, *work(adapter.memory.space(args.space), args))
+
+    return Command(run, example, [*arguments, _SPACE])
+
+
+def _line(item: Artifact | Turn) -> str:
+    if isinstance(item, Turn):
+        return inline(f"{item.id}  {item.speaker}: {excerpt(item.text, 100)}")
+    return inline(f"{item.id}  {item.status}  {item.type}  {item.title}")
+
+
+def _capture(memory: Memory, args: Args) -> tuple[Any, str]:
+    artifact = memory.capture(
+        text_or_stdin(args.text),
+        type=args.type or "research_note",
+        title=args.title,
+        status=args.status,
+        sensitivity=args.sensitivity,
+        derived_from=args.derived_from,
+        conversation=args.conversation,
+        project=args.project,
+        source="manual",
+    )
+    return artifact, f"{'Already stored' if artifact.duplicate else 'Stored'}: {_line(artifact)}"
+
+
+def _search(memory: Memory, args: Args) -> tuple[Any, str]:
+    query = " ".join(args.query)
+    hits: list[Artifact] | list[Turn]
+    if args.shared:
+        hits = memory.search_shared(query, limit=args.limit)
+    elif args.turns:
+        hits = memory.search_turns(query, limit=args.limit, session_id=args.conversation)
+    else:
+        filters = ("limit", "type", "status", "conversation", "derived_from", "since", "until")
+        hits = memory.search(
+            query, include_retired=args.all, **{name: getattr(args, name) for name in filters}
+        )
+    return hits, "\n".join(map(_line, hits)) or "Nothing matches."
+
+
+def _show(memory: Memory, args: Args) -> tuple[Any, str]:
+    artifact = memory.get(args.id)
+    details = {
+        "sensitivity": artifact.sensitivity,
+        "captured": artifact.captured_at,
+        "agent": artifact.provenance.agent,
+        "conversations": ", ".join(artifact.conversations),
+        "derived from": ", ".join(artifact.derived_from),
+        "shared as": artifact.shared_as,
+    }
+    lines = [inline(f"{name}: {value}") for name, value in details.items() if value]
+    return artifact, "\n".join([_line(artifact), *lines, "", artifact.content])
+
+
+def _set_status(memory: Memory, args: Args) -> tuple[Any, str]:
+    artifact = memory.set_status(args.id, args.status)
+    return artifact, _line(artifact)
+
+
+def _promote(memory: Memory, args: Args) -> tuple[Any, str]:
+    if not args.confirm:
+        if not sys.stdin.isatty():
+            raise OpenClawSharingError("sharing cannot be undone, so it needs --confirm")
+        print(inline(f"Share {args.id} with the team, for good? [y/N] "), end="", file=sys.stderr)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise OpenClawSharingError("nothing was shared")
+    item = memory.promote(args.id, confirm=True)
+    return item, f"Shared as {item.shared_as}"
+
+
+def _forget(memory: Memory, args: Args) -> tuple[Any, str]:
+    forgotten = memory.forget(args.id)
+    lines = [f"Erased {id_}" for id_ in forgotten.erased]
+    return forgotten, "\n".join([*lines, *(f"Remains: {copy}" for copy in forgotten.remains)])
+
+
+def _extract(memory: Memory, args: Args) -> tuple[Any, str]:
+    notes = memory.extract(
+        text_or_stdin(args.text),
+        workspace=args.workspace,
+        window_minutes=args.window,
+        conversation=args.conversation,
+    )
+    return notes, "\n".join(f"{note.label}: {note.text}" for note in notes) or "No new notes."
+
+
+COMMANDS = {
+    "capture": _command(
+        _capture,
+        '"Webhooks are retried for three days." --title "Webhook retries"',
+        *(_TEXT, _TYPE, _STATUS, _CONVERSATION),
+        argument("--title"),
+        argument("--sensitivity", help=", ".join(model.SENSITIVITIES)),
+        argument("--derived-from", action="append", metavar="ID", help="repeatable"),
+        argument("--project"),
+    ),
+    "search": _command(
+        _search,
+        '"webhook retries" --status validated',
+        argument("query", nargs="*", metavar="QUERY", help="without one, the newest come first"),
+        argument("--limit", type=int, default=10, metavar="N"),
+        *(_TYPE, _STATUS, _CONVERSATION),
+        argument("--derived-from", metavar="ID"),
+        argument("--since", metavar="TIME", help="ISO 8601"),
+        argument("--until", metavar="TIME"),
+        argument("--all", action="store_true", help="include deprecated and discarded artifacts"),
+        argument("--turns", action="store_true", help="search conversation turns instead"),
+        argument("--shared", action="store_true", help="search what the team shared instead"),
+    ),
+    "show": _command(_show, "ID", _ID),
+    "set-status": _command(
+        _set_status,
+        "ID validated",
+        _ID,
+        argument("status", metavar="STATUS", help=", ".join(model.STATUSES)),
+    ),
+    "promote": _command(
+        _promote,
+        "ID --confirm",
+        _ID,
+        argument("--confirm", "--yes", action="store_true", help="do not ask"),
+    ),
+    "forget": _command(_forget, "ID", _ID),
+    "extract": _command(
+        _extract,
+        '"I restarted the gateway on port 8080." --workspace .',
+        *(_TEXT, _CONVERSATION),
+        argument("--workspace", metavar="DIR", help="also append to DIR/memory/daily/"),
+        argument("--window", type=float, default=30, metavar="MINUTES", help="for repeats"),
+    ),
+}

@@ -1,0 +1,1 @@
+"""Shared facts: the model, the rules for what is current, and the readers and writers."""

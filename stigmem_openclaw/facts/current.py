@@ -1,0 +1,69 @@
+"""Which facts hold now. Stores only append; these rules are the same for all of them."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from . import relations
+from .model import Draft, Fact, Value
+
+_RETRACTS = "retracted:"
+HEAD_CONFIDENCE = 0.8
+_FLOORS = {relations.CONSTRAINT: 0.7, **dict.fromkeys(relations.HEADS, HEAD_CONFIDENCE)}
+_PREFERENCE_FLOOR = 0.7
+
+
+def current(facts: Iterable[Fact], now: str) -> list[Fact]:
+    """Return, oldest first, the facts not retracted, expired, replaced or too doubtful.
+
+    `facts` holds, with each fact, every later one on its triple. `now` is a `clock.stamp`;
+    the empty string ignores expiry.
+    """
+    triples: dict[tuple[str, str, str], dict[str, Fact]] = defaultdict(dict)
+    for fact in sorted(facts, key=_age):
+        triples[fact.triple].setdefault(fact.names[0], fact)
+    held = (fact for triple in triples.values() for fact in _holding(list(triple.values()), now))
+    return sorted(held, key=_age)
+
+
+def retraction(fact: Fact, source: str) -> Draft:
+    """Return the statement that ends `fact` and leaves its siblings."""
+    return Draft(
+        entity=fact.entity,
+        relation=fact.relation,
+        value=Value("string", _RETRACTS + fact.names[0]),
+        source=source,
+        scope=fact.scope,
+        confidence=0.0,
+        valid_until=fact.valid_until,
+    )
+
+
+def expired(fact: Draft, now: str) -> bool:
+    return fact.valid_until is not None and fact.valid_until <= now
+
+
+def _age(fact: Fact) -> tuple[str, str, str]:
+    return fact.timestamp, fact.hlc or "", fact.id
+
+
+def _holding(history: list[Fact], now: str) -> list[Fact]:
+    single = history[0].relation.startswith(relations.PREFERENCE)
+    floor = _PREFERENCE_FLOOR if single else _FLOORS.get(history[0].relation, 0)
+    stated = [f for f in history if 0 < f.confidence >= floor and not expired(f, now)]
+    ended = _retracted(history)
+    return [fact for fact in (stated[-1:] if single else stated) if ended.isdisjoint(fact.names)]
+
+
+def _retracted(history: list[Fact]) -> set[str]:
+    """A retraction ends the fact that it names, or those whose value it repeats, or else all."""
+    ended: set[str] = set()
+    earlier: dict[str, list[str]] = defaultdict(list)
+    for fact in history:
+        said = str(fact.value)
+        if fact.confidence > 0:
+            earlier[said].append(fact.id)
+        elif said.startswith(_RETRACTS):
+            ended.add(said.removeprefix(_RETRACTS))
+        else:
+            ended.update(*([earlier[said]] if said in earlier else earlier.values()))
+    return ended

@@ -1,0 +1,36 @@
+"""The index entity of each recipient: an edge for every cluster sent, and one for each done.
+
+Edges are the only thing that the reference node pages correctly. Each has a relation of its own,
+because facts that share one make the node record conflicts.
+"""
+
+from urllib.parse import quote, unquote
+
+from .model import Draft, Value, digest
+
+SCOPE = "local"
+_PREFIX = "x-openclaw:inbox:"
+
+
+def entity_of(recipient: str) -> str:
+    return _PREFIX + recipient
+
+
+def edge(kind: str, recipient: str, head: Draft, source: str) -> Draft:
+    """Return the edge of `kind`, `relations.SENT` or `relations.DONE`, for a cluster."""
+    return Draft(
+        entity=entity_of(recipient),
+        relation=kind + digest(head.entity)[:16],
+        value=Value("ref", f"urn:{kind}{quote(head.entity, safe=':')}"),
+        source=source,
+        scope=SCOPE,
+        valid_until=head.valid_until,
+    )
+
+
+def recipient_of(edge: Draft) -> str:
+    return edge.entity.removeprefix(_PREFIX)
+
+
+def cluster_of(kind: str, target: str) -> str:
+    return unquote(target.removeprefix(f"urn:{kind}"))

@@ -1,0 +1,107 @@
+"""Facts, before and after they are stored."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from attrs import field, frozen
+
+from ..text import checks
+
+_UUID_AT_END = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$", re.IGNORECASE)
+_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode
+
+
+@frozen
+class Value:
+    """`v` is None for type `null`, and for a value that a node withholds."""
+
+    type: str
+    v: Any = None
+    interpret_as: str = "content"
+
+    def __str__(self) -> str:
+        if self.type == "boolean":
+            return "true" if self.v else "false"
+        return "null" if self.v is None else str(self.v)
+
+
+@frozen(kw_only=True)
+class Draft:
+    """A statement to store. Stores keep one fact for each `content_id`."""
+
+    entity: str
+    relation: str
+    value: Value
+    source: str
+    scope: str = "company"
+    confidence: float = 1.0
+    valid_until: str | None = None
+    derived_from: tuple[Mapping[str, Any], ...] = field(default=(), hash=False)
+
+    @property
+    def triple(self) -> tuple[str, str, str]:
+        return self.entity, self.relation, self.scope
+
+    def content_id(self, **changes: object) -> str:
+        """Return the `cid` that a Stigmem node gives this statement, with `changes` applied."""
+        return "sha256:" + digest(
+            {
+                "confidence": float(self.confidence),
+                "entity": self.entity,
+                "interpret_as": self.value.interpret_as,
+                "relation": self.relation,
+                "scope": self.scope,
+                "source": self.source,
+                "value_type": self.value.type,
+                "value_v": str(self.value),
+                **changes,
+            }
+        )
+
+
+@frozen(kw_only=True)
+class Fact(Draft):
+    """A stored statement. `attested` is False when the writer's key was not the source's."""
+
+    id: str
+    timestamp: str
+    cid: str | None = None
+    attested: bool | None = None
+    hlc: str | None = None
+    received_from: str | None = None
+    contradicted: bool = False
+
+    @property
+    def is_instruction(self) -> bool:
+        return self.value.interpret_as != "content"
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The ids that refer to this fact; the first holds on every store."""
+        return (self.cid, self.id) if self.cid else (self.id,)
+
+
+def digest(payload: object) -> str:
+    return hashlib.sha256(_canonical(payload).encode(errors="surrogatepass")).hexdigest()
+
+
+def normal_entity(uri: str) -> str:
+    """Spell an entity as a node stores it."""
+    return "-".join(uri.lower().split())
+
+
+def checked_entity(what: str, uri: object) -> str:
+    return normal_entity(checks.name(what, uri))
+
+
+def referenced_id(ref: str) -> str:
+    """Return the fact id in a reference, which other writers may wrap in a URI."""
+    found = _UUID_AT_END.search(ref[-36:])
+    return found[0].lower() if found else ref
+
+
+def searchable_text(fact: Draft) -> str:
+    return f"{fact.entity} {fact.relation} {fact.value}"

@@ -1,0 +1,112 @@
+"""What every writer shares: who writes where, checked references, and the result."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from attrs import frozen
+
+from ..errors import OpenClawStoreError, OpenClawWriteError
+from ..text import checks
+from ..text.redaction import redact
+from . import marks, relations
+from .model import Draft, Fact, Value, referenced_id
+from .store import FactStore
+
+MAX_REFS = 100
+
+
+@frozen
+class OpenClawWriteResult:
+    """`created` is false when the store already held the write. `warnings` names skipped refs."""
+
+    entity: str
+    relations: tuple[str, ...]
+    created: bool
+    fact_ids: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+def result(
+    entity: str, facts: Iterable[Fact], created: bool, warnings: Iterable[str] = ()
+) -> OpenClawWriteResult:
+    """Report facts in the order of the relation table, whatever order they were written in."""
+    order = {relation: place for place, relation in enumerate(relations.CLUSTER)}
+    shown = sorted(
+        (fact for fact in facts if not relations.is_bookkeeping(fact.relation)),
+        key=lambda fact: (order.get(fact.relation, 0), fact.names[0]),
+    )
+    names, ids = tuple(f.relation for f in shown), tuple(f.id for f in shown)
+    return OpenClawWriteResult(entity, names, created, ids, tuple(warnings))
+
+
+@frozen
+class Writer:
+    store: FactStore
+    session: str
+    source: str
+    scope: str = "company"
+
+    def draft(
+        self,
+        entity: str,
+        relation: str,
+        value: Value,
+        *,
+        cites: Sequence[Fact] = (),
+        until: str | None = None,
+    ) -> Draft:
+        return marks.vouched(
+            Draft(
+                entity=entity,
+                relation=relation,
+                value=value,
+                source=self.source,
+                scope=self.scope,
+                valid_until=until,
+                derived_from=tuple({"fact_id": fact.id} for fact in cites),
+            )
+        )
+
+    @contextmanager
+    def writing(self, entity: str, relation: str | None = None) -> Iterator[None]:
+        try:
+            with self.store.atomic():
+                yield
+        except OpenClawStoreError as error:
+            raise OpenClawWriteError(
+                f"could not write {entity}: {error}", entity=entity, relation=relation
+            ) from error
+
+
+def prose(what: str, text: object) -> Value:
+    """Check and redact a caller's text. Redaction can lengthen it, so the limit applies twice."""
+    redacted = redact(checks.nul_free(what, text, checks.FACT_BYTES))
+    return Value("text", checks.text(what, redacted, checks.FACT_BYTES))
+
+
+def checked_refs(what: str, refs: Iterable[object] | None) -> list[str]:
+    """Accept fact ids and content ids, bare or in the node's `{"fact_id": ...}` form."""
+    listed = checks.items(what, refs, MAX_REFS)
+    ids = (r.get("fact_id") or r.get("hash") if isinstance(r, dict) else r for r in listed)
+    texts = (checks.text(f"an id in {what}", ref, checks.NAME_BYTES, blank=True) for ref in ids)
+    return list(dict.fromkeys(referenced_id(ref.strip()) for ref in texts))
+
+
+def resolve_refs(
+    refs: Sequence[str], facts: Iterable[Fact], entity: str, relation: str
+) -> tuple[list[Fact], list[str]]:
+    """Return the facts that `refs` name, and a warning for each ref that names none."""
+    by_name = {name: fact for fact in facts for name in fact.names}
+    found = list({by_name[ref].id: by_name[ref] for ref in refs if ref in by_name}.values())
+    if refs and not found:
+        raise OpenClawWriteError(
+            f"nothing was written to {entity}: none of its {len(refs)} fact refs names a fact",
+            entity=entity,
+            relation=relation,
+        )
+    skipped = [f"skipped the unknown fact ref {redact(r)!r}" for r in refs if r not in by_name]
+    for warning in skipped:
+        import logging
+
+        logging.getLogger("stigmem_openclaw.adapter").warning("%s: %s", entity, warning)
+    return found, skipped

@@ -1,0 +1,1 @@
+"""Thin front ends: the table of tools, and one module or package for each host."""

@@ -1,0 +1,1 @@
+"""Private working memory: artifacts, turns and extracted notes."""

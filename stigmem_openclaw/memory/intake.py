@@ -1,0 +1,75 @@
+"""Checking and redacting everything on its way into working memory."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from attrs import fields_dict, frozen
+
+from ..errors import OpenClawInputError
+from ..text import checks
+from ..text.redaction import redact, redact_value
+from .model import SOURCES, Provenance
+
+_DETAIL_BYTES = 10_000
+DATA_BYTES = 20 * 1024 * 1024
+_PROVENANCE = fields_dict(Provenance)
+
+
+@frozen
+class Intake:
+    redacting: bool = True
+
+    def text(self, what: str, value: object, limit: int, *, blank: bool = False) -> str:
+        checked = checks.text(what, value, limit, blank=blank)
+        return redact(checked) if self.redacting else checked
+
+    def key(self, what: str, value: object) -> str:
+        """Return a name to file things under. Two names never become one through redaction."""
+        name = checks.name(what, value)
+        shown = redact(name)
+        if shown == name:
+            return name
+        return f"redacted-{hashlib.sha256(name.encode()).hexdigest()[:32]}"
+
+    def provenance(self, given: Mapping[str, Any]) -> Provenance:
+        checked: dict[str, Any] = {}
+        for name, value in given.items():
+            if name not in _PROVENANCE:
+                raise OpenClawInputError(f"{name} is not one of {', '.join(_PROVENANCE)}")
+            if value is None or value == "":
+                continue
+            if name == "source":
+                checked[name] = checks.choice(name, value, SOURCES)
+            elif name == "conversation":
+                checked[name] = self.key(name, value)
+            elif _PROVENANCE[name].default == ():
+                checked[name] = self._details(name, checks.items(name, value))
+            else:
+                checked[name] = self.text(name, value, _DETAIL_BYTES)
+        return Provenance(**checked)
+
+    def data(self, what: str, value: Mapping[str, Any]) -> dict[str, Any]:
+        """Return a JSON object as it will read back, with every string in it redacted."""
+        try:
+            encoded = json.dumps(dict(value), ensure_ascii=False, allow_nan=False)
+            plain: dict[str, Any] = json.loads(checks.text(what, encoded, DATA_BYTES))
+            return _redacted("", plain) if self.redacting else plain
+        except OpenClawInputError:
+            raise
+        except (RecursionError, TypeError, ValueError) as error:
+            raise OpenClawInputError(f"{what} is not a JSON object: {error}") from None
+
+    def _details(self, what: str, values: Iterable[object]) -> tuple[str, ...]:
+        return tuple(self.text(what, value, _DETAIL_BYTES) for value in values)
+
+
+def _redacted(name: str, value: Any) -> Any:
+    if isinstance(value, dict):
+        return {redact(key): _redacted(key, item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_redacted(name, item) for item in value]
+    if isinstance(value, str):
+        return redact_value(name, value) if name else redact(value)
+    return value

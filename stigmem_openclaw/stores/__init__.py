@@ -1,0 +1,1 @@
+"""The two fact stores. Each knows its own format and quirks; nothing above it does."""

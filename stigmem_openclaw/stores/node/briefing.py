@@ -1,0 +1,153 @@
+"""Everything for a boot, in a number of requests that does not depend on the inbox."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from attrs import evolve
+
+from ... import clock
+from ...facts import index, marks, relations
+from ...facts.clusters import Cluster, clusters, part_relations, pending
+from ...facts.current import HEAD_CONFIDENCE, current
+from ...facts.model import Fact, normal_entity
+from ...facts.store import Query, Reading
+from .client import Client, Filter, Page
+from .intents import with_intent_refs
+from .lookup import DECISIONS, lookup
+
+_HANDOFFS = Filter(relation=relations.HANDOFF_TO)
+_ESCALATIONS = Filter(relation=relations.ESCALATION)
+_CONSTRAINTS = Filter(relation=relations.CONSTRAINT, scope="company")
+
+
+def briefing(client: Client, session: str, queries: Sequence[Query], recipient: str) -> Reading:
+    return _Briefing(client, session, recipient).read([Filter.of(query) for query in queries])
+
+
+class _Briefing:
+    def __init__(self, client: Client, session: str, recipient: str) -> None:
+        self._client, self._session, self._me = client, session, recipient
+        self._now = clock.stamp()
+        self._seen = Reading()
+        self._known: list[Page] = []
+        self._by_entity: set[str] = set()
+
+    def read(self, asked: list[Filter]) -> Reading:
+        projects = [f for f in asked if evolve(f, entity=None) == _CONSTRAINTS]
+        merged = projects if len(projects) > 1 else []
+        direct = [chosen for chosen in asked if chosen not in merged]
+        handoffs, escalations, *rest = self._pages(
+            [_HANDOFFS, _ESCALATIONS, *direct, *([_CONSTRAINTS] if merged else [])]
+        )
+        answers = rest[: len(direct)]
+        if merged:
+            answers += rest[-1:] if rest[-1].complete else self._pages(merged)
+        self._seen.warnings += [warning for page in answers for warning in page.warnings]
+        self._dig(handoffs, escalations)
+        self._fill()
+
+        inbox = pending(current(self._seen.facts, self._now), self._me)
+        ids = [ref for cluster in inbox for ref in cluster.ref_ids]
+        refs = lookup(self._client, self._session, ids, history=True, known=self._known)
+        mine = {cluster.head.entity for cluster in inbox}
+        entities = {chosen.entity for chosen in asked}
+        facts = [
+            *(fact for fact in self._seen.facts if fact.entity in mine),
+            *(f for page in answers for f in page.facts if f.entity in entities and _is_setting(f)),
+        ]
+        return Reading(facts + refs.facts, self._seen.warnings + refs.warnings)
+
+    def _pages(self, filters: Sequence[Filter]) -> list[Page]:
+        pages = self._client.pages(self._session, filters)
+        facts = [fact for page in pages for fact in page.facts]
+        # An intent is read once: the envelope costs a request.
+        fresh = {fact.id for fact in facts}.difference(fact.id for fact in self._seen.facts)
+        reading = Reading([fact for fact in facts if fact.id in fresh])
+        reading = with_intent_refs(self._client, self._session, reading)
+        self._seen.facts += reading.facts
+        self._seen.warnings += reading.warnings + [w for page in pages for w in page.unreadable]
+        self._known += pages
+        return pages
+
+    def _dig(self, handoffs: Page, escalations: Page) -> None:
+        """Find the clusters whose heads lie below the newest page."""
+        cut = []
+        if not escalations.complete:
+            cut += self._pages([evolve(_ESCALATIONS, include_expired=False)])
+        if handoffs.complete and all(page.complete for page in cut):
+            return
+        client, session, entity = self._client, self._session, index.entity_of(self._me)
+
+        def edges(kind: str) -> set[str]:
+            targets = client.neighbours(session, entity, kind, index.SCOPE)
+            return {index.cluster_of(kind, target) for target in targets}
+
+        sent, done = client.each(edges, (relations.SENT, relations.DONE))
+        if not handoffs.complete:
+            # Leaving out acknowledgements doubles the reach, but tells only where to look.
+            cut.append(client.page(session, evolve(_HANDOFFS, min_confidence=HEAD_CONFIDENCE)))
+            sent |= {
+                fact.entity
+                for fact in cut[-1].facts
+                if normal_entity(str(fact.value)) == self._me or not (fact.value.v or fact.cid)
+            }
+        self._seen.warnings += [
+            f"{warning}, unless this library wrote them"
+            for page in cut
+            if not page.complete
+            for warning in page.warnings[-1:]
+        ]
+        heads = {
+            f.entity for f in self._seen.facts if f.relation in relations.HEADS and f.confidence
+        }
+        self._by_entity |= sent - done - heads
+
+    def _fill(self) -> None:
+        """Read the parts of the clusters that may be ours, a relation at a time."""
+        wanted = self._candidates()
+        slow = {c.head.entity for c in wanted if c.head.confidence == marks.SLOW_WRITE}
+        self._by_entity |= slow if len(wanted) > 1 else {c.head.entity for c in wanted}
+        wanted = [cluster for cluster in wanted if cluster.head.entity not in self._by_entity]
+        starts: dict[str, str] = {}
+        for cluster in wanted:
+            for relation in part_relations(cluster.head.relation):
+                starts[relation] = min(_start(cluster), starts.get(relation, "~"))
+        filters = [Filter(relation=relation, after=start) for relation, start in starts.items()]
+        if relations.CONTEXT_REF in starts and any(c.head.derived_from for c in wanted):
+            filters.append(DECISIONS)
+        singles = [Filter(entity=entity) for entity in sorted(self._by_entity)]
+        pages = self._pages([*filters, *singles])
+        parts = dict(zip(starts, pages, strict=False))
+
+        def is_covered(cluster: Cluster) -> bool:
+            optional = (relations.CONTINUATION, relations.CONTEXT_REF)
+            return cluster.is_whole and all(
+                parts[relation].reaches(_start(cluster))
+                for relation in part_relations(cluster.head.relation)
+                if relation in optional
+            )
+
+        heads = {cluster.head.id for cluster in wanted}
+        rest = {
+            c.head.entity for c in self._candidates() if c.head.id in heads and not is_covered(c)
+        }
+        pages = pages[len(filters) :] + self._pages([Filter(entity=entity) for entity in rest])
+        self._seen.warnings += [warning for page in pages for warning in page.warnings]
+
+    def _candidates(self) -> list[Cluster]:
+        """Current clusters that are for this agent, or whose recipient is not yet known."""
+        return [
+            cluster
+            for cluster in clusters(current(self._seen.facts, self._now))
+            if self._me in cluster.recipients
+            or not any(fact.relation in relations.RECIPIENTS for fact in cluster.facts)
+        ]
+
+
+def _start(cluster: Cluster) -> str:
+    """Return a time before any of the cluster's parts was written."""
+    return clock.stamp(clock.parse(cluster.head.timestamp) - timedelta(seconds=marks.WRITE_SECONDS))
+
+
+def _is_setting(fact: Fact) -> bool:
+    return fact.relation == relations.CONSTRAINT or fact.relation.startswith(relations.PREFERENCE)

@@ -1,0 +1,184 @@
+"""The node's routes, one call each, and a pool to run several calls at once."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any, Self, TypeVar
+from urllib.parse import urlsplit
+
+from attrs import Factory, asdict, define, frozen
+
+from ...endpoint import Endpoint
+from ...errors import OpenClawStoreError
+from ...facts.model import Draft, Fact
+from ...facts.store import Query
+from ...transport import Reply, Transport
+from . import wire
+from .sessions import Sessions
+
+PAGE_ROWS = 500
+_MAX_PAGES = 500
+_WORKERS = 8
+_FACT_ID = re.compile(r"sha256:[0-9a-f]{64}|(?!sha256:)\w[\w:.-]{0,199}", re.ASCII)
+
+A = TypeVar("A")
+B = TypeVar("B")
+
+
+@frozen(kw_only=True)
+class Filter:
+    """A query in the node's terms. It compares expiry as text, so we ask for expired facts too."""
+
+    entity: str | None = None
+    relation: str | None = None
+    scope: str | None = None
+    after: str | None = None
+    min_confidence: float | None = None
+    include_expired: bool = True
+
+    @classmethod
+    def of(cls, query: Query) -> Self:
+        return cls(entity=query.entity, relation=query.relation, scope=query.scope)
+
+
+@define
+class Page:
+    """Every match, or else the newest ones: either way, a fact comes with all later matches."""
+
+    filter: Filter
+    facts: list[Fact] = Factory(list)
+    unreadable: list[str] = Factory(list)
+    complete: bool = True
+
+    @property
+    def warnings(self) -> list[str]:
+        subject = " of ".join(filter(None, (self.filter.relation, self.filter.entity)))
+        cut = f"the node returns only its newest {PAGE_ROWS} facts for {subject}"
+        return self.unreadable + ([] if self.complete else [f"{cut}; older ones may be missing"])
+
+    def reaches(self, timestamp: str) -> bool:
+        """True if no match from `timestamp` on is missing."""
+        return self.complete or any(fact.timestamp < timestamp for fact in self.facts[-1:])
+
+
+class Client:
+    def __init__(self, endpoint: Endpoint, spellings: Sequence[str]) -> None:
+        self._transport = Transport(endpoint)
+        self._pool = ThreadPoolExecutor(_WORKERS, thread_name_prefix="stigmem-node")
+        self._spellings = spellings
+        self._host = urlsplit(endpoint.url).netloc
+        self._sessions = Sessions()
+        self._cursor_is_broken = False
+
+    def close(self) -> None:
+        self._pool.shutdown()
+        self._transport.close()
+
+    def each(self, work: Callable[[A], B], items: Iterable[A]) -> list[B]:
+        """Run `work`, which must not call `each`, on all items at once; stop at a failure."""
+        listed = list(items)
+        if len(listed) < 2:
+            return [work(item) for item in listed]
+        try:
+            futures = [self._pool.submit(work, item) for item in listed]
+        except RuntimeError as error:
+            raise OpenClawStoreError("the adapter is closed") from error
+        try:
+            return [future.result() for future in futures]
+        finally:
+            wait([future for future in futures if not future.cancel()])
+
+    def call(self, session: str, method: str, path: str, **options: Any) -> Reply:
+        return self._transport.request(
+            method, path, headers={"Stigmem-Session": session}, **options
+        )
+
+    def listed(self, reply: Reply, key: str) -> list[Any]:
+        rows = reply.object().get(key)
+        if not isinstance(rows, list):
+            raise OpenClawStoreError(f"{reply.request} got a reply without the list {key!r}")
+        return rows
+
+    def decode(self, session: str, rows: Sequence[Any], page: Page) -> list[Fact]:
+        """Turn rows that the session has read into facts; note the unreadable ones on `page`."""
+        facts = []
+        for row in rows:
+            if fact := wire.decode(row, self._spellings, self._host):
+                facts.append(fact)
+            else:
+                name = str(row.get("id"))[:80] if isinstance(row, dict) else "without an id"
+                page.unreadable.append(f"skipped the unreadable fact {name}")
+        self._sessions.record(session, (f for f in facts if not f.id.startswith("card:")))
+        return facts
+
+    def pages(self, session: str, filters: Iterable[Filter]) -> list[Page]:
+        return self.each(lambda chosen: self.page(session, chosen), filters)
+
+    def page(self, session: str, chosen: Filter, rows: int = PAGE_ROWS) -> Page:
+        """Read all matches; with fewer `rows` than a full page, only the newest."""
+        params = {name: value for name, value in asdict(chosen).items() if value is not None}
+        params |= {"include_contradicted": True, "limit": rows}
+        page = Page(chosen)
+        for _ in range(_MAX_PAGES):
+            reply = self.call(session, "GET", "/v1/facts", params=params)
+            facts = self.decode(session, self.listed(reply, "facts"), page)
+            if not {fact.id for fact in page.facts}.isdisjoint(fact.id for fact in facts):
+                self._cursor_is_broken = True
+                break
+            page.facts += facts
+            params["cursor"] = reply.body.get("cursor")
+            if not params["cursor"]:
+                return page
+            if rows < PAGE_ROWS or self._cursor_is_broken or _hides_fault(facts, params["cursor"]):
+                break
+        page.complete = False
+        return page
+
+    def fact(self, session: str, name: str) -> Page:
+        """Read one fact by id or content id. The page is empty if there is none."""
+        page = Page(Filter())
+        if _FACT_ID.fullmatch(name):
+            reply = self.call(session, "GET", f"/v1/facts/{name}")
+            if reply.status != 404 or reply.problem:
+                page.facts = self.decode(session, [reply.object()], page)
+        return page
+
+    def neighbours(self, session: str, entity: str, prefix: str, scope: str) -> list[str]:
+        params = {"entity": entity, "scope": scope, "relation_filter": prefix + "*"}
+        found: list[str] = []
+        for _ in range(_MAX_PAGES):
+            reply = self.call(
+                session, "GET", "/v1/graph/neighbors", params={**params, "page_size": 200}
+            )
+            rows = self.listed(reply, "neighbors")
+            found += [str(row.get("entity")) for row in rows if isinstance(row, dict)]
+            params["cursor"] = reply.body.get("next_cursor")
+            if not params["cursor"]:
+                return found
+        raise OpenClawStoreError(f"the index {entity} has over {len(found):,} entries")
+
+    def post(self, session: str, draft: Draft) -> Fact:
+        reply = self._post(session, draft)
+        if reply.code == "feedback_loop_provenance_required":
+            # Another process read under this session. Read here too, to have something to cite.
+            self._sessions.forget(session, draft.scope)
+            if not self.page(session, Filter(entity=draft.entity, scope=draft.scope), 5).facts:
+                self.page(session, Filter(scope=draft.scope), 50)
+            reply = self._post(session, draft)
+        if fact := wire.decode(reply.object(), (), self._host):
+            return fact
+        raise OpenClawStoreError(f"{reply.request} got a reply that is not a fact")
+
+    def _post(self, session: str, draft: Draft) -> Reply:
+        body = wire.encode(draft, self._sessions.citations(session, draft))
+        return self.call(session, "POST", "/v1/facts", body=body)
+
+
+def _hides_fault(facts: Sequence[Fact], cursor: object) -> bool:
+    """True if the reference node's cursor would skip rows here without repeating any.
+
+    That node sorts by time but continues from ids above the cursor, and a repeated row gives it
+    away. When the cursor happens to be the highest id on the page, no row can repeat.
+    """
+    ids = [fact.id for fact in facts]
+    return len(ids) >= PAGE_ROWS / 2 and cursor == max(ids) and ids != sorted(ids)

@@ -1,0 +1,95 @@
+"""Candidates for a question, from a recall route that cannot be asked one as it stands."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+
+from ...facts import relations
+from ...facts.model import Fact, searchable_text
+from ...facts.store import Reading
+from ...text.ranking import rank
+from ...text.terms import QUERY_TERMS, is_unspaced, query_words, word_terms
+from .channels import card_facts
+from .client import PAGE_ROWS, Client, Filter, Page
+
+_SUBSTRINGS = 5
+_SUBSTRING_REQUESTS = 3
+_SHARED_BY = 3
+
+
+def search(
+    client: Client, session: str, query: str, scope: str, limit: int, relation: str | None
+) -> Reading:
+    notes = Page(Filter())
+
+    def ask(text: str) -> list[Fact]:
+        body = {"query": text, "scope": scope, "limit": PAGE_ROWS, "token_budget": 200_000}
+        reply = client.call(session, "POST", "/v1/recall", body=body | {"include_neighbors": False})
+        if reply.object().get("truncated"):
+            notes.unreadable.append("the node cut its answer short; some matches may be missing")
+        rows = [r.get("fact") if isinstance(r, dict) else r for r in client.listed(reply, "facts")]
+        return client.decode(session, rows, notes)
+
+    # A hit may be a card, which merges an entity's facts, retracted ones too; and no hit comes with
+    # what could have ended it. So hits only say where to read.
+    leads: dict[tuple[str, str, str], None] = {}
+    for facts in client.each(ask, _rewrites(query)):
+        for fact in facts:
+            if fact.id.startswith("card:"):
+                lines = card_facts(str(fact.value))
+                leads |= {(fact.entity, r, f"{fact.entity} {r} {v}"): None for r, v in lines}
+            else:
+                leads[fact.entity, fact.relation, searchable_text(fact)] = None
+    wanted = [
+        lead
+        for lead in leads
+        if (lead[1] == relation if relation else not relations.is_bookkeeping(lead[1]))
+    ]
+    best = [lead[:2] for _, lead in rank(query, wanted, lambda lead: lead[2])]
+    reading = _read(client, session, list(dict.fromkeys(best))[: 2 * limit], scope)
+    reading.warnings += notes.unreadable
+    return reading
+
+
+def _rewrites(query: str) -> list[str]:
+    """Ask for any of the words, and again for their stems as substrings.
+
+    The node's index wants every word, has no stemming and cannot see into Chinese or Japanese.
+    A query that the index cannot parse, and any query on PostgreSQL, matches five substrings.
+    """
+    words = query_words(query)[:QUERY_TERMS]
+    spaced = [word.lower() for word in words if not is_unspaced(word)]
+    pieces = list(dict.fromkeys(piece for word in words for piece in _substrings(word)))
+    pieces = sorted(pieces, key=len, reverse=True)[: _SUBSTRINGS * _SUBSTRING_REQUESTS]
+    groups = [pieces[at : at + _SUBSTRINGS] for at in range(0, len(pieces), _SUBSTRINGS)]
+    return [" OR ".join(spaced)] * bool(spaced) + [" ".join(group) + " ?" for group in groups]
+
+
+def _substrings(word: str) -> list[str]:
+    if is_unspaced(word):
+        return [term for term in word_terms(word) if len(term) == 2]
+    stem = os.path.commonprefix([word.lower(), word_terms(word)[0]])  # noqa: RUF071
+    stem = stem if len(stem) > 2 else word.lower()
+    # PostgreSQL minds case, and the first letter is the one most likely to differ.
+    forms = [stem[1:]] if len(stem) > 4 else [stem, stem.capitalize()]
+    return [*forms, word] if word.isupper() else forms
+
+
+def _read(client: Client, session: str, places: Sequence[tuple[str, str]], scope: str) -> Reading:
+    """Read each (entity, relation): by relation where many share one, else by entity."""
+    counts = Counter(relation for _, relation in places)
+    common = [Filter(relation=name, scope=scope) for name, n in counts.items() if n >= _SHARED_BY]
+    pages = client.pages(session, common)
+    whole = {page.filter.relation for page in pages if page.complete}
+    rest = [place for place in places if place[1] not in whole]
+    counts = Counter(entity for entity, _ in rest)
+    filters = {
+        Filter(entity=entity, relation=relation if counts[entity] == 1 else None, scope=scope): None
+        for entity, relation in rest
+    }
+    pages = [page for page in pages if page.complete] + client.pages(session, filters)
+    chosen = set(places)
+    return Reading(
+        [fact for page in pages for fact in page.facts if fact.triple[:2] in chosen],
+        [warning for page in pages for warning in page.warnings],
+    )

@@ -1,0 +1,71 @@
+import os
+import secrets
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from stigmem_openclaw import OpenClawStigmemAdapter
+from tests.support.node import Node
+
+_PATIENT = {"deadline": None, "suppress_health_check": list(HealthCheck), "database": None}
+settings.register_profile("quick", max_examples=100, derandomize=True, **_PATIENT)
+settings.register_profile("long", max_examples=20_000, **_PATIENT)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+UNMETERED = {"rate_limit_write_per_hour": 0, "rate_limit_read_per_hour": 0}
+
+
+@pytest.fixture(autouse=True)
+def clean_environment(monkeypatch, tmp_path):
+    """No test sees the user's settings or touches the user's data."""
+    for name in list(os.environ):
+        if name.startswith(("STIGMEM_", "DKG_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("STIGMEM_OPENCLAW_DB", str(tmp_path / "default" / "memory.db"))
+    monkeypatch.setenv("DKG_HOME", str(tmp_path / "dkg-home"))
+
+
+@pytest.fixture(scope="session")
+def node(tmp_path_factory):
+    """A live node with default settings but no quota. Its key belongs to agent:a."""
+    with Node(tmp_path_factory.mktemp("node"), **UNMETERED) as running:
+        yield running
+
+
+@pytest.fixture
+def own_node(tmp_path):
+    """An empty live node without keys, which is quick to fill."""
+    with Node(tmp_path / "node", auth=False) as running:
+        yield running
+
+
+@pytest.fixture
+def unique():
+    """A suffix that keeps this test's names apart from other tests' on a shared node."""
+    return secrets.token_hex(4)
+
+
+@pytest.fixture
+def connect(tmp_path):
+    """Opens adapters, on a node if one is given, and closes them after the test."""
+    opened = []
+
+    def open_adapter(store=None, source="agent:a", targets=(), **options):
+        url, key = (store.url, store.key) if store else (f"sqlite:///{tmp_path}/memory.db", None)
+        opened.append(OpenClawStigmemAdapter(url, key, source, targets, **options))
+        return opened[-1]
+
+    yield open_adapter
+    for adapter in opened:
+        adapter.close()
+
+
+@pytest.fixture(params=["embedded", "node"])
+def store(request):
+    """Each kind of store in turn, for `connect`."""
+    return request.getfixturevalue("node") if request.param == "node" else None
+
+
+@pytest.fixture
+def memory(connect):
+    return connect().memory
