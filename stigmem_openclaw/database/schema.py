@@ -69,6 +69,19 @@ CREATE TABLE note_sightings (
     PRIMARY KEY (space, digest)
 ) WITHOUT ROWID;
 
+CREATE TABLE documents (
+    seq INTEGER PRIMARY KEY,
+    space TEXT NOT NULL,
+    namespace TEXT NOT NULL,
+    key TEXT NOT NULL,
+    created_at TEXT NOT NULL,
+    updated_at TEXT NOT NULL,
+    indexed TEXT,
+    value TEXT NOT NULL,
+    UNIQUE (space, namespace, key)
+);
+CREATE VIRTUAL TABLE document_words USING fts5 (terms, content='', tokenize='ascii');
+
 CREATE TABLE conversations (
     number INTEGER PRIMARY KEY,
     space TEXT NOT NULL,

@@ -381,6 +381,11 @@ class Memory:
         return found[1:]
 
 
+def database_of(memory: Memory) -> Database:
+    """For hosts that keep documents beside a space, or that make several calls one transaction."""
+    return memory._database
+
+
 def _checked_id(id: object) -> str:
     """Accept an id as people copy it: in any case, or only its 16 digits."""
     name = Intake().key("id", id)

@@ -26,12 +26,8 @@ class Intake:
         return redact(checked) if self.redacting else checked
 
     def key(self, what: str, value: object) -> str:
-        """Return a name to file things under. Two names never become one through redaction."""
-        name = checks.name(what, value)
-        shown = redact(name)
-        if shown == name:
-            return name
-        return f"redacted-{hashlib.sha256(name.encode()).hexdigest()[:32]}"
+        """Return a name to file things under."""
+        return unrevealing(checks.name(what, value))
 
     def provenance(self, given: Mapping[str, Any]) -> Provenance:
         checked: dict[str, Any] = {}
@@ -63,6 +59,13 @@ class Intake:
 
     def _details(self, what: str, values: Iterable[object]) -> tuple[str, ...]:
         return tuple(self.text(what, value, _DETAIL_BYTES) for value in values)
+
+
+def unrevealing(name: str) -> str:
+    """Return `name`, or a digest if it holds a secret. Two names never become one."""
+    if redact(name) == name:
+        return name
+    return f"redacted-{hashlib.sha256(name.encode()).hexdigest()[:32]}"
 
 
 def _redacted(name: str, value: Any) -> Any:

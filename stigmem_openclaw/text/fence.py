@@ -72,6 +72,15 @@ def inline(text: str) -> str:
     """Return `text` as part of one line that cannot pass for a delimiter."""
     if not text.isprintable():
         text = text.translate(_ONE_LINE)
+    return _without_imitations(text)
+
+
+def multiline(text: str) -> str:
+    """As `inline`, but line breaks and tabs stay."""
+    return _without_imitations(printable(text))
+
+
+def _without_imitations(text: str) -> str:
     pieces, end = [], 0
     for found in _IMITATION.finditer(text.translate(_SHAPES)):
         if replacement := _defuse(found[0]):
