@@ -141,6 +141,10 @@ class OpenClawStigmemAdapter:
         return self._identity.source
 
     @property
+    def dkg_settings(self) -> DkgSettings | None:
+        return self._dkg or None
+
+    @property
     def memory(self) -> "Memory":
         """Private working memory, in its default space."""
         with self._lock:

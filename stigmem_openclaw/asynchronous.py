@@ -9,6 +9,7 @@ from collections.abc import Callable, Coroutine
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 
 from .adapter import OpenClawStigmemAdapter
+from .dkg.settings import DkgSettings
 from .memory.api import Memory
 
 P = ParamSpec("P")
@@ -59,6 +60,7 @@ class AsyncMemory(_Twin[Memory]):
         )
 
     capture = _awaited(Memory.capture)
+    redacted = _awaited(Memory.redacted)
     get = _awaited(Memory.get)
     search = _awaited(Memory.search)
     for_prompt = _awaited(Memory.for_prompt)
@@ -109,6 +111,10 @@ class AsyncOpenClawStigmemAdapter(_Twin[OpenClawStigmemAdapter]):
     @property
     def source_entity(self) -> str:
         return self.sync.source_entity
+
+    @property
+    def dkg_settings(self) -> DkgSettings | None:
+        return self.sync.dkg_settings
 
     @property
     def memory(self) -> AsyncMemory:

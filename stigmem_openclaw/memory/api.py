@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime, timedelta
@@ -54,6 +55,10 @@ class Memory:
         """Return this space with provenance for captures that give none."""
         given = {name: value for name, value in provenance.items() if value}
         return evolve(self, defaults={**self._defaults, **given}, intake=Intake(redaction))
+
+    def redacted(self, text: str) -> str:
+        """Return a text of any length as this space would store it."""
+        return self._intake.text("text", text, sys.maxsize, blank=True)
 
     def capture(
         self,

@@ -1,5 +1,6 @@
 """The fence around stored text, and the escaping that keeps stored text inside it."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -94,6 +95,21 @@ def _defuse(shape: str) -> str | None:
         return "[marker removed]"
     angles = sum(_ANGLE_WEIGHT.get(char, 0) for char in shape)
     return ("&lt;" if shape[0] in "<«⋘" else "&gt;") * angles if angles > 2 else None
+
+
+def json_text(value: object) -> str:
+    """Return JSON that parses back to `value` and shows no delimiter and nothing invisible."""
+    text = json.dumps(value, ensure_ascii=False)
+    shapes, chars = text.translate(_SHAPES), list(text)
+    hidden = [] if text.isprintable() else [at for at, c in enumerate(text) if not c.isprintable()]
+    for found in _IMITATION.finditer(shapes):
+        if _defuse(found[0]):
+            # The marker's words may span two JSON strings, so only their first letter is escaped.
+            hidden += [found.start()] if found[0][0] == "u" else range(*found.span())
+    for at in hidden:
+        units = text[at].encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
+        chars[at] = "".join(f"\\u{unit}" for unit in units)
+    return "".join(chars)
 
 
 def fence(lines: Iterable[str]) -> str:

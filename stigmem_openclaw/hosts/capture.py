@@ -1,0 +1,114 @@
+"""Keeping an assistant's answer, and the notes in it, without being asked."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from attrs import field, frozen
+
+from .. import environment
+from ..errors import OpenClawConfigError
+from ..memory.model import Artifact
+from ..text import checks
+from ..text.fence import strip_fenced
+from .tools.results import strip_results
+
+if TYPE_CHECKING:
+    from ..memory.api import Memory
+    from ..text.extraction import Note
+
+# Half the limit, since redaction can make a text longer.
+_PART_BYTES = checks.CONTENT_BYTES // 2
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def _compiled(patterns: Iterable[str | re.Pattern[str]]) -> tuple[re.Pattern[str], ...]:
+    try:
+        return tuple(
+            pattern if isinstance(pattern, re.Pattern) else re.compile(pattern, re.IGNORECASE)
+            for pattern in checks.items("skip patterns", patterns)
+        )
+    except (re.error, TypeError) as error:
+        pattern = getattr(error, "pattern", patterns)
+        raise OpenClawConfigError(f"the skip pattern {pattern!r} is not valid: {error}") from None
+
+
+@frozen(kw_only=True)
+class CaptureSettings:
+    """An answer that matches a skip pattern, in any case, is neither kept nor mined.
+
+    Without `auto_capture` the answer is not kept, and without `extract` its notes are not. Notes
+    also go to the daily note of `workspace`, if there is one.
+    """
+
+    auto_capture: bool = True
+    min_content_length: int = 120
+    skip_patterns: tuple[re.Pattern[str], ...] = field(default=(), converter=_compiled)
+    extract: bool = True
+    min_extract_length: int = 200
+    dedupe_window_minutes: float = 30
+    workspace: str | os.PathLike[str] | None = None
+
+
+@frozen
+class Captured:
+    """`artifacts` has one item for each part of the answer; `notes` are the new ones."""
+
+    artifacts: tuple[Artifact, ...] = ()
+    notes: "tuple[Note, ...]" = ()
+
+
+def capture_answer(
+    memory: "Memory", answer: str, settings: CaptureSettings, **provenance: Any
+) -> Captured:
+    """Keep what the assistant itself said. The keywords in `provenance` are `Provenance`'s.
+
+    DKG_WM_CAPTURE_ENABLED=false switches this off. A store that fails raises as usual.
+    """
+    text = own_words(answer)
+    skipped = any(pattern.search(text) for pattern in settings.skip_patterns)
+    if not text or skipped or not environment.flag("DKG_WM_CAPTURE_ENABLED", True):
+        return Captured()
+    provenance = {"source": "chat", **provenance}
+    parts = _parts(memory, text)
+    kept: list[Artifact] = []
+    if settings.auto_capture and len(text) >= settings.min_content_length:
+        for part in parts:
+            previous = [artifact.id for artifact in kept[-1:]]
+            kept.append(memory.capture(part, type="chat", derived_from=previous, **provenance))
+    notes: list[Note] = []
+    if settings.extract and len(text) >= settings.min_extract_length:
+        for place, part in enumerate(parts):
+            notes += memory.extract(
+                part,
+                workspace=settings.workspace,
+                window_minutes=settings.dedupe_window_minutes,
+                derived_from=kept[place].id if kept else None,
+                **provenance,
+            )
+    return Captured(tuple(kept), tuple(notes))
+
+
+def own_words(answer: str) -> str:
+    """Return valid Unicode without the memory and the tool results that we gave the assistant."""
+    if _SURROGATE.search(answer):
+        answer = answer.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return strip_fenced(strip_results(answer)).strip()
+
+
+def _parts(memory: "Memory", text: str) -> list[str]:
+    """A long answer is redacted whole, so that no cut can split a secret into harmless halves."""
+    if len(text.encode()) <= _PART_BYTES:
+        return [text]
+    return [part for part in _cut(memory.redacted(text).encode()) if part.strip()]
+
+
+def _cut(data: bytes) -> Iterator[str]:
+    start = 0
+    while start < len(data):
+        part = data[start : start + _PART_BYTES].decode(errors="ignore")
+        if start + _PART_BYTES < len(data):
+            part = part[: part.rfind("\n", len(part) // 2) + 1] or part
+        start += len(part.encode())
+        yield part

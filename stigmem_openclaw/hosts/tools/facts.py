@@ -1,0 +1,188 @@
+"""Tools for shared facts. They act as the adapter's agent and for the context's user."""
+
+from typing import TYPE_CHECKING, Any
+
+from ...facts import relations
+from .results import FENCED_KEY, success
+from .schema import one_of, takes, text, texts, whole
+from .tool import Arguments, Context, Result, Tool
+
+if TYPE_CHECKING:
+    from ...facts.context import BootContext
+    from ...facts.writer import OpenClawWriteResult
+
+_RECALLED = 20
+_LISTED = 100
+_SCOPE = one_of(relations.SCOPES)
+_BUDGET = whole("The most tokens that the summary may take")
+_KEY = text("Any name for this write; a retry with the same one adds nothing")
+_REFS = texts("Ids of facts from decide or recall")
+_OPTIONS = {"scope": "scope", "idempotencyKey": "idempotency_key", "tokenBudget": "token_budget"}
+
+
+def _options(args: Arguments) -> dict[str, Any]:
+    return {keyword: args[name] for name, keyword in _OPTIONS.items() if name in args}
+
+
+def _read(found: "BootContext") -> Result:
+    facts = [
+        {"id": fact.id, "entity": fact.entity, "relation": fact.relation}
+        for fact in found.content_facts[:_LISTED]
+    ]
+    return success(
+        f"Found {len(found.content_facts)} fact(s).",
+        **{FENCED_KEY: found.summary},
+        facts=facts,
+        complete=found.complete,
+        omitted=found.omitted,
+        warnings=list(found.warnings),
+    )
+
+
+def _written(result: "OpenClawWriteResult") -> Result:
+    return success(
+        "Written." if result.created else "Already so.",
+        entity=result.entity,
+        created=result.created,
+        factIds=list(result.fact_ids),
+        warnings=list(result.warnings),
+    )
+
+
+def _boot(context: Context, args: Arguments) -> Result:
+    projects = [*context.projects, *args.get("projects", ())]
+    return _read(context.adapter.boot(context.user, None, projects, **_options(args)))
+
+
+def _recall(context: Context, args: Arguments) -> Result:
+    limit = args.get("limit", _RECALLED)
+    return _read(context.adapter.recall_context(args["query"], limit=limit, **_options(args)))
+
+
+def _set_preference(context: Context, args: Arguments) -> Result:
+    return _written(context.adapter.set_preference(context.user, args["name"], args["value"]))
+
+
+def _decide(context: Context, args: Arguments) -> Result:
+    return _written(
+        context.adapter.emit_decision(
+            args["entity"], args["summary"], derived_from=args.get("derivedFrom"), **_options(args)
+        )
+    )
+
+
+def _hand_off(context: Context, args: Arguments) -> Result:
+    return _written(
+        context.adapter.emit_handoff(
+            context.adapter.source_entity,
+            args.get("to", context.adapter.source_entity),
+            args["summary"],
+            args.get("factRefs", ()),
+            args.get("continuation"),
+            **_options(args),
+        )
+    )
+
+
+def _escalate(context: Context, args: Arguments) -> Result:
+    priority = args.get("priority", "medium")
+    return _written(
+        context.adapter.emit_escalation(args["to"], args["goal"], priority, **_options(args))
+    )
+
+
+def _acknowledge(context: Context, args: Arguments) -> Result:
+    return _written(context.adapter.acknowledge(args["entity"]))
+
+
+TOOLS = (
+    Tool(
+        "boot",
+        "Read the user's preferences, project constraints, and work handed to you. "
+        "Call it at the start of a session, unless they are already in your context.",
+        takes(projects=texts("Further projects, such as project:shop"), tokenBudget=_BUDGET),
+        _boot,
+        read_only=True,
+        owner_only=True,
+    ),
+    Tool(
+        "recall",
+        "Search the team's decisions, preferences and constraints. "
+        "Call it before deciding something that may already be settled.",
+        takes(
+            "query",
+            query=text("A plain question"),
+            limit=whole("The most facts to return"),
+            scope=_SCOPE,
+            tokenBudget=_BUDGET,
+        ),
+        _recall,
+        read_only=True,
+        owner_only=True,
+    ),
+    Tool(
+        "set_preference",
+        "Remember a preference for every later session, replacing one of the same name. "
+        "Call it when the user states a lasting one.",
+        takes(
+            "name",
+            "value",
+            name=text("Short and stable, such as indentation"),
+            value={"type": ["string", "number", "boolean"]},
+        ),
+        _set_preference,
+        owner_only=True,
+    ),
+    Tool(
+        "decide",
+        "Record a decision for the whole team. Call it once a significant choice is settled.",
+        takes(
+            "entity",
+            "summary",
+            entity=text("What it is about, such as decision:payments"),
+            summary=text("What was decided, and why"),
+            derivedFrom=_REFS,
+            scope=_SCOPE,
+            idempotencyKey=_KEY,
+        ),
+        _decide,
+        owner_only=True,
+    ),
+    Tool(
+        "hand_off",
+        "Leave work for an agent to find when it next boots. Call it when you stop before the end.",
+        takes(
+            "summary",
+            to=text("An allowed agent, such as agent:reviewer. Default: your own next session"),
+            summary=text("Where the work stands"),
+            continuation=text("What to do next"),
+            factRefs=_REFS,
+            scope=_SCOPE,
+            idempotencyKey=_KEY,
+        ),
+        _hand_off,
+        owner_only=True,
+    ),
+    Tool(
+        "escalate",
+        "Ask another agent for something within 24 hours. Call it when you are blocked.",
+        takes(
+            "to",
+            "goal",
+            to=text("An allowed agent, such as agent:reviewer"),
+            goal=text("What you need"),
+            priority=one_of(relations.PRIORITIES),
+            scope=_SCOPE,
+            idempotencyKey=_KEY,
+        ),
+        _escalate,
+        owner_only=True,
+    ),
+    Tool(
+        "acknowledge",
+        "Take a handoff or escalation out of your inbox. Call it once you have dealt with it.",
+        takes("entity", entity=text("Its name as boot shows it, such as handoff:design")),
+        _acknowledge,
+        owner_only=True,
+    ),
+)

@@ -1,0 +1,77 @@
+"""Artifacts under the keys that users of the DKG memory tools know."""
+
+import re
+from collections.abc import Sequence
+
+from ...memory.model import Artifact, Turn
+from .tool import Context, Result
+
+NO_SESSION = "unknown"
+_LISTING_CHARACTERS = 60_000
+_UAL = re.compile(r"did:dkg:[\w:-]+/0x[0-9a-fA-F]{40}/\d+(?:/\d+)?")
+
+
+def ual(item: Artifact | Turn) -> str | None:
+    """Most shared copies have an address that is no UAL, and none is made up for them."""
+    return item.shared_as if _UAL.fullmatch(item.shared_as or "") else None
+
+
+def graph(context: Context) -> Result:
+    settings = context.adapter.dkg_settings if context.owner else None
+    return {
+        "contextGraph": settings and settings.context_graph,
+        "assertionName": settings and settings.assertion_name,
+    }
+
+
+def heading(artifact: Artifact) -> Result:
+    return {
+        "id": artifact.id,
+        "name": artifact.title,
+        "type": artifact.type,
+        "status": artifact.status,
+        "contentHash": artifact.content_hash,
+        "capturedAt": artifact.captured_at,
+        "sessionId": artifact.provenance.conversation or NO_SESSION,
+    }
+
+
+def listing(hits: Sequence[Artifact]) -> list[Result]:
+    """The longest texts are cut, and say so, when all would not fit a host's limit on a result."""
+    room, share = _LISTING_CHARACTERS, 0
+    for place, length in enumerate(sorted(len(hit.content) for hit in hits)):
+        share = room // (len(hits) - place)
+        room -= min(length, share)
+    return [
+        {**heading(hit), "text": hit.content[:share]}
+        | ({"truncated": True} if len(hit.content) > share else {})
+        for hit in hits
+    ]
+
+
+def whole(artifact: Artifact) -> Result:
+    origin = artifact.provenance
+    optional = {
+        "author": origin.author,
+        "agent": origin.agent,
+        "source": origin.source,
+        "conversationId": origin.thread,
+        "workspaceProject": origin.project,
+        "agentFramework": origin.framework,
+        "subAgentId": origin.sub_agent,
+        "parentTaskId": origin.parent_task,
+        "agentRole": origin.role,
+        "toolCalls": list(origin.tool_calls),
+        "filePaths": list(origin.files),
+        "sharedAs": artifact.shared_as,
+    }
+    return {
+        **heading(artifact),
+        "artifactType": artifact.type,
+        "text": artifact.content,
+        "accessMode": artifact.sensitivity,
+        "modifiedAt": artifact.modified_at,
+        "wasDerivedFrom": list(artifact.derived_from),
+        "ual": ual(artifact),
+        **{key: value for key, value in optional.items() if value},
+    }
