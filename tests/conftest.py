@@ -6,13 +6,14 @@ from hypothesis import HealthCheck, settings
 
 from stigmem_openclaw import OpenClawStigmemAdapter
 from tests.support.node import Node
+from tests.support.proxy import Proxy
 
 _PATIENT = {"deadline": None, "suppress_health_check": list(HealthCheck), "database": None}
 settings.register_profile("quick", max_examples=100, derandomize=True, **_PATIENT)
 settings.register_profile("long", max_examples=20_000, **_PATIENT)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
-UNMETERED = {"rate_limit_write_per_hour": 0, "rate_limit_read_per_hour": 0}
+UNMETERED = {"rate_limit_write_per_hour": 10**6, "rate_limit_read_per_hour": 10**6}
 
 
 @pytest.fixture(autouse=True)
@@ -69,3 +70,16 @@ def store(request):
 @pytest.fixture
 def memory(connect):
     return connect().memory
+
+
+@pytest.fixture(scope="session")
+def open_node(tmp_path_factory):
+    """A live node without keys, for tests that make many requests."""
+    with Node(tmp_path_factory.mktemp("open-node"), auth=False) as running:
+        yield running
+
+
+@pytest.fixture
+def proxy(open_node):
+    with Proxy(open_node) as running:
+        yield running
