@@ -2,9 +2,22 @@
 
 APPLICATION_ID = 0x53744F43
 
-# The word indexes hold terms from text/terms.py and no copy of the text. Removing a row takes the
-# terms that it was added with, so a change to those terms needs a migration that rebuilds them.
-_FORMAT_1 = """
+
+def _word_index(name: str, options: str = "columnsize=0,") -> str:
+    """An index of terms from text/terms.py, and `NAME_seen`, which lists each occurrence.
+
+    An index whose rows can be erased keeps their terms, so that erasing is exact even after a
+    new release of the stemmer has changed them.
+    """
+    return f"""
+CREATE VIRTUAL TABLE {name} USING fts5 (
+    terms, {options} tokenize="ascii tokenchars '=-_./:+#@'"
+);
+CREATE VIRTUAL TABLE {name}_seen USING fts5vocab ({name}, instance)"""
+
+
+_FACT_WORDS = _word_index("fact_words", "content='', columnsize=0,")
+_FORMAT_1 = f"""
 CREATE TABLE facts (
     seq INTEGER PRIMARY KEY,
     id TEXT NOT NULL UNIQUE,
@@ -22,7 +35,7 @@ CREATE TABLE facts (
     timestamp TEXT NOT NULL
 );
 CREATE INDEX facts_by_triple ON facts (entity, relation, confidence);
-CREATE VIRTUAL TABLE fact_words USING fts5 (terms, content='', tokenize='ascii');
+{_FACT_WORDS};
 CREATE TABLE inbox (
     recipient TEXT NOT NULL,
     entity TEXT NOT NULL,
@@ -30,7 +43,13 @@ CREATE TABLE inbox (
     PRIMARY KEY (recipient, entity)
 ) WITHOUT ROWID;
 
-CREATE TABLE spaces (number INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
+CREATE TABLE spaces (
+    number INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    artifact_words INTEGER NOT NULL DEFAULT 0,
+    document_words INTEGER NOT NULL DEFAULT 0,
+    turn_words INTEGER NOT NULL DEFAULT 0
+);
 
 CREATE TABLE artifacts (
     seq INTEGER PRIMARY KEY,
@@ -42,13 +61,14 @@ CREATE TABLE artifacts (
     captured_at TEXT NOT NULL,
     modified_at TEXT NOT NULL,
     shared_as TEXT,
+    size INTEGER AS (length(CAST(content AS BLOB))) STORED,
     provenance TEXT NOT NULL,
     title TEXT NOT NULL,
     content TEXT NOT NULL,
     UNIQUE (space, id)
 );
 CREATE INDEX artifacts_by_time ON artifacts (space, captured_at);
-CREATE VIRTUAL TABLE artifact_words USING fts5 (terms, content='', tokenize='ascii');
+{_word_index("artifact_words")};
 CREATE TABLE artifact_links (
     artifact INTEGER NOT NULL REFERENCES artifacts ON DELETE CASCADE,
     kind TEXT NOT NULL,
@@ -80,7 +100,7 @@ CREATE TABLE documents (
     value TEXT NOT NULL,
     UNIQUE (space, namespace, key)
 );
-CREATE VIRTUAL TABLE document_words USING fts5 (terms, content='', tokenize='ascii');
+{_word_index("document_words", "")};
 
 CREATE TABLE conversations (
     number INTEGER PRIMARY KEY,
@@ -94,10 +114,28 @@ CREATE TABLE turns (
     speaker TEXT NOT NULL,
     at TEXT NOT NULL,
     shared_as TEXT,
+    cues INTEGER NOT NULL,
+    size INTEGER AS (length(CAST(text AS BLOB))) STORED,
     text TEXT NOT NULL,
     data TEXT
 );
-CREATE VIRTUAL TABLE turn_words USING fts5 (terms, content='', tokenize='ascii');
+{_word_index("turn_words")};
+
+CREATE TABLE outbox (
+    seq INTEGER PRIMARY KEY,
+    space TEXT NOT NULL,
+    item TEXT NOT NULL,
+    graph TEXT NOT NULL,
+    asset TEXT NOT NULL,
+    role TEXT NOT NULL,
+    sent INTEGER NOT NULL,
+    due REAL,
+    revision INTEGER NOT NULL DEFAULT (random()),
+    attempts INTEGER NOT NULL DEFAULT 0,
+    error TEXT,
+    UNIQUE (space, item, graph, asset)
+);
+CREATE INDEX outbox_by_turn ON outbox (role = 'copy', seq) WHERE due IS NOT NULL;
 """
 
 MIGRATIONS = (_FORMAT_1,)

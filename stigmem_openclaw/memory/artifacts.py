@@ -7,9 +7,10 @@ from typing import Any
 
 from attrs import asdict, evolve, frozen
 
-from ..text.terms import query_terms
+from ..text.terms import query_weights
+from . import artifact_search
 from .model import RETIRED, Artifact, Provenance, StatusChange
-from .words import WordIndex, any_of
+from .words import WordIndex
 
 WORDS = WordIndex("artifact_words")
 LINKS = ("derived_from", "quotes", "conversations")
@@ -24,7 +25,6 @@ _SELECT = f"""
     FROM artifacts"""
 _SEQ = "(SELECT seq FROM artifacts WHERE space = ? AND id = ?)"
 _LINKED = "seq IN (SELECT artifact FROM artifact_links WHERE kind = '{}' AND target = ?)"
-_SHORTLIST = 4
 
 
 @frozen(kw_only=True)
@@ -76,21 +76,8 @@ def newest(
 def best(
     db: sqlite3.Connection, space: str, query: str, selection: Selection, limit: int
 ) -> list[Artifact]:
-    wanted = query_terms(query)
-    if not wanted:
-        return []
-    where, values = selection.where(space)
-    ranked = f"""
-        SELECT seq, score FROM (
-            SELECT rowid, -bm25(artifact_words) AS score FROM artifact_words
-            WHERE artifact_words MATCH ? ORDER BY score DESC, rowid DESC LIMIT ?
-        ) AS hits CROSS JOIN artifacts ON seq = hits.rowid
-        WHERE {where} ORDER BY score DESC, seq DESC LIMIT ?"""
-    # Most filters pass most hits, so filter a shortlist before filtering every match.
-    for shortlist in (_SHORTLIST * limit, -1):
-        hits = db.execute(ranked, [any_of(db, space, wanted), shortlist, *values, limit]).fetchall()
-        if len(hits) == limit:
-            break
+    matches = WORDS.shelf(db, space).matches(query_weights(query))
+    hits = artifact_search.best(db, matches, *selection.where(space), limit)
     rows = ((db.execute(f"{_SELECT} WHERE seq = ?", (seq,)).fetchone(), s) for seq, s in hits)
     return [_artifact(row, score) for row, score in rows]
 

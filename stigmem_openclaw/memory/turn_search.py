@@ -1,33 +1,147 @@
 """Ranking turns. An answer often sits beside the turn that has the question's words."""
 
+import json
 import sqlite3
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 
-from ..text.terms import query_terms
-from . import turns
+from ..database.postings import Match, Shelf, top, totals
+from ..text import cues
+from ..text.dates import period_in
+from ..text.ranking import strength
+from ..text.terms import query_weights, query_words, terms, word_terms
+from . import turn_marks, turns
 from .model import Turn
-from .words import any_of
 
-_LENT = {0: 1.0, 1: 0.7, -1: 0.5, 2: 0.3, -2: 0.3}
+# The share of a term's score that a turn lends to those around it, by their distance.
+_LENT = ((0, 1.0), (1, 0.4), (-1, 0.3), (2, 0.4), (-2, 0.3))
+_LENT_BY_QUESTION = ((0, 0.9), (1, 0.9), *_LENT[2:])
+_CONVERSATION = 0.5
+_DATE_ALONE = 0.2
+_NAMED_SPEAKER = 2.0
+_WANTED_CUE = {cues.TELLS_TIME: 1.5, cues.NAMES: 1.2}
+_NEWS = 0.2
+_LONG_BYTES = 2_000
+_LENDERS = 300
+_SHORTLIST = 60
 
 
 def best(
     db: sqlite3.Connection, space: str, query: str, conversation: str | None, limit: int
 ) -> list[Turn]:
-    wanted = query_terms(query)
-    if not wanted:
-        return []
-    span = turns.places(db, space, conversation) if conversation else (0, 2**62)
-    hits = db.execute(
-        "SELECT rowid, -bm25(turn_words) AS score FROM turn_words"
-        " WHERE turn_words MATCH ? AND rowid BETWEEN ? AND ? ORDER BY score DESC LIMIT ?",
-        (any_of(db, space, wanted), *span, max(100, limit)),
-    )
+    shelf = turns.WORDS.shelf(db, space)
+    first, last = turns.places(db, space, conversation) if conversation else (0, 0)
+    span = range(first, last + 1) if conversation else None
+    search = _by_question if cues.is_question(query) else _by_keywords
+    scores = search(shelf, query, span, limit)
+    return [turns.at_place(db, place, scores[place]) for place in top(scores, limit)]
+
+
+def _by_keywords(shelf: Shelf, query: str, span: range | None, limit: int) -> dict[int, float]:
+    """Score only turns that match, each on its own words."""
+    matches = _within(shelf.matches(query_weights(query)), span)
+    shortlist = top(totals(matches), _SHORTLIST + limit)
+    asked, scores = set(terms(query[:_LONG_BYTES])), {}
+    for place, speaker, _, size in _traits(shelf.db, shortlist):
+        length = max(size / _LONG_BYTES, 0.5 + size / _LONG_BYTES / 2)
+        score = sum(w * strength(counts[place], length) for w, counts in matches if place in counts)
+        scores[place] = score * (1 + _NEWS * (not asked.isdisjoint(turn_marks.names(speaker))))
+    return scores
+
+
+def _by_question(shelf: Shelf, query: str, span: range | None, limit: int) -> dict[int, float]:
+    weights = query_weights(query)
+    matches = _within(_subject(shelf, query, weights), span)
+    dates = _dated(shelf, query, span)
+    own = totals(matches)
+    for place in own.keys() & dates.keys():
+        own[place] *= 1 + dates[place]
+    lenders = set(top(own, _LENDERS + limit))
+    matches = [match.among(lenders) for match in matches] if len(own) > len(lenders) else matches
+    asking = _asking(shelf.db, lenders)
+    scores = _with_dates(_in_context(matches, asking), dates, limit)
+    # Up to half of the places may lie beyond the end of a conversation.
+    shortlist = _traits(shelf.db, top(scores, _SHORTLIST + 3 * (limit - 1)))
+    wanted = cues.cues_wanted(query)
+    named = {row[1]: not weights.keys().isdisjoint(turn_marks.names(row[1])) for row in shortlist}
+    return {
+        place: scores[place] * _fit(place, flags, size, wanted) * _NAMED_SPEAKER ** named[speaker]
+        for place, speaker, flags, size in shortlist
+    }
+
+
+def _subject(shelf: Shelf, query: str, weights: Mapping[str, float]) -> list[Match]:
+    """Match all but the names of speakers: people seldom say their own, and are greeted by it."""
+    capitals = (word_terms(word)[0] for word in query_words(query[:_LONG_BYTES]) if word.istitle())
+    names = {term for term in capitals if term in weights and turn_marks.is_person(shelf, term)}
+    matches = shelf.matches({term: w for term, w in weights.items() if term not in names})
+    return matches or shelf.matches({t: 1 for n in names for t in (n, turn_marks.SPEAKER + n)})
+
+
+def _within(matches: list[Match], span: range | None) -> list[Match]:
+    return matches if span is None else [match.among(span) for match in matches]
+
+
+def _dated(shelf: Shelf, query: str, span: range | None) -> dict[int, float]:
+    period = period_in(query[:_LONG_BYTES])
+    dates = turn_marks.close_to(shelf, period) if period else {}
+    return dates if span is None else {p: fit for p, fit in dates.items() if p in span}
+
+
+def _in_context(matches: list[Match], asking: set[int]) -> dict[int, float]:
+    """Score turns on their own words, their neighbours' and their conversation's."""
     scores: dict[int, float] = defaultdict(float)
-    for place, score in hits:
-        for offset, share in _LENT.items():
-            scores[place + offset] += share * score
-    ranked = sorted(scores, key=lambda place: -scores[place])
-    exists = "SELECT 1 FROM turns WHERE place = ?"
-    found = [place for place in ranked[: 3 * limit] if db.execute(exists, (place,)).fetchone()]
-    return [turns.at_place(db, place, scores[place]) for place in found[:limit]]
+    topics: dict[int, float] = defaultdict(float)
+    for weight, counts in matches:
+        for place, share in _shares(counts, asking).items():
+            scores[place] += weight * share
+        for number, n in Counter(place >> turns.POSITION_BITS for place in counts).items():
+            topics[number] += _CONVERSATION * weight * n / (n + 0.5)
+    return {p: score + topics[p >> turns.POSITION_BITS] for p, score in scores.items()}
+
+
+def _shares(counts: Mapping[int, float], asking: set[int]) -> dict[int, float]:
+    """Spread one term. Loans after the largest count less, so covering more terms wins."""
+    shares: dict[int, float] = {}
+    for place, n in counts.items():
+        held = strength(n)
+        for offset, lent in _LENT_BY_QUESTION if place in asking else _LENT:
+            new, old = held * lent, shares.get(place + offset, 0)
+            shares[place + offset] = new + 0.4 * old if new > old else old + 0.4 * new
+    return shares
+
+
+def _with_dates(scores: dict[int, float], dates: dict[int, float], limit: int) -> dict[int, float]:
+    unit = _DATE_ALONE * max(scores.values(), default=1)
+    for place in {*top(dates, _SHORTLIST + limit), *(scores.keys() & dates.keys())}:
+        scores[place] = (scores.get(place, 0) + unit * dates[place]) * 2 ** dates[place]
+    return scores
+
+
+def _fit(place: int, flags: int, size: int, wanted: int) -> float:
+    """How likely a turn is to be an answer, whatever its words.
+
+    News comes early in a conversation and says when it happened. Long turns match by chance.
+    """
+    fit = 1 + _NEWS / (1 + place % turns.POSITIONS / 3)
+    if flags & cues.TELLS_TIME:
+        fit *= 1 + _NEWS
+    for cue, gain in _WANTED_CUE.items():
+        if flags & wanted & cue:
+            fit *= gain
+    return fit if size <= _LONG_BYTES else fit * float((_LONG_BYTES / size) ** 0.2)
+
+
+def _traits(db: sqlite3.Connection, places: Iterable[int]) -> list[tuple[int, str, int, int]]:
+    return db.execute(
+        "SELECT place, speaker, cues, size FROM json_each(?) CROSS JOIN turns ON place = value",
+        (json.dumps(list(places)),),
+    ).fetchall()
+
+
+def _asking(db: sqlite3.Connection, places: Iterable[int]) -> set[int]:
+    rows = db.execute(
+        "SELECT place FROM json_each(?) CROSS JOIN turns ON place = value WHERE cues & ?",
+        (json.dumps(sorted(places)), cues.ASKS),
+    )
+    return {place for (place,) in rows}

@@ -6,7 +6,9 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
+from ..text.cues import cues_of
 from .model import Turn
+from .turn_marks import marks_of
 from .words import WordIndex
 
 WORDS = WordIndex("turn_words")
@@ -65,11 +67,11 @@ def insert(db: sqlite3.Connection, turn: Turn) -> None:
     )
     place = _place(db, turn)
     data = None if turn.data is None else json.dumps(turn.data, ensure_ascii=False)
+    labels = (turn.id, turn.speaker, turn.at.isoformat(), turn.shared_as, cues_of(turn.text))
     db.execute(
-        "INSERT INTO turns VALUES (?, ?, ?, ?, ?, ?, ?)",
-        (place, turn.id, turn.speaker, turn.at.isoformat(), turn.shared_as, turn.text, data),
+        "INSERT INTO turns VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (place, *labels, turn.text, data)
     )
-    WORDS.add(db, turn.space, place, turn.text)
+    WORDS.add(db, turn.space, place, turn.text, marks_of(turn))
 
 
 def update(db: sqlite3.Connection, turn: Turn) -> None:
@@ -78,7 +80,7 @@ def update(db: sqlite3.Connection, turn: Turn) -> None:
 
 def delete(db: sqlite3.Connection, turn: Turn) -> None:
     first, last = places(db, turn.space, turn.session_id)
-    WORDS.remove(db, turn.space, first + turn.position, turn.text)
+    WORDS.remove(db, turn.space, first + turn.position)
     db.execute("DELETE FROM turns WHERE id = ?", (turn.id,))
     db.execute(
         "DELETE FROM conversations WHERE number = ?"

@@ -1,44 +1,49 @@
-"""The full-text indexes. Each term carries its space's number, so no match crosses a space."""
+"""The full-text indexes. Each space has a shelf of its own, so no match or count crosses one."""
 
 import sqlite3
+from collections.abc import Iterable
 
 from attrs import frozen
 
+from ..database.postings import Shelf
 from ..text.terms import terms
 
 
 @frozen
 class WordIndex:
+    """`table` also names the column of `spaces` that counts its rows."""
+
     table: str
 
-    def add(self, db: sqlite3.Connection, space: str, row: int, text: str) -> None:
-        db.execute("INSERT OR IGNORE INTO spaces (name) VALUES (?)", (space,))
+    def add(
+        self, db: sqlite3.Connection, space: str, row: int, text: str, marks: Iterable[str] = ()
+    ) -> None:
+        """Index a row under the terms of `text`, and under `marks`, which no text can spell."""
         db.execute(
-            f"INSERT INTO {self.table} (rowid, terms) VALUES (?, ?)", (row, _entry(db, space, text))
+            f"INSERT INTO spaces (name, {self.table}) VALUES (?, 1)"
+            f" ON CONFLICT DO UPDATE SET {self.table} = {self.table} + 1",
+            (space,),
         )
+        self.shelf(db, space).add(row, [*terms(text), *marks])
 
-    def remove(self, db: sqlite3.Connection, space: str, row: int, text: str) -> None:
-        """Hide a row, given the text it was added with. Its terms stay until `compact`."""
-        db.execute(
-            f"INSERT INTO {self.table} ({self.table}, rowid, terms) VALUES ('delete', ?, ?)",
-            (row, _entry(db, space, text)),
-        )
+    def remove(self, db: sqlite3.Connection, space: str, row: int, text: str = "") -> None:
+        """Hide a row, whatever its text. Its terms stay in the file until `compact`."""
+        db.execute(f"DELETE FROM {self.table} WHERE rowid = ?", (row,))
+        db.execute(f"UPDATE spaces SET {self.table} = {self.table} - 1 WHERE name = ?", (space,))
 
     def compact(self, db: sqlite3.Connection) -> None:
         db.execute(f"INSERT INTO {self.table} ({self.table}) VALUES ('optimize')")
 
+    def shelf(self, db: sqlite3.Connection, space: str) -> Shelf:
+        return Shelf(db, self.table, *_prefix_and_size(db, space, self.table))
+
 
 def any_of(db: sqlite3.Connection, space: str, wanted: list[str]) -> str:
-    """Return a MATCH expression. Terms hold letters and digits only, so none is syntax."""
-    prefix = _prefix(db, space)
+    """Return a MATCH expression. No term holds a quotation mark, so none is syntax."""
+    prefix, _ = _prefix_and_size(db, space)
     return " OR ".join(f'"{prefix}{term}"' for term in wanted)
 
 
-def _entry(db: sqlite3.Connection, space: str, text: str) -> str:
-    prefix = _prefix(db, space)
-    return prefix + f" {prefix}".join(terms(text))
-
-
-def _prefix(db: sqlite3.Connection, space: str) -> str:
-    row = db.execute("SELECT number FROM spaces WHERE name = ?", (space,)).fetchone()
-    return f"{row[0] if row else 0}x"
+def _prefix_and_size(db: sqlite3.Connection, space: str, column: str = "0") -> tuple[str, int]:
+    row = db.execute(f"SELECT number, {column} FROM spaces WHERE name = ?", (space,)).fetchone()
+    return (f"{row[0]}x", row[1]) if row else ("0x", 0)

@@ -12,10 +12,11 @@ from attrs import fields
 
 from .. import clock
 from ..database import Database
+from ..database.postings import Shelf, top, totals
 from ..facts import index, relations
 from ..facts.model import Draft, Fact, Value, normal_entity, referenced_id, searchable_text
 from ..facts.store import Query, Reading
-from ..text.terms import query_terms, terms
+from ..text.terms import query_weights, terms
 
 _COLUMNS = (
     "id, cid, entity, relation, type, v, interpret_as, source, scope, confidence, valid_until,"
@@ -60,17 +61,11 @@ class EmbeddedStore:
     def search(
         self, session: str, query: str, scope: str, limit: int, relation: str | None = None
     ) -> Reading:
-        match = " OR ".join(f'"{_shelf(scope, relation)}{term}"' for term in query_terms(query))
-        if not match:
-            return Reading()
         with self._database.reading() as db:
-            found = _facts(
-                db,
-                "WHERE seq IN (SELECT rowid FROM fact_words WHERE fact_words MATCH ?"
-                " ORDER BY bm25(fact_words), rowid DESC LIMIT ?)",
-                match,
-                max(_CANDIDATES, 2 * limit),
-            )
+            (size,) = db.execute("SELECT ifnull(max(seq), 0) FROM facts").fetchone()
+            shelf = Shelf(db, "fact_words", _shelf(scope, relation), size)
+            best = top(totals(shelf.matches(query_weights(query))), max(_CANDIDATES, 2 * limit))
+            found = _facts(db, "WHERE seq IN (SELECT value FROM json_each(?))", json.dumps(best))
             return Reading(found + _successors(db, found))
 
     def append(self, session: str, drafts: Sequence[Draft]) -> list[Fact]:
@@ -100,6 +95,16 @@ class EmbeddedStore:
         """Yield every fact, in the order stored."""
         with self._database.reading() as db:
             yield from map(_fact, db.execute(f"{_SELECT} ORDER BY seq"))
+
+    def entities(self) -> Iterator[str]:
+        """Yield every entity, in the order of their first facts."""
+        with self._database.reading() as db:
+            order = "GROUP BY entity ORDER BY min(seq)"
+            yield from (entity for (entity,) in db.execute(f"SELECT entity FROM facts {order}"))
+
+    def count_entities(self) -> int:
+        with self._database.reading() as db:
+            return int(db.execute("SELECT count(DISTINCT entity) FROM facts").fetchone()[0])
 
     def atomic(self) -> AbstractContextManager[object]:
         return self._database.writing()
@@ -140,9 +145,8 @@ def _index(db: sqlite3.Connection, seq: int | None, fact: Fact) -> None:
     elif fact.relation == relations.ARTIFACT_WORDS or not (
         relations.is_bookkeeping(fact.relation) or fact.relation == relations.CONTEXT_REF
     ):
-        shelf = _shelf(fact.scope, fact.relation)
-        words = shelf + f" {shelf}".join(terms(searchable_text(fact)))
-        db.execute("INSERT INTO fact_words (rowid, terms) VALUES (?, ?)", (seq, words))
+        shelf = Shelf(db, "fact_words", _shelf(fact.scope, fact.relation))
+        shelf.add(seq, terms(searchable_text(fact)))
 
 
 def _shelf(scope: str, relation: str | None) -> str:

@@ -1,32 +1,54 @@
-"""BM25 ranking of texts that are already in memory."""
+"""BM25: its parts, and the ranking of texts that are already in memory."""
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
-from .terms import query_terms, terms
+from .terms import is_prefix, query_weights, terms
 
 T = TypeVar("T")
 
-_SATURATION = 1.2
+# What a longer word that starts with a query term counts for, where one occurrence counts 1.
+PARTIAL = 0.2
+
+_SATURATION = 0.5
 _LENGTH_WEIGHT = 0.5
+
+
+def rarity(holders: int, total: int) -> float:
+    """Weigh a term that `holders` of `total` texts have. It stays positive in a tiny store."""
+    return math.log(1 + max(total, holders) / holders)
+
+
+def strength(count: float, length: float = 1) -> float:
+    """Weigh `count` occurrences in a text of `length` times the usual length. One weighs 1."""
+    damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * length)
+    return count * (1 + _SATURATION) / (count + damping)
 
 
 def rank(query: str, items: Iterable[T], text_of: Callable[[T], str]) -> list[tuple[float, T]]:
     """Return (score, item) for the items that match, best first. Ties keep their order."""
-    wanted = set(query_terms(query))
+    wanted = query_weights(query)
+    prefixes = tuple(filter(is_prefix, wanted))
     counted = []
     for item in items:
         found = terms(text_of(item))
-        counted.append((item, len(found), Counter(term for term in found if term in wanted)))
+        counted.append((item, len(found), _counts(found, wanted, prefixes)))
     spread = Counter(term for _, _, counts in counted for term in counts)
-    rarity = {term: math.log(1 + len(counted) / n) for term, n in spread.items()}
+    weights = {term: wanted[term] * rarity(n, len(counted)) for term, n in spread.items()}
     mean = sum(length for _, length, _ in counted) / (len(counted) or 1)
 
-    def score(length: int, counts: Counter[str]) -> float:
-        damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * length / mean)
-        return sum(rarity[term] * n / (n + damping) for term, n in counts.items())
+    def score(length: int, counts: Mapping[str, float]) -> float:
+        return sum(weights[term] * strength(n, length / mean) for term, n in counts.items())
 
     scored = [(score(length, counts), item) for item, length, counts in counted if counts]
     return sorted(scored, key=lambda pair: -pair[0])
+
+
+def _counts(
+    found: list[str], wanted: Mapping[str, float], prefixes: tuple[str, ...]
+) -> dict[str, float]:
+    near = Counter(term for term in found if term in wanted or term.startswith(prefixes))
+    partial = {start: PARTIAL for term in near for start in prefixes if term.startswith(start)}
+    return partial | {term: n for term, n in near.items() if term in wanted}

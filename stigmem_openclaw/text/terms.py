@@ -6,7 +6,10 @@ from functools import cache, lru_cache
 
 from Stemmer import Stemmer
 
+from .irregular import BASES
+
 QUERY_TERMS = 64
+LITERAL = "="
 
 _STOP = """a about after again all also am an and any are as at be been before being both but by
     can could d did do does doing for from had has have having he her hers him his how i if in into
@@ -14,17 +17,30 @@ _STOP = """a about after again all also am an and any are as at be been before b
     theirs them then there these they this those to too us ve very was we were what when where
     which while who whom whose why will with would you your yours"""
 _STOP_WORDS = frozenset(_STOP.split())
+# These frame a question more often than they name its subject.
+_LIGHT = "describ feel get go kind like make mani mention much recent say sort take tell thing think type use"  # noqa: E501
+_LIGHT_TERMS = frozenset(_LIGHT.split())
+_HAN_AND_HANGUL = "\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
 # Scripts written without spaces, or that glue endings on: Thai to Khmer, kana, Han and Hangul.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"  # noqa: E501
+_UNSPACED = f"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc{_HAN_AND_HANGUL}"
+_ACCENTS = "\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f"
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]+")
 _HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+_COMPOUND = re.compile(
+    r"(?<![A-Za-z0-9])(?:[A-Za-z0-9]++(?:(?:[-_./:\\]{1,3}[A-Za-z0-9]++)++|\+\+|#)"
+    r"|[A-Z]?[a-z]++[A-Z][A-Za-z0-9]*+)"
+)
+_LITERAL_LENGTH = 200
 _LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "ı": "i"})
 _stem = Stemmer("english").stemWord
 
 
 @cache
 def _any_word() -> re.Pattern[str]:
-    return re.compile(f"[{_UNSPACED}]+|(?:[^\\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+")
+    letter = f"[^\\W_{_UNSPACED}]"
+    return re.compile(
+        f"[{_UNSPACED}]+|{letter}(?:{letter}|[{_ACCENTS}\u0900-\u0963\u0966-\u0dff])*"
+    )
 
 
 def words(text: str) -> list[str]:
@@ -36,18 +52,39 @@ def words(text: str) -> list[str]:
 
 def terms(text: str) -> list[str]:
     """Return the terms under which `text` is found."""
-    return [term for word in words(text) for term in word_terms(word)]
+    return [term for word in words(text) for term in word_terms(word)] + _literals(text)
 
 
 def query_words(query: str) -> list[str]:
     """Return the distinct words of a query that tell texts apart; all of them if none does."""
-    found = list(dict.fromkeys(words(query)))
-    return [word for word in found if word.lower() not in _STOP_WORDS] or found
+    found, shouted = list(dict.fromkeys(words(query))), query.isupper()
+    telling = [
+        word
+        for word in found
+        if word.lower() not in _STOP_WORDS or (len(word) > 1 and word.isupper() and not shouted)
+    ]
+    return telling or found
+
+
+def query_weights(query: str) -> dict[str, float]:
+    """Return the terms of a query, each with how much it says about the subject."""
+    weights: dict[str, float] = {}
+    for word in query_words(query)[:QUERY_TERMS]:
+        for term in word_terms(word[: 2 * QUERY_TERMS]):
+            if weight := _weight(term, word):
+                weights[term] = max(weight, weights.get(term, 0))
+    literals = list(dict.fromkeys(_literals(query)))[: QUERY_TERMS // 4]
+    kept = list(weights.items())[: QUERY_TERMS - len(literals)]
+    return dict(kept) | dict.fromkeys(literals, 1.0)
 
 
 def query_terms(query: str) -> list[str]:
-    found = (term for word in query_words(query) for term in word_terms(word))
-    return list(dict.fromkeys(found))[:QUERY_TERMS]
+    return list(query_weights(query))
+
+
+def is_prefix(term: str) -> bool:
+    """Whether a query term also finds the longer terms that start with it."""
+    return len(term) >= 4 and term.isalpha()
 
 
 def is_unspaced(word: str) -> bool:
@@ -61,18 +98,45 @@ def word_terms(word: str) -> tuple[str, ...]:
 def _word_terms(word: str) -> tuple[str, ...]:
     if is_unspaced(word):
         return (*(word[at : at + 2] for at in range(len(word) - 1)), *word)
-    whole = _stem(_fold(word)[:80])
+    whole = _base(_fold(word)[:80])
     if word[1:].islower() or word.isupper() or len(word) > 80 or not word.isascii():
         return (whole,)
     humps = _HUMP.findall(word)
-    return (whole, *(_stem(hump.lower()) for hump in humps)) if len(humps) > 1 else (whole,)
+    return (whole, *(_base(hump.lower()) for hump in humps)) if len(humps) > 1 else (whole,)
 
 
 _remembered = lru_cache(maxsize=50_000)(_word_terms)
+
+
+def _base(word: str) -> str:
+    return str(_stem(BASES.get(word, word)))
 
 
 def _fold(word: str) -> str:
     if word.isascii():
         return word.lower()
     spread = unicodedata.normalize("NFD", word.casefold().translate(_LETTERS))
-    return "".join(char for char in spread if not "\u0300" <= char <= "\u036f")
+    return re.sub(f"[{_ACCENTS}]", "", spread)
+
+
+def _weight(term: str, word: str) -> float:
+    if len(term) == 1 < len(word) and is_unspaced(word):
+        # One ideograph or syllable of a longer run may be a word; one kana is only a sound.
+        return 0.3 if re.match(f"[{_HAN_AND_HANGUL}]", term) else 0
+    return 0.5 if term in _LIGHT_TERMS else 1
+
+
+def _literals(text: str) -> list[str]:
+    """Return identifiers and paths as spelled, to set them apart from their words in prose."""
+    found = _COMPOUND.findall(unicodedata.normalize("NFKC", text))
+    return [LITERAL + form for compound in found for form in _forms(compound[-_LITERAL_LENGTH:])]
+
+
+def _forms(compound: str) -> list[str]:
+    """`a/b/c_d.py` is also looked for as `b/c_d.py`, `c_d.py` and `c_d`."""
+    whole = compound.replace("\\", "/")
+    folders = whole.split("/")
+    tails = ("/".join(folders[-count:]) for count in (2, 3))
+    parts = dict.fromkeys((*tails, *folders, *re.split("[./:]", whole)))
+    inner = (part for part in parts if part != whole and _COMPOUND.fullmatch(part))
+    return [form.lower() for form in (whole, *inner)]

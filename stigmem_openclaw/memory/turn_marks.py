@@ -1,0 +1,39 @@
+"""Who said a turn and on what day, as terms in the word index."""
+
+from datetime import date
+from functools import lru_cache
+
+from ..database.postings import Shelf
+from ..text.dates import Period
+from ..text.terms import terms
+from .model import Turn
+
+SPEAKER = "@"
+_DAY = "#"
+# As terms, so stemmed. These are everyday words too, and a question may mean them so.
+_ROLES = frozenset(("agent", "ai", "assist", "bot", "human", "system", "tool", "user"))
+
+
+def marks_of(turn: Turn) -> list[str]:
+    """The month leads in a day's mark, since a question may give no year."""
+    day = f"{_DAY}{turn.at.month:02}/{turn.at.date()}"
+    return [day, *(SPEAKER + name for name in names(turn.speaker))]
+
+
+@lru_cache(maxsize=256)
+def names(speaker: str) -> tuple[str, ...]:
+    return tuple(terms(speaker))
+
+
+def is_person(shelf: Shelf, term: str) -> bool:
+    return term not in _ROLES and shelf.has(SPEAKER + term)
+
+
+def close_to(shelf: Shelf, period: Period) -> dict[int, float]:
+    """Return the places of the turns said in or near the period, each with its closeness."""
+    found: dict[int, float] = {}
+    for month in period.months():
+        for mark, places in shelf.starting(f"{_DAY}{month:02}/").items():
+            if closeness := period.closeness(date.fromisoformat(mark.partition("/")[2])):
+                found |= dict.fromkeys(places, closeness)
+    return found
