@@ -129,7 +129,7 @@ class Database:
 
     def _migrate(self, db: sqlite3.Connection) -> None:
         self.path.chmod(0o600)
-        _enter_wal_mode(db)
+        enter_wal_mode(db)
         db.execute("BEGIN IMMEDIATE")
         with db:
             for script in MIGRATIONS[self._format(db) :]:
@@ -139,7 +139,7 @@ class Database:
             db.execute(f"PRAGMA user_version={FORMAT}")
 
 
-def _enter_wal_mode(db: sqlite3.Connection) -> None:
+def enter_wal_mode(db: sqlite3.Connection) -> None:
     """SQLite does not wait for other processes here, as it does for ordinary statements."""
     deadline = time.monotonic() + _BUSY_SECONDS
     while True:
