@@ -1,7 +1,7 @@
 """The HTTP API of one node. It knows assets and triples, and nothing of what they mean."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from ..transport import Reply
@@ -13,9 +13,14 @@ from .routes import CURRENT, LEGACY, Routes
 from .settings import DkgSettings
 from .terms import Triple
 
-LAYERS = ("working", "shared", "published")
 _GRAPH_ONTOLOGY = "https://dkg.network/ontology#"
+_NO_ASSET = "stigmem-openclaw-probe"
 _GONE = (404, 409)
+
+
+class Identity(NamedTuple):
+    address: str
+    peer: str
 
 
 class DkgClient:
@@ -24,24 +29,25 @@ class DkgClient:
     def __init__(self, settings: DkgSettings) -> None:
         self.settings = settings
         self.link = Link(settings)
-        self._address: str | None = None
+        self._identity: Identity | None = None
         self._routes: Routes | None = None
 
     def version(self) -> str:
         return str(replies.field(self.link.call("GET", "/api/status"), "version", str))
 
-    def address(self, *, fresh: bool = False) -> str:
-        """Return the agent's address. Unlike the status route, this one checks the token."""
-        if fresh or self._address is None:
-            identity = self.link.call("GET", "/api/agent/identity")
-            self._address = str(replies.field(identity, "agentAddress", str))
-        return self._address
+    def identity(self, *, fresh: bool = False) -> Identity:
+        """Unlike the status route, this one checks the token."""
+        if fresh or self._identity is None:
+            found = self.link.call("GET", "/api/agent/identity")
+            address = replies.field(found, "agentAddress", str)
+            self._identity = Identity(address, found.get("peerId", address))
+        return self._identity
 
     def routes(self) -> Routes:
         """Ask once which generation of routes the node serves."""
         if self._routes is None:
             scope = _scope(self.settings.context_graph)
-            reply = self.link.insist("GET", path(CURRENT.read, self.settings.assertion_name), scope)
+            reply = self.link.insist("GET", path(CURRENT.read, _NO_ASSET), scope)
             if not (replies.lacks_route(reply) or replies.is_refusal(reply)):
                 replies.body(reply)
             self._routes = LEGACY if replies.lacks_route(reply) else CURRENT
@@ -84,10 +90,16 @@ class DkgClient:
         found = self.link.call("POST", self.routes().create, {**_scope(graph), "name": asset})
         return str(replies.field(found, "assertionUri", str))
 
-    def write(self, graph: str, asset: str, triples: Iterable[Triple]) -> None:
+    def write(
+        self,
+        graph: str,
+        asset: str,
+        triples: Iterable[Triple],
+        before: Callable[[], None] | None = None,
+    ) -> None:
         """Add triples to an asset in Working Memory, which need not exist."""
         fields = {**_scope(graph), "quads": [triple._asdict() for triple in triples]}
-        reply = self.link.send("POST", path(self.routes().write, asset), fields)
+        reply = self.link.insist("POST", path(self.routes().write, asset), fields, before)
         replies.field(self._asset_body(reply), "written", int)
 
     def read(self, graph: str, asset: str) -> list[Triple]:
@@ -101,10 +113,23 @@ class DkgClient:
         if not _is_gone(reply) or self.read(graph, asset):
             self._asset_body(reply)
 
+    def promoted_subjects(self, graph: str, asset: str) -> list[str]:
+        """Return the subjects that the asset's history says were shared out of it."""
+        reply = self.link.insist("GET", path(self.routes().history, asset), _scope(graph))
+        events = [] if reply.status == 404 else replies.body(reply).get("events") or []
+        named = (event.get("rootEntities") for event in events if isinstance(event, dict))
+        return [str(subject) for subjects in named for subject in subjects or ()]
+
+    def triples(self, graph: str, query: str, layer: str) -> list[Triple]:
+        """Run a query that selects `?s ?p ?o`."""
+        rows = self.query(graph, query, layer)
+        return [Triple(*(replies.field(row, name, str) for name in "spo")) for row in rows]
+
     def query(self, graph: str, query: str, layer: str) -> list[Row]:
+        """`layer` is `working`, `shared` or `published`."""
         fields = {**_scope(graph), "sparql": sparql.scoped(query)}
         if layer == "working":
-            fields |= {"view": "working-memory", "agentAddress": self.address()}
+            fields |= {"view": "working-memory", "agentAddress": self.identity().address}
         elif layer == "shared":
             fields["view"] = "shared-working-memory"
         return replies.rows(self.link.call("POST", "/api/query", fields))

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Callable
 from typing import Any
 
 import httpx
@@ -14,7 +15,8 @@ from . import replies
 from .errors import DkgUnavailableError
 from .settings import DkgSettings
 
-BUSY = (429, 502, 503, 504)
+_BUSY = (429, 502, 503, 504)
+_FIRST_PAUSE = 0.05
 
 
 class _Transport(Transport):
@@ -46,7 +48,7 @@ class Link:
         *,
         timeout: float | None = None,
     ) -> Reply:
-        """Send a request once. The transport's own retries would repeat a 500, which is final."""
+        """Send a request once. The transport's own retries would outwait a node that is off."""
         transport = self._transport(timeout)
         params, body = (fields, None) if method == "GET" else (None, fields)
         try:
@@ -58,22 +60,34 @@ class Link:
             self._endpoint = None
         return reply
 
-    def insist(self, method: str, path: str, fields: dict[str, Any] | None = None) -> Reply:
-        """Repeat a request while the node is busy, and once after a dropped connection."""
+    def insist(
+        self,
+        method: str,
+        path: str,
+        fields: dict[str, Any] | None = None,
+        before: Callable[[], None] | None = None,
+    ) -> Reply:
+        """Repeat a request while the node is busy, and once after a 500 or a lost connection.
+
+        `before` runs ahead of each attempt, and can call it off by raising.
+        """
         deadline = time.monotonic() + self._settings.timeout
-        pause, dropped = 0.05, False
+        pause = _FIRST_PAUSE
         while True:
+            first = pause == _FIRST_PAUSE
+            if before:
+                before()
             try:
                 reply = self.send(method, path, fields)
             except DkgUnavailableError:
-                if dropped or time.monotonic() >= deadline:
+                if not first or time.monotonic() >= deadline:
                     raise
-                dropped = True
-                continue
-            wait = pause if reply.retry_after is None else max(reply.retry_after, pause)
-            if reply.status not in BUSY or pause > 1 or time.monotonic() + wait >= deadline:
-                return reply
-            time.sleep(wait)
+            else:
+                wait = max(reply.retry_after or 0, pause)
+                passing = (reply.status in _BUSY and pause < 1) or (reply.status == 500 and first)
+                if not passing or time.monotonic() + wait >= deadline:
+                    return reply
+                time.sleep(wait)
             pause *= 2
 
     def call(self, method: str, path: str, fields: dict[str, Any] | None = None) -> dict[str, Any]:
@@ -86,8 +100,8 @@ class Link:
             response = self._transport().download(f"/api/file/{digest}")
         except httpx.HTTPError as error:
             raise DkgUnavailableError(f"reading a file failed: {type(error).__name__}") from None
-        if response.status_code in BUSY:
-            raise DkgUnavailableError(f"reading a file got HTTP {response.status_code}")
+        if (status := response.status_code) in _BUSY:
+            raise DkgUnavailableError(f"reading a file got HTTP {status}", status=status)
         return response.content.decode(errors="replace") if response.is_success else None
 
     def _transport(self, timeout: float | None = None) -> _Transport:

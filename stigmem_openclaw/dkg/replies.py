@@ -9,6 +9,8 @@ from .errors import DkgAuthError, DkgRefusedError, DkgUnavailableError
 from .terms import Triple
 
 Row = dict[str, str]
+# The variable by which older builds scope a query, and which `SELECT *` would show.
+_SCOPING = "_viewGraph"
 
 
 def lacks_route(reply: Reply) -> bool:
@@ -64,7 +66,7 @@ def rows(found: dict[str, Any]) -> list[Row]:
     bindings = field(result, "bindings", list)
     if not all(isinstance(row, dict) for row in bindings):
         raise DkgUnavailableError("the DKG node sent a malformed query result")
-    return [{name: _term(cell) for name, cell in row.items()} for row in bindings]
+    return [{name: _term(row[name]) for name in row if name != _SCOPING} for row in bindings]
 
 
 def _term(cell: object) -> str:

@@ -14,6 +14,7 @@ class Routes:
     share: str
     share_async: str
     job: str
+    history: str
 
 
 CURRENT = Routes(
@@ -26,6 +27,7 @@ CURRENT = Routes(
     share="/api/knowledge-assets/{}/swm/share",
     share_async="/api/knowledge-assets/{}/swm/share-async",
     job="/api/knowledge-assets/swm/share-jobs/{}",
+    history="/api/knowledge-assets/{}",
 )
 LEGACY = Routes(
     name="legacy",
@@ -37,4 +39,5 @@ LEGACY = Routes(
     share="/api/assertion/{}/promote",
     share_async="/api/assertion/{}/promote-async",
     job="/api/assertion/promote-async/{}",
+    history="/api/assertion/{}/history",
 )

@@ -6,6 +6,7 @@ its own. The query that leaves this module means the same and trips none of that
 """
 
 import re
+from collections.abc import Mapping
 
 from ..errors import OpenClawInputError
 from ..text import checks
@@ -83,8 +84,10 @@ def _respell(token: re.Match[str]) -> str:
     return "\t" if token.lastgroup == "gap" else token[0]
 
 
-def bind(query: str, values: dict[str, str | int]) -> str:
+def bind(query: str, values: Mapping[str, str | int]) -> str:
     """Put a literal in the place of each `$name`, so that users' text is never read as syntax."""
+    if not isinstance(values, Mapping):
+        raise OpenClawInputError(f"values must be a mapping, not {type(values).__name__}")
 
     def fill(token: re.Match[str]) -> str:
         name = token[0][1:]

@@ -1,6 +1,6 @@
 """RDF terms as a node spells them: bare IRIs, and literals in N-Triples form."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from types import ModuleType
 from typing import NamedTuple
 from urllib.parse import quote
@@ -61,6 +61,11 @@ def value(term: str) -> str:
     except (SyntaxError, ValueError):
         raise DkgUnavailableError("the DKG node sent a malformed literal") from None
     return str(triple.object.value)
+
+
+def statements(triples: Iterable[Triple]) -> set[Triple]:
+    """Return triples in a form that can be compared. A node respells typed values, so those go."""
+    return {t._replace(object=value(t.object)) for t in triples if not t.object.endswith(">")}
 
 
 def size(term: str) -> int:

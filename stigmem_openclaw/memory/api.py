@@ -20,7 +20,7 @@ from ..errors import (
 )
 from ..facts.model import digest
 from ..text import checks
-from . import artifacts, model, reports, turn_search, turns
+from . import artifacts, model, outbox, reports, turn_search, turns
 from .artifacts import Selection
 from .classify import first_status, title_of
 from .intake import Intake
@@ -180,12 +180,7 @@ class Memory:
             item = self._own(records, id)
         uri = self._shared().share(item)
         with self._records() as records:
-            item = evolve(self._own(records, id), shared_as=uri)
-            if isinstance(item, Turn):
-                turns.update(records.db, item)
-            else:
-                artifacts.update(records.db, item)
-        return item
+            return records.mark_shared(self._own(records, id), uri)
 
     def search_shared(self, query: str, *, limit: int = 10) -> list[Artifact]:
         return self._shared().search(checks.query(query), checks.count("limit", limit))
@@ -194,8 +189,7 @@ class Memory:
         """Erase an artifact or a turn from the database, its indexes and its log."""
         with self._records() as records:
             forgotten = records.erase([self._own(records, id)])
-        self._database.purge_log()
-        return forgotten
+        return self._erased_everywhere(forgotten)
 
     def add_turn(
         self,
@@ -238,8 +232,7 @@ class Memory:
         """Erase every turn of a conversation."""
         with self._records() as records:
             forgotten = records.erase(self.history(session_id))
-        self._database.purge_log()
-        return forgotten
+        return self._erased_everywhere(forgotten)
 
     def extract(
         self,
@@ -302,18 +295,36 @@ class Memory:
         """Report the DKG node, the token and the backlog; None without a node."""
         return self._mirror.status() if self._mirror else None
 
-    def pull(self) -> dict[str, Any]:
-        """Bring in what the DKG node holds, each item into its own space."""
-        return self._dkg().pull(self.restore)
+    def pull(self, *, graphs: Iterable[str] = ()) -> dict[str, Any]:
+        """Bring in what the DKG node holds, or holds in `graphs`, each item into its own space."""
+        return self._dkg().pull(self.restore, self._intake, checks.items("graphs", graphs))
 
-    def sparql(self, query: str, *, view: str = "working-memory") -> Any:
-        """Run your own query on the DKG node, which holds every space."""
-        return self._dkg().sparql(checks.text("query", query, checks.QUERY_BYTES), view=view)
+    def sparql(
+        self,
+        query: str,
+        *,
+        view: str = "working-memory",
+        values: Mapping[str, str | int] | None = None,
+    ) -> list[dict[str, str]]:
+        """Run your own query on the DKG node, which holds every space.
+
+        Each `$name` that `values` has is replaced by a literal: pass users' text that way.
+        """
+        return self._dkg().sparql(query, view=view, values=values or {})
 
     @contextmanager
     def _records(self) -> Iterator[Records]:
         with self._database.writing() as db:
             yield Records(db, self._mirror)
+
+    def _erased_everywhere(self, forgotten: Forgotten) -> Forgotten:
+        """Purge the log, have the DKG node discard its copies, and name those that stay."""
+        self._database.purge_log()
+        if self._mirror:
+            self._mirror.settle(self.name, forgotten.erased)
+        with self._database.reading() as db:
+            left = [copy for id_ in forgotten.erased for copy in outbox.remains(db, self.name, id_)]
+        return evolve(forgotten, remains=(*forgotten.remains, *left))
 
     def _own(self, records: Records, id: str) -> Artifact | Turn:
         item = records.find(self.name, _checked_id(id))

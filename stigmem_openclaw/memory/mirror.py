@@ -1,9 +1,10 @@
 """What working memory needs from a node that keeps a copy of it."""
 
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Protocol
 
+from .intake import Intake
 from .model import Artifact, Turn
 
 
@@ -11,8 +12,8 @@ class Mirror(Protocol):
     def queue(self, db: sqlite3.Connection, item: Artifact | Turn) -> None:
         """Note a new or changed item, inside the transaction that stores it. Never waits."""
 
-    def withdraw(self, db: sqlite3.Connection, item: Artifact | Turn) -> str | None:
-        """Note an erased item, inside that transaction. Describe a copy that remains, if any."""
+    def settle(self, space: str, ids: Iterable[str]) -> None:
+        """Send what the outbox has for these items now. What fails stays there quietly."""
 
     def share(self, item: Artifact | Turn) -> str:
         """Share exactly this item, which the caller has cleared for it, and return its URI."""
@@ -23,15 +24,22 @@ class Mirror(Protocol):
     def get_shared(self, id_: str) -> Artifact | None: ...
 
     def flush(self) -> dict[str, Any]:
-        """Drain the outbox now, and report what was sent and what is left."""
+        """Drain the outbox now, and report what was sent and what is left.
+
+        The keys are `sent`, `pending`, `set_aside` and `error`, which says why it stopped early.
+        """
 
     def status(self) -> dict[str, Any]:
         """Report the node, the token and the backlog as JSON. An offline node is no error."""
 
-    def pull(self, restore: Callable[[Artifact | Turn], bool]) -> dict[str, Any]:
+    def pull(
+        self, restore: Callable[[Artifact | Turn], bool], intake: Intake, graphs: list[str]
+    ) -> dict[str, Any]:
         """Hand everything on the node to `restore`, which is true for a new item; count them."""
 
-    def sparql(self, query: str, *, view: str) -> Any:
-        """Run the caller's own query on `working-memory` or `shared-working-memory`."""
+    def sparql(
+        self, query: str, *, view: str, values: Mapping[str, str | int]
+    ) -> list[dict[str, str]]:
+        """Run a query on `working-memory`, `shared-working-memory` or `published`."""
 
     def close(self) -> None: ...

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from attrs import evolve, frozen
 
-from . import artifacts, turns
+from . import artifacts, outbox, turns
 from .artifacts import Selection
 from .mirror import Mirror
 from .model import TURN_PREFIX, Artifact, Forgotten, Turn, most_sensitive
@@ -61,6 +61,15 @@ class Records:
         self._spread_sensitivity(artifact)
         return artifact
 
+    def mark_shared(self, item: Artifact | Turn, uri: str) -> Artifact | Turn:
+        item = evolve(item, shared_as=uri)
+        if isinstance(item, Turn):
+            turns.update(self.db, item)
+        else:
+            artifacts.update(self.db, item)
+        self._changed(item)
+        return item
+
     def restore(self, item: Artifact | Turn) -> bool:
         """Merge an item from elsewhere, and return whether it is new here."""
         old = self.find(item.space, item.id)
@@ -99,8 +108,10 @@ class Records:
             if item.shared_as:
                 shared = True
                 remains.append(f"shared copy: {item.shared_as}")
-            if self.mirror and (copy := self.mirror.withdraw(self.db, item)):
-                remains.append(copy)
+            elif outbox.may_be_shared(self.db, item):
+                shared = True
+                remains.append(f"shared copy of {item.id}, if its unconfirmed share went through")
+            outbox.withdraw(self.db, item.space, item.id)
         for index in set(erased.values()):
             index.compact(self.db)
         return Forgotten(tuple(erased), tuple(dict.fromkeys(remains)), shared)
@@ -115,6 +126,7 @@ class Records:
                 self.update(evolve(child, sensitivity=level))
 
     def _changed(self, item: Artifact | Turn) -> None:
+        outbox.touch(self.db, item)
         if self.mirror:
             self.mirror.queue(self.db, item)
 

@@ -1,7 +1,8 @@
-import os
+from contextlib import ExitStack
 
 import pytest
 
+from stigmem_openclaw import OpenClawStigmemAdapter
 from stigmem_openclaw.dkg.client import DkgClient
 from stigmem_openclaw.dkg.settings import DkgSettings
 
@@ -16,14 +17,6 @@ def settings_for(node, **changes):
     return DkgSettings(**{"url": node.url, "token": node.token, "context_graph": GRAPH} | changes)
 
 
-@pytest.fixture(autouse=True)
-def no_outside_node(monkeypatch, tmp_path):
-    for name in list(os.environ):
-        if name.startswith(("DKG_", "STIGMEM_")):
-            monkeypatch.delenv(name)
-    monkeypatch.setenv("DKG_HOME", str(tmp_path / "dkg"))
-
-
 @pytest.fixture(params=["legacy", "current"])
 def node(request):
     with StandIn(request.param) as node:
@@ -36,3 +29,21 @@ def client(node):
     client.ensure_graph(GRAPH)
     yield client
     client.link.close()
+
+
+@pytest.fixture
+def machine(node, tmp_path):
+    """Open working memory on a database by name. `dkg=False` leaves the node out."""
+    with ExitStack() as stack:
+
+        def open_memory(name="first", *, dkg=True, **changes):
+            settings = dkg and settings_for(node, **changes)
+            adapter = OpenClawStigmemAdapter.local(tmp_path / f"{name}.db", dkg=settings)
+            return stack.enter_context(adapter).memory
+
+        yield open_memory
+
+
+@pytest.fixture
+def memory(machine):
+    return machine()

@@ -70,21 +70,21 @@ def test_a_new_token_file_is_picked_up(node, tmp_path):
     (tmp_path / "token").write_text(wrong)
     client = DkgClient(settings_for(node, token=None, token_file=tmp_path / "token"))
     with pytest.raises(DkgAuthError) as caught:
-        client.address()
+        client.identity()
     assert wrong not in str(caught.value)
     (tmp_path / "token").write_text(node.token)
-    assert client.address() == node.node.address
+    assert client.identity().address == node.node.address
     client.link.close()
 
 
 @legacy_only
-def test_a_busy_node_is_asked_again_and_a_refusal_is_not(node, client):
-    node.fail("status", 503, headers={"Retry-After": 0})
+def test_a_busy_node_is_asked_again_and_a_500_only_once(node, client):
     node.lose_reply("status")
+    node.fail("status", 503, headers={"Retry-After": 0})
     assert client.version() == "10.0.0-rc.1"
     with pytest.raises(DkgRefusedError):
         client.query(GRAPH, "SELECT ?s WHERE { ?s }", "shared")
-    assert sum(request.path == "/api/query" for request in node.requests) == 1
+    assert sum(request.path == "/api/query" for request in node.requests) == 2
 
 
 @legacy_only

@@ -7,6 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from stigmem_openclaw import OpenClawStigmemAdapter
+
+from .conftest import settings_for
 from .standin import StandIn
 
 HERE = Path(__file__).parent
@@ -32,3 +35,12 @@ def test_it_stores_shares_and_retrieves(used_node):
     assert len(node.working("chat")) >= 5
     assert any("bob asks" in text for text in retrieved)
     assert not any("ann asks" in text for text in retrieved)
+
+
+def test_its_conversations_are_pulled_whole_and_apart(used_node, tmp_path):
+    node, _ = used_node
+    with OpenClawStigmemAdapter.local(tmp_path / "m.db", dkg=settings_for(node)) as adapter:
+        assert adapter.memory.pull()["warnings"] == []
+        for user in ("ann", "bob"):
+            said = [(turn.speaker, turn.text) for turn in adapter.memory.history(user)]
+            assert said == [("human", f"{user} asks"), ("ai", "long " * 500), ("human", "ok")]

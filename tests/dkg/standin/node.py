@@ -181,7 +181,7 @@ class Node:
                 start, end = opening.end(), opening.end() + brace.start()
                 names = " ".join(f"<{graph}>" for graph in graphs or ["urn:none"])
                 if len(graphs) > 1:
-                    head = f"VALUES ?_view {{ {names} }} GRAPH ?_view"
+                    head = f"VALUES ?_viewGraph {{ {names} }} GRAPH ?_viewGraph"
                 else:
                     head = f"GRAPH {names}"
                 return f"{query[:start]} {head} {{ {query[start:end]} }} {query[end:]}"

@@ -1,0 +1,125 @@
+"""Share one item, and read what has been shared.
+
+A node moves an asset when it shares it, so the item is shared from a new asset of its own and its
+working copy stays where it is.
+"""
+
+import os
+import time
+from contextlib import suppress
+
+from attrs import evolve, frozen
+
+from .. import clock
+from ..database import Database
+from ..errors import OpenClawSharingError
+from ..memory import outbox
+from ..memory.classify import title_of
+from ..memory.model import ARTIFACT_PREFIX, DEFAULT_SPACE, Artifact, Provenance, Turn, artifact_id
+from ..memory.records import Records
+from . import reading, sharing, sparql, terms, writing
+from . import vocabulary as v
+from .client import DkgClient
+from .errors import DkgPublicGraphError, DkgSharePendingError, DkgUnavailableError
+from .reading import Statements
+from .terms import Triple
+
+# 10.0.0-rc.1 shares at most 512 KB at once.
+_SHARE_BYTES = 480_000
+# A share job gives up well within this time, and then its asset can go.
+_JOB_SECONDS = 3_600
+_FROM_PREFIX = "SELECT ?s ?p ?o WHERE { ?s ?p ?o FILTER(STRSTARTS(STR(?s), $prefix)) }"
+
+
+@frozen
+class Promotion:
+    client: DkgClient
+    database: Database
+
+    def share(self, item: Artifact | Turn) -> str:
+        """Return the URI that the node gave the shared asset."""
+        settings = self.client.settings
+        batches = writing.batches(writing.shared_copy(item, settings.context_graph), _SHARE_BYTES)
+        self.client.ensure_graph(settings.context_graph)
+        if not settings.allow_public and self.client.is_public(settings.context_graph):
+            raise DkgPublicGraphError(
+                f"any peer can read the context graph {settings.context_graph}: choose another "
+                "with DKG_WM_CONTEXT_GRAPH, or opt in with DKG_ALLOW_PUBLIC=true or allow_public"
+            )
+        return [self._share_batch(item, batch) for batch in batches][-1]
+
+    def _share_batch(self, item: Artifact | Turn, triples: list[Triple]) -> str:
+        graph = self.client.settings.context_graph
+        asset = f"{self.client.settings.assertion_name}{v.STAGE}{os.urandom(12).hex()}"
+        uri = self.client.create(graph, asset)
+        decided = True
+        try:
+            self.client.write(graph, asset, triples, before=lambda: self._stage(item, asset))
+            self._stage(item, asset)
+            decided = False
+            self._hand_over(item, asset, triples)
+            decided = True
+        except OpenClawSharingError as error:
+            decided = not isinstance(error, DkgSharePendingError)
+            raise
+        finally:
+            if decided:
+                with self.database.writing() as db:
+                    outbox.record(db, item, graph, asset, "scrap", 0)
+        return uri
+
+    def _stage(self, item: Artifact | Turn, asset: str) -> None:
+        """Note the asset, so that a crash leaves no text that `forget` cannot find."""
+        with self.database.writing() as db:
+            current = Records(db, None).find(item.space, item.id)
+            if not (current and outbox.may_leave(current)):
+                raise OpenClawSharingError(f"{item.id} was just erased or made confidential")
+            graph = self.client.settings.context_graph
+            outbox.record(db, item, graph, asset, "stage", time.time() + _JOB_SECONDS)
+
+    def _hand_over(self, item: Artifact | Turn, asset: str, triples: list[Triple]) -> None:
+        graph = self.client.settings.context_graph
+        try:
+            sharing.share(self.client, graph, asset)
+        except DkgSharePendingError:
+            with suppress(DkgUnavailableError):
+                arrived = shared_triples(self.client, graph, item.id)
+                if terms.statements(triples) <= terms.statements(arrived):
+                    return
+            raise
+
+
+def shared_triples(client: DkgClient, graph: str, prefix: str = "") -> list[Triple]:
+    return client.triples(graph, sparql.bind(_FROM_PREFIX, {"prefix": prefix}), "shared")
+
+
+def shared_items(client: DkgClient, prefix: str = "") -> list[Artifact]:
+    """Return what is shared, newest first. Any peer writes here, so the unreadable is skipped."""
+    graph = client.settings.context_graph
+    said = Statements(shared_triples(client, graph, prefix) if client.has_graph(graph) else ())
+    found = []
+    for id_ in said.subjects(v.ARTIFACT):
+        with suppress(ValueError):
+            item = reading.artifact(said, id_)
+            if artifact_id(item.content) == id_:
+                found.append(evolve(item, space=DEFAULT_SPACE, shared_as=id_))
+    for id_ in said.subjects(v.TURN):
+        with suppress(ValueError):
+            if not id_.startswith(ARTIFACT_PREFIX):
+                found.append(_as_artifact(reading.turn(said, id_)))
+    return sorted(found, key=lambda item: item.captured_at, reverse=True)
+
+
+def _as_artifact(turn: Turn) -> Artifact:
+    return Artifact(
+        id=turn.id,
+        content=turn.text,
+        title=f"{turn.speaker}: {title_of(turn.text)}",
+        type="chat",
+        status="draft",
+        sensitivity="internal",
+        captured_at=clock.stamp(turn.at),
+        modified_at=clock.stamp(turn.at),
+        provenance=Provenance(source="chat", author=turn.speaker),
+        shared_as=turn.id,
+    )
