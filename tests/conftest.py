@@ -20,10 +20,11 @@ UNMETERED = {"rate_limit_write_per_hour": 10**6, "rate_limit_read_per_hour": 10*
 def clean_environment(monkeypatch, tmp_path):
     """No test sees the user's settings or touches the user's data."""
     for name in list(os.environ):
-        if name.startswith(("STIGMEM_", "DKG_")):
+        if name.startswith(("STIGMEM_", "DKG_", "CLAUDE")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("STIGMEM_OPENCLAW_DB", str(tmp_path / "default" / "memory.db"))
     monkeypatch.setenv("DKG_HOME", str(tmp_path / "dkg-home"))
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude-config"))
 
 
 @pytest.fixture(scope="session")

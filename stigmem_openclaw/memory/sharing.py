@@ -10,6 +10,15 @@ from .mirror import Mirror
 from .model import ARTIFACT_PREFIX, SHAREABLE, Artifact, Turn
 
 
+def check_shareable(item: Artifact) -> None:
+    if item.sensitivity == "confidential":
+        raise OpenClawSharingError(f"{item.id} is confidential, so it is never shared")
+    if item.status not in SHAREABLE:
+        raise OpenClawSharingError(
+            f"{item.id} is {item.status}; only {' or '.join(SHAREABLE)} can be shared"
+        )
+
+
 @frozen
 class Sharing:
     """Items go to the DKG node when there is one, and else to the fact store. Both are read."""
@@ -19,12 +28,7 @@ class Sharing:
 
     def share(self, item: Artifact | Turn) -> str:
         if isinstance(item, Artifact):
-            if item.sensitivity == "confidential":
-                raise OpenClawSharingError(f"{item.id} is confidential, so it is never shared")
-            if item.status not in SHAREABLE:
-                raise OpenClawSharingError(
-                    f"{item.id} is {item.status}; only {' or '.join(SHAREABLE)} can be shared"
-                )
+            check_shareable(item)
         if self.mirror:
             return self.mirror.share(item)
         if isinstance(item, Turn):
