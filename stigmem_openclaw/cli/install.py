@@ -1,0 +1,35 @@
+"""Commands that set a host up, and undo that."""
+
+from .command import Args, Command, argument, report
+
+_HOST = argument("host", choices=("openclaw", "claude-code"))
+_YES = argument("--yes", "-y", action="store_true", help="do not ask")
+
+
+def _install(args: Args) -> None:
+    if args.host == "openclaw":
+        from ..hosts.openclaw import install as openclaw
+
+        _print(args, openclaw.install(args.yes))
+    else:
+        from ..hosts.claude_code import install as claude_code
+
+        _print(args, claude_code.install())
+
+
+def _uninstall(args: Args) -> None:
+    if args.host == "openclaw":
+        from ..hosts.openclaw.install import uninstall
+    else:
+        from ..hosts.claude_code.install import uninstall
+    _print(args, uninstall())
+
+
+def _print(args: Args, lines: list[str]) -> None:
+    report(args, {"host": args.host, "messages": lines}, "\n".join(lines))
+
+
+COMMANDS = {
+    "install": Command(_install, "claude-code", [_HOST, _YES]),
+    "uninstall": Command(_uninstall, "claude-code", [_HOST, _YES]),
+}

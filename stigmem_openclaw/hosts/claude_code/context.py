@@ -1,0 +1,65 @@
+"""The settings and the project's space, on which the hooks and the MCP server have to agree."""
+
+import hashlib
+import os
+
+from ... import environment
+from ...adapter import OpenClawStigmemAdapter
+from ...dkg.settings import DkgSettings
+from ...memory.model import DEFAULT_SPACE
+from ..tools.tool import DEFAULT_USER, MIN_LENGTH, Context
+
+CONTEXT_GRAPH = "ccm-research"
+_LONGEST_PATH = 900
+
+
+def claude_project() -> str | None:
+    """The folder in which Claude Code started. Unlike its working folder, this never moves."""
+    return os.environ.get("CLAUDE_PROJECT_DIR") or None
+
+
+def project_space(folder: str) -> str:
+    """Name a project by its full, real path, or by a digest if the path cannot be a name."""
+    path = os.path.realpath(folder)
+    if path.isprintable() and path == path.strip() and len(path.encode()) <= _LONGEST_PATH:
+        return path
+    return "path-" + hashlib.sha256(os.fsencode(path)).hexdigest()[:32]
+
+
+def open_adapter(*, facts: bool = True, timeout: float | None = None) -> OpenClawStigmemAdapter:
+    """Without `facts`, a Stigmem node is left out, so that no fault of it can cost an answer."""
+    dkg = DkgSettings.from_env(context_graph=CONTEXT_GRAPH)
+    url = environment.text("STIGMEM_URL") or ""
+    if facts or url.lower().startswith("sqlite:"):
+        return OpenClawStigmemAdapter.from_env(default_to_local=True, dkg=dkg, timeout=timeout)
+    return OpenClawStigmemAdapter.local(dkg=dkg)
+
+
+def context_for(
+    adapter: OpenClawStigmemAdapter,
+    *,
+    folder: str | None,
+    claude: bool,
+    space: str | None = None,
+    conversation: str | None = None,
+) -> Context:
+    """`claude` says that the caller is Claude Code. `space` overrides the folder's own."""
+    project = project_space(folder) if folder else None
+    agent = environment.text("DKG_WM_AGENT_ID", "STIGMEM_SOURCE_ENTITY")
+    memory = adapter.memory.space(space or project or DEFAULT_SPACE).with_defaults(
+        redaction=environment.flag("DKG_WM_REDACTION", True),
+        agent=agent or ("claude-code-agent" if claude else None),
+        framework="claude-code" if claude else "mcp",
+        # A label travels with a shared artifact, so it is not the full path.
+        project=project and os.path.basename(project),  # noqa: PTH119
+    )
+    own = [f"project:{project}"] if project else []
+    return Context(
+        adapter,
+        memory,
+        user=environment.text("STIGMEM_USER_ENTITY") or DEFAULT_USER,
+        projects=(*own, *environment.names("STIGMEM_PROJECT_ENTITIES")),
+        conversation=conversation,
+        min_length=int(environment.number("DKG_WM_MIN_LENGTH", MIN_LENGTH)),
+        dedupe=environment.flag("DKG_WM_DEDUPE", True),
+    )
