@@ -1,0 +1,128 @@
+"""What the plugin does at each of OpenClaw's hooks, and for a tool call."""
+
+import sys
+import threading
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from attrs import evolve
+
+from ...adapter import OpenClawStigmemAdapter
+from ...errors import OpenClawConfigError
+from ...memory.model import DEFAULT_SPACE as OWNER
+from ...text.fence import SYSTEM_PROMPT_DIRECTIVE
+from .. import tools
+from ..capture import capture_answer
+from .audience import Audiences, is_outsider
+from .ledger import Ledger
+from .runs import Run
+from .settings import Settings
+
+if TYPE_CHECKING:
+    from ...memory.api import Memory
+
+Fields = Mapping[str, Any]
+
+
+class Plugin:
+    """Faulty settings fail each use of memory, and leave the owner OpenClaw's own tools."""
+
+    def __init__(self, config: Fields, ledger: Path) -> None:
+        self._fault: str | None = None
+        try:
+            self._settings = Settings.parse(config)
+            self._enabled, self._capture = self._settings.enabled, self._settings.capture()
+        except OpenClawConfigError as error:
+            self._settings, self._enabled, self._fault = Settings({}), True, str(error)
+        if unknown := self._settings.unknown:
+            print(f"ignoring unknown settings: {', '.join(unknown)}", file=sys.stderr)
+        self._ledger = Ledger(ledger)
+        self._audiences = Audiences(self._ledger, self._settings.names("ownerCronJobs"))
+        self._lock = threading.Lock()
+        self._opened: OpenClawStigmemAdapter | None = None
+
+    def handle(self, method: str, event: Fields, context: Fields, config: Fields) -> object:
+        given = {name: value for name, value in context.items() if value is not None}
+        run = Run.parse(given, config)
+        match method:
+            case "tool":
+                return tools.as_text(self._call(event["name"], event.get("params"), run))
+            case _ if not self._enabled:
+                return None
+            case "before_prompt_build":
+                return {"appendSystemContext": self._briefing(run)}
+            case "llm_output":
+                self._keep("\n\n".join(event.get("assistantTexts") or ()), run)
+            case "subagent_spawned":
+                parent = given.get("requesterSessionKey", "")
+                self._audiences.spawned(parent, event["childSessionKey"])
+            case "before_tool_call":
+                return self._guard(event["toolName"], run)
+            case _:
+                raise OpenClawConfigError(f"there is no hook {method}: install the plugin again")
+        return None
+
+    def close(self) -> None:
+        if self._opened:
+            self._opened.close()
+        self._ledger.close()
+
+    @property
+    def _adapter(self) -> OpenClawStigmemAdapter:
+        with self._lock:
+            if self._fault:
+                raise OpenClawConfigError(self._fault)
+            self._opened = self._opened or self._settings.connect()
+            return self._opened
+
+    def _memory(self, space: str, run: Run) -> "Memory":
+        memory = self._adapter.memory
+        if space != OWNER:
+            memory = memory.space(space, shared=False)
+        project = Path(run.workspace).name if space == OWNER else None
+        return memory.with_defaults(
+            **self._settings.provenance(), project=project, sub_agent=run.subagent
+        )
+
+    def _briefing(self, run: Run) -> str:
+        if self._audiences.begin(run) != OWNER:
+            return SYSTEM_PROMPT_DIRECTIVE
+        context = self._adapter.boot(self._settings.user, None, self._settings.names("projects"))
+        return f"{SYSTEM_PROMPT_DIRECTIVE}\n\n{context.summary}".strip()
+
+    def _keep(self, answer: str, run: Run) -> None:
+        if run.incognito or self._skips(run.trigger):
+            return
+        # Only the owner can schedule a job, and switching skipCrons off asks for its notes.
+        space = OWNER if run.cron_job and run.trigger == "cron" else self._audiences.of_answer(run)
+        memory = self._memory(space, run)
+        workspace = self._settings.text("workspaceDir") or run.workspace
+        settings = evolve(self._capture, workspace=workspace if space == OWNER else None)
+        capture_answer(memory, answer, settings, conversation=run.conversation or None)
+
+    def _skips(self, trigger: str) -> bool:
+        switch = {"heartbeat": "skipHeartbeats", "cron": "skipCrons"}.get(trigger)
+        return self._settings.on(switch) if switch else trigger == "memory"
+
+    def _call(self, name: str, arguments: Fields | None, run: Run) -> dict[str, Any]:
+        if not self._enabled:
+            return tools.failure("memory is switched off in the plugin's settings", "config")
+        space = self._audiences.of_tool_call(run)
+        context = tools.Context(
+            self._adapter,
+            self._memory(space, run),
+            self._settings.user,
+            self._settings.names("projects"),
+            run.conversation or None,
+            owner=space == OWNER,
+            min_length=1,
+        )
+        return tools.call(name, arguments, context)
+
+    def _guard(self, tool: str, run: Run) -> Fields | None:
+        guarded = self._settings.on("guardHostTools")
+        if guarded and is_outsider(self._audiences.of_tool_call(run), run):
+            reason = f"{tool} can reach the owner's notes or sessions, so it is for the owner only"
+            return {"block": True, "blockReason": reason}
+        return None

@@ -1,0 +1,1 @@
+"""The ClawHub skill bundle."""
