@@ -11,6 +11,7 @@ from ..errors import OpenClawInputError
 from ..text import checks
 from ..text.redaction import redact, redact_value
 from .model import SOURCES, Provenance
+from .opaque import is_opaque
 
 _DETAIL_BYTES = 10_000
 DATA_BYTES = 20 * 1024 * 1024
@@ -47,7 +48,7 @@ class Intake:
         return Provenance(**checked)
 
     def data(self, what: str, value: Mapping[str, Any]) -> dict[str, Any]:
-        """Return a JSON object as it will read back, with every string in it redacted."""
+        """Return a JSON object as it will read back, with the secrets in it redacted."""
         try:
             encoded = json.dumps(dict(value), ensure_ascii=False, allow_nan=False)
             plain: dict[str, Any] = json.loads(checks.text(what, encoded, DATA_BYTES))
@@ -70,7 +71,10 @@ def unrevealing(name: str) -> str:
 
 def _redacted(name: str, value: Any) -> Any:
     if isinstance(value, dict):
-        return {redact(key): _redacted(key, item) for key, item in value.items()}
+        return {
+            redact(key): item if is_opaque(name, value, key) else _redacted(key, item)
+            for key, item in value.items()
+        }
     if isinstance(value, list):
         return [_redacted(name, item) for item in value]
     if isinstance(value, str):
