@@ -1,0 +1,141 @@
+"""A chat history, and a chain that keeps one. LangChain has deprecated both base classes."""
+
+from collections.abc import AsyncIterator, Iterator, Sequence
+from typing import Any
+
+from langchain_core.chat_history import BaseChatMessageHistory
+from langchain_core.messages import BaseMessage
+from langchain_core.runnables import Runnable, RunnableConfig, RunnableGenerator
+from langchain_core.runnables.history import RunnableWithMessageHistory
+
+from ..errors import OpenClawError, OpenClawInputError
+from ..memory.api import database_of
+from ..memory.intake import Intake
+from ..memory.model import DEFAULT_SPACE, Turn
+from ..text import checks
+from .binding import Adapter, SessionId, conversation, memory_of
+from .messages import from_turn, to_turn
+
+__all__ = ["StigmemChatMessageHistory", "wrap_chain"]
+
+_SEARCH_LIMIT = 10
+
+
+class StigmemChatMessageHistory(BaseChatMessageHistory):
+    """One conversation, in order: all of it, its last `limit` messages, or its best matches.
+
+    A tool call and its results are returned together, which can exceed `limit`.
+    """
+
+    def __init__(
+        self,
+        adapter: Adapter,
+        session_id: SessionId,
+        *,
+        space: str = DEFAULT_SPACE,
+        search_query: str | None = None,
+        limit: int | None = None,
+        redaction: bool = True,
+    ) -> None:
+        super().__init__()
+        self.session_id = conversation(session_id)
+        self.search_query = search_query
+        self.limit = None if limit is None else checks.count("limit", limit)
+        # Messages are redacted whole and before the transaction, so `add_turn` need not repeat it.
+        self._memory = memory_of(adapter, space).with_defaults(redaction=False)
+        self._intake = Intake(redaction)
+        self._failure: OpenClawError | None = None
+
+    @property
+    def messages(self) -> list[BaseMessage]:  # type: ignore[override]
+        return [from_turn(turn) for turn in self.turns()]
+
+    def turns(self) -> list[Turn]:
+        """Return the turns behind `messages`. Their ids serve `memory.promote` and `forget`."""
+        memory, session = self._memory, self.session_id
+        with database_of(memory).reading():
+            if query := checks.query(self.search_query or ""):
+                limit = self.limit or _SEARCH_LIMIT
+                chosen = memory.search_turns(query, limit=limit, session_id=session)
+                return _with_tool_partners(chosen, memory.history(session))
+            last = memory.history(session, limit=self.limit)
+            if self.limit and last and _is_result(last[0]):
+                return _with_tool_partners(last, memory.history(session))
+            return last
+
+    def add_messages(self, messages: Sequence[BaseMessage]) -> None:
+        """Store all of the messages, or none."""
+        if isinstance(messages, str | BaseMessage):
+            raise OpenClawInputError("add_messages takes a list; use add_message for one")
+        try:
+            drafts = [to_turn(message, self._intake) for message in messages]
+            with database_of(self._memory).writing():
+                for speaker, text, data in drafts:
+                    self._memory.add_turn(self.session_id, speaker, text, data=data)
+        except OpenClawError as error:
+            self._failure = error
+            raise
+
+    def clear(self) -> None:
+        """Erase the conversation, as `memory.forget_history` does."""
+        self._memory.forget_history(self.session_id)
+
+
+def wrap_chain(
+    runnable: Runnable[Any, Any],
+    adapter: Adapter,
+    *,
+    input_messages_key: str | None = "input",
+    history_messages_key: str | None = "history",
+    output_messages_key: str | None = None,
+    **options: Any,
+) -> RunnableWithMessageHistory:
+    """Give a chain a history for each `session_id`. `options` are the history's keywords."""
+
+    def history(session_id: SessionId) -> StigmemChatMessageHistory:
+        return StigmemChatMessageHistory(adapter, session_id, **options)
+
+    history("a trial, so that bad options fail here")
+    chain = RunnableWithMessageHistory(
+        runnable,
+        history,
+        input_messages_key=input_messages_key,
+        history_messages_key=history_messages_key,
+        output_messages_key=output_messages_key,
+    )
+    # LangChain saves in a callback, whose errors it only logs. This step raises them.
+    chain.bound |= RunnableGenerator(_confirm, _aconfirm)  # type: ignore[arg-type]
+    return chain
+
+
+def _confirm(chunks: Iterator[Any], config: RunnableConfig) -> Iterator[Any]:
+    yield from chunks
+    _raise_failure(config)
+
+
+async def _aconfirm(chunks: AsyncIterator[Any], config: RunnableConfig) -> AsyncIterator[Any]:
+    async for chunk in chunks:
+        yield chunk
+    _raise_failure(config)
+
+
+def _raise_failure(config: RunnableConfig) -> None:
+    history: StigmemChatMessageHistory = config["configurable"]["message_history"]
+    if history._failure:
+        raise history._failure
+
+
+def _is_result(turn: Turn) -> bool:
+    return turn.speaker.lower() in ("tool", "function")
+
+
+def _with_tool_partners(chosen: list[Turn], whole: list[Turn]) -> list[Turn]:
+    """Providers reject a tool call without its results, and a result without its call."""
+    groups: list[list[Turn]] = []
+    for turn in whole:
+        if groups and _is_result(turn):
+            groups[-1].append(turn)
+        else:
+            groups.append([turn])
+    ids = {turn.id for turn in chosen}
+    return [turn for group in groups if any(t.id in ids for t in group) for turn in group]

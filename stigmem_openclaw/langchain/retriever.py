@@ -1,0 +1,106 @@
+"""One retriever over working memory and the shared facts."""
+
+import asyncio
+import heapq
+import logging
+from abc import abstractmethod
+from itertools import accumulate, islice
+from typing import Any, Literal
+
+from langchain_core.documents import Document
+from langchain_core.retrievers import BaseRetriever
+from pydantic import ConfigDict, Field
+
+from ..memory.model import DEFAULT_SPACE
+from ..text import checks
+from ..text.ranking import rank
+from . import hits
+from .binding import Adapter, SessionId, conversation, memory_of, sync_of
+
+Source = Literal["artifacts", "turns", "facts", "shared"]
+
+_log = logging.getLogger(__name__)
+# Instructions count towards a recall's limit and are then dropped.
+_SPARE_FACTS = 100
+
+
+class AdapterRetriever(BaseRetriever):
+    """Checks the query and `k`, and runs an async search whole on a thread."""
+
+    # A misspelt `space` or `session_id` must not widen a search in silence.
+    model_config = ConfigDict(extra="forbid")
+
+    adapter: Adapter = Field(exclude=True)
+    k: int = Field(default=4, ge=1, le=checks.RESULTS)
+
+    @abstractmethod
+    def _search(self, query: str, k: int) -> list[Document]: ...
+
+    def _get_relevant_documents(
+        self, query: str, *, run_manager: Any, k: int | None = None
+    ) -> list[Document]:
+        query, k = checks.query(query), checks.count("k", self.k if k is None else k)
+        return self._search(query, k) if query else []
+
+    async def _aget_relevant_documents(
+        self, query: str, *, run_manager: Any, k: int | None = None
+    ) -> list[Document]:
+        return await asyncio.to_thread(
+            self._get_relevant_documents, query, run_manager=run_manager, k=k
+        )
+
+
+class StigmemRetriever(AdapterRetriever):
+    """Finds the artifacts of `space`, the facts of `scope` and the turns of `session_id`.
+
+    Without a `session_id`, turns are searched only if `sources` names them, and then in every
+    conversation of the space. The source `shared` is what the team has promoted.
+    """
+
+    space: str = DEFAULT_SPACE
+    session_id: SessionId | None = None
+    scope: str = "company"
+    sources: list[Source] | None = Field(default=None, min_length=1)
+
+    def _search(self, query: str, k: int) -> list[Document]:
+        usual: list[Source] = ["artifacts", "facts"]
+        sources = self.sources or (usual if self.session_id is None else [*usual, "turns"])
+        found = [self._from(source, query, k) for source in dict.fromkeys(sources)]
+        return _merged(query, found, k)
+
+    def _from(self, source: Source, query: str, k: int) -> list[Document]:
+        if source == "facts":
+            return self._facts(query, k)
+        memory = memory_of(self.adapter, self.space)
+        if source == "artifacts":
+            return [hits.of_artifact(hit) for hit in memory.search(query, limit=k)]
+        if source == "shared":
+            return [hits.of_artifact(h, shared=True) for h in memory.search_shared(query, limit=k)]
+        session = None if self.session_id is None else conversation(self.session_id)
+        return [hits.of_turn(t) for t in memory.search_turns(query, limit=k, session_id=session)]
+
+    def _facts(self, query: str, k: int) -> list[Document]:
+        limit = min(k + _SPARE_FACTS, checks.RESULTS)
+        context = sync_of(self.adapter).recall_context(query, scope=self.scope, limit=limit)
+        for warning in context.warnings:
+            _log.warning("some facts may be missing: %s", warning)
+        return hits.of_facts(context.content_facts)[:k]
+
+
+def _merged(query: str, rankings: list[list[Document]], k: int) -> list[Document]:
+    """Interleave rankings, each in its own order. Their scores have no common scale.
+
+    So the candidates are scored again together. Each counts as the best that waits behind it,
+    because a turn can rank first through its neighbours without having a word of the query.
+    """
+    pool = [found for ranking in rankings for found in ranking]
+    scores = {id(found): score for score, found in rank(query, pool, _text)}
+    queues = []
+    for ranking in rankings:
+        behind = accumulate((scores.get(id(found), 0.0) for found in reversed(ranking)), max)
+        queues.append(zip(reversed(list(behind)), ranking, strict=True))
+    return [found for _, found in islice(heapq.merge(*queues, key=lambda pair: -pair[0]), k)]
+
+
+def _text(found: Document) -> str:
+    return f"{found.metadata.get('title', '')} {found.page_content}"

@@ -1,0 +1,155 @@
+"""LangGraph's long-term store, on the documents of one space."""
+
+import asyncio
+import json
+import sqlite3
+import sys
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any, Literal, TypeVar
+
+from attrs import evolve
+from langgraph.store.base import (
+    BaseStore,
+    GetOp,
+    Item,
+    ListNamespacesOp,
+    Op,
+    PutOp,
+    Result,
+    SearchItem,
+    SearchOp,
+    get_text_at_path,
+)
+
+from .. import clock
+from ..errors import OpenClawInputError
+from ..memory import documents
+from ..memory.api import database_of
+from ..memory.documents import Document, Namespace
+from ..memory.intake import Intake
+from ..memory.model import DEFAULT_SPACE
+from ..text import checks
+from .binding import Adapter, memory_of
+from .filters import namespace_test, value_test
+
+T = TypeVar("T")
+Index = Literal[False] | list[str] | None
+
+
+class StigmemStore(BaseStore):
+    """A durable store whose `query=` search matches words, so it needs no embedding model.
+
+    `index` is the default for `put`: field paths, False for none, or None for the whole value.
+    With `include_unmatched`, items that share no word with a query follow those that do.
+    """
+
+    def __init__(
+        self,
+        adapter: Adapter,
+        *,
+        space: str = DEFAULT_SPACE,
+        index: Index = None,
+        include_unmatched: bool = False,
+        redaction: bool = True,
+    ) -> None:
+        memory = memory_of(adapter, space)
+        self._database, self._space = database_of(memory), memory.name
+        self._paths = _paths(index)
+        self._include_unmatched = include_unmatched
+        self._intake = Intake(redaction)
+
+    def batch(self, ops: Iterable[Op]) -> list[Result]:
+        """Run as one transaction. As in LangGraph's stores, reads see none of its writes."""
+        ops = list(ops)
+        writes = {(tuple(op.namespace), op.key): op for op in ops if isinstance(op, PutOp)}
+        drafts = [self._draft(op) for op in writes.values() if op.value is not None]
+        doomed = [name for name, op in writes.items() if op.value is None]
+        with self._database.writing() if writes else self._database.reading() as db:
+            results = [self._read(db, op) for op in ops]
+            for draft in drafts:
+                documents.put(db, draft)
+            erased = documents.erase(db, self._space, doomed)
+        if erased:
+            self._database.purge_log()
+        return results
+
+    async def abatch(self, ops: Iterable[Op]) -> list[Result]:
+        return await asyncio.to_thread(self.batch, list(ops))
+
+    def _draft(self, op: PutOp) -> Document:
+        if op.ttl is not None:
+            raise NotImplementedError("TTL is not supported by StigmemStore: set ttl=None")
+        value: Any = op.value
+        draft = documents.draft(self._intake, self._space, op.namespace, op.key, value)
+        paths = self._paths if op.index is None else _paths(op.index)
+        if paths is None:
+            return draft
+        found = (text for path in paths for text in get_text_at_path(draft.value, path))
+        return evolve(draft, indexed="\n".join(map(_unquoted, found)))
+
+    def _read(self, db: sqlite3.Connection, op: Op) -> Result:
+        if isinstance(op, GetOp):
+            found = documents.get(db, self._space, op.namespace, op.key)
+            return Item(**_fields(found)) if found else None
+        if isinstance(op, SearchOp):
+            passes = value_test(op.filter)
+            hits = (hit for hit in self._candidates(db, op) if passes(hit.value))
+            return [SearchItem(**_fields(hit), score=hit.score) for hit in _page(hits, op)]
+        if isinstance(op, ListNamespacesOp):
+            return self._namespaces(db, op)
+        if not isinstance(op, PutOp):
+            raise OpenClawInputError(f"{type(op).__name__} is not a store operation")
+        return None
+
+    def _candidates(self, db: sqlite3.Connection, op: SearchOp) -> Iterator[Document]:
+        query, seen = checks.query(op.query or ""), set()
+        for hit in documents.best(db, self._space, op.namespace_prefix, query):
+            seen.add((hit.namespace, hit.key))
+            yield hit
+        if not query or self._include_unmatched:
+            rest = documents.newest(db, self._space, op.namespace_prefix)
+            yield from (hit for hit in rest if (hit.namespace, hit.key) not in seen)
+
+    def _namespaces(self, db: sqlite3.Connection, op: ListNamespacesOp) -> list[Namespace]:
+        tests = [namespace_test(condition) for condition in op.match_conditions or ()]
+        depth = None if op.max_depth is None else _size("max_depth", op.max_depth)
+        stored = documents.namespaces(db, self._space)
+        found = {name[:depth] for name in stored if all(test(name) for test in tests)}
+        return _page(sorted(found), op)
+
+
+def _paths(index: Index) -> list[str] | None:
+    if index is None:
+        return None
+    listed = [] if index is False else checks.items("index", index)
+    return [checks.name("a field path in index", path) for path in listed]
+
+
+def _unquoted(text: str) -> str:
+    """A path to a list or an object gives JSON, whose escapes would join the words around them."""
+    try:
+        return documents.text_of(json.loads(text)) if text.startswith(("[", "{")) else text
+    except (RecursionError, ValueError):
+        return text
+
+
+def _fields(found: Document) -> dict[str, Any]:
+    return {
+        "namespace": found.namespace,
+        "key": found.key,
+        "value": found.value,
+        "created_at": clock.parse(found.created_at),
+        "updated_at": clock.parse(found.updated_at),
+    }
+
+
+def _page(found: Iterable[T], op: SearchOp | ListNamespacesOp) -> list[T]:
+    offset, limit = _size("offset", op.offset), _size("limit", op.limit)
+    return list(islice(islice(found, offset, None), limit))
+
+
+def _size(what: str, value: object) -> int:
+    if not isinstance(value, int) or value < 0:
+        raise OpenClawInputError(f"{what} must be a whole number, 0 or more")
+    return min(value, sys.maxsize)

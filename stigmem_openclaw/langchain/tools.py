@@ -1,0 +1,77 @@
+"""The table of tools as LangChain tools."""
+
+from collections.abc import Iterable
+from copy import deepcopy
+from typing import Any
+
+from attrs import evolve
+from langchain_core.runnables import RunnableConfig
+from langchain_core.tools import BaseTool, ToolException
+from pydantic import Field, InstanceOf
+
+from ..errors import OpenClawInputError
+from ..facts.model import checked_entity
+from ..hosts.tools import DEFAULT_USER, TOOLS, Context, as_text, call
+from ..memory.model import DEFAULT_SPACE
+from ..text import checks
+from .binding import Adapter, memory_of, sync_of
+
+
+class _TableTool(BaseTool):
+    context: InstanceOf[Context] = Field(exclude=True, repr=False)
+
+    def _run(self, /, config: RunnableConfig, **arguments: Any) -> str:
+        settings = config.get("configurable", {})
+        thread = settings.get("thread_id", settings.get("session_id"))
+        context = evolve(self.context, conversation=None if thread is None else str(thread))
+        result = call(self.name, arguments, context)
+        if not result["success"]:
+            raise ToolException(as_text(result))
+        return as_text(result)
+
+
+def make_tools(
+    adapter: Adapter,
+    names: Iterable[str] | None = None,
+    *,
+    space: str = DEFAULT_SPACE,
+    owner: bool | None = None,
+    user: str = DEFAULT_USER,
+    projects: Iterable[str] = (),
+    allow_sharing: bool = False,
+) -> list[BaseTool]:
+    """Return the tools in `names`, or all that are allowed. A failure is an error message.
+
+    Only an `owner` reaches shared facts, and by default only the default space has one. The tools
+    that promote need `allow_sharing`, because a model can set their `confirm` by itself.
+    """
+    memory = memory_of(adapter, space).with_defaults(framework="langchain")
+    context = Context(
+        sync_of(adapter),
+        memory,
+        user=checked_entity("user", user),
+        projects=tuple(checks.items("projects", projects)),
+        owner=memory.name == DEFAULT_SPACE if owner is None else owner,
+    )
+    allowed = [
+        name
+        for name, tool in TOOLS.items()
+        if (context.owner or not tool.owner_only) and (allow_sharing or not tool.shares)
+    ]
+    chosen = allowed if names is None else checks.items("names", names)
+    if refused := [name for name in chosen if name not in allowed]:
+        raise OpenClawInputError(
+            f"{refused[0]!r} is unknown, or needs owner or allow_sharing; "
+            f"these are allowed: {', '.join(allowed)}"
+        )
+    return [_tool(name, context) for name in chosen]
+
+
+def _tool(name: str, context: Context) -> BaseTool:
+    return _TableTool(
+        name=name,
+        description=TOOLS[name].description,
+        args_schema=deepcopy(TOOLS[name].schema),
+        handle_tool_error=True,
+        context=context,
+    )
