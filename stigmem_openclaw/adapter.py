@@ -4,7 +4,8 @@ import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, Literal, Self
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, Literal, Self
 
 from . import environment
 from .database import Database, default_path, path_of
@@ -29,6 +30,7 @@ from .identity import Identity
 from .stores.embedded import EmbeddedStore
 from .text import checks
 from .text.fence import SYSTEM_PROMPT_DIRECTIVE
+from .transfer import Progress
 
 if TYPE_CHECKING:
     from .memory.api import Memory
@@ -47,6 +49,10 @@ __all__ = [
 
 DEFAULT_SOURCE = "agent:openclaw"
 DEFAULT_BUDGET = 4000
+
+
+def _quiet(*_: object) -> None:
+    pass
 
 
 class OpenClawStigmemAdapter:
@@ -143,6 +149,10 @@ class OpenClawStigmemAdapter:
     @property
     def dkg_settings(self) -> DkgSettings | None:
         return self._dkg or None
+
+    @property
+    def database_path(self) -> Path:
+        return self._database.path
 
     @property
     def memory(self) -> "Memory":
@@ -267,6 +277,21 @@ class OpenClawStigmemAdapter:
             "working_memory": str(self._database.path),
             "dkg": self.memory.node_status() if self._dkg else None,
         }
+
+    def export_to(self, file: IO[bytes], progress: Progress = _quiet) -> dict[str, int]:
+        """Write all that the embedded database holds as JSON Lines, and count it by kind.
+
+        `progress` is called with a phase, a count and the total if it is known.
+        """
+        from .transfer.streams import export
+
+        return export(self._database, file, progress)
+
+    def import_from(self, file: IO[bytes], progress: Progress = _quiet) -> dict[str, int]:
+        """Read an export. A node receives its current shared facts and no private memory."""
+        from .transfer.streams import import_
+
+        return import_(self._database, self.memory, self._writer(), file, progress)
 
     def close(self) -> None:
         if self._mirror:

@@ -107,6 +107,8 @@ class AsyncOpenClawStigmemAdapter(_Twin[OpenClawStigmemAdapter]):
     acknowledge = _awaited(OpenClawStigmemAdapter.acknowledge)
     retract = _awaited(OpenClawStigmemAdapter.retract)
     status = _awaited(OpenClawStigmemAdapter.status)
+    export_to = _awaited(OpenClawStigmemAdapter.export_to)
+    import_from = _awaited(OpenClawStigmemAdapter.import_from)
 
     @property
     def source_entity(self) -> str:

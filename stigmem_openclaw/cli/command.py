@@ -3,12 +3,12 @@
 import argparse
 import json
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from ..errors import OpenClawInputError
 from ..text import checks
-from ..text.fence import printable
+from ..text.fence import inline, printable
 
 if TYPE_CHECKING:
     from ..adapter import OpenClawStigmemAdapter
@@ -73,6 +73,20 @@ def report(args: Args, data: object, text: str) -> None:
         print(json.dumps(data, default=plain))
     else:
         print(printable(text))
+
+
+def outline(fields: Mapping[str, Any], indent: str = "") -> Iterator[str]:
+    """Yield a report as indented `name: value` lines, without its empty fields."""
+    for name, value in fields.items():
+        label = f"{indent}{name.replace('_', ' ')}:"
+        if isinstance(value, Mapping):
+            yield label
+            yield from outline(value, indent + "  ")
+        elif isinstance(value, bool):
+            yield f"{label} {'yes' if value else 'no'}"
+        elif value not in (None, []):
+            listed = value if isinstance(value, list) else [value]
+            yield f"{label} {inline(', '.join(map(str, listed)))}"
 
 
 def report_failure(args: Args, error: Exception) -> None:

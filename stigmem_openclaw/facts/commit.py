@@ -16,6 +16,7 @@ from attrs import evolve, frozen
 from .. import clock
 from ..errors import OpenClawWriteError
 from . import index, marks, relations
+from .clusters import clusters
 from .current import current, retraction
 from .model import Draft, Fact, Value
 from .store import FactStore, Query
@@ -56,7 +57,13 @@ def commit(
 def is_repeat(digest: str | None, head_relation: str, history: Sequence[Fact]) -> bool:
     """True if the payload with this digest is the only one ever claimed, and was completed."""
     claimed = {fact.value.v for fact in history if fact.relation == relations.CLAIM}
-    return claimed == {digest} and any(fact.relation == head_relation for fact in history)
+    return claimed == {digest} and _is_whole(head_relation, _payload(history))
+
+
+def _is_whole(head_relation: str, stored: Sequence[Fact]) -> bool:
+    if head_relation in relations.HEADS:
+        return any(cluster.is_whole for cluster in clusters(stored))
+    return any(fact.relation == head_relation for fact in stored)
 
 
 def _is_done(write: Write, history: Sequence[Fact]) -> bool:
@@ -70,16 +77,10 @@ def _is_done(write: Write, history: Sequence[Fact]) -> bool:
     drafts = [draft for draft in (write.head, *write.parts) if draft.entity == write.head.entity]
     stored = _payload(history)
     matched = [[fact for fact in stored if _says(fact, draft)] for draft in drafts]
-    present = {fact.relation for fact in stored}
-    whole = write.head.relation in present and present >= _required(write)
+    whole = _is_whole(write.head.relation, stored)
     if sum(map(len, matched)) < len(stored) or (whole and not all(matched)):
         raise _conflict(write)
     return whole
-
-
-def _required(write: Write) -> set[str]:
-    needed = (relations.SUMMARY, relations.ESCALATE_TO, relations.GOAL)
-    return {part.relation for part in write.parts if part.relation in needed}
 
 
 def _says(fact: Fact, draft: Draft) -> bool:

@@ -91,21 +91,6 @@ class EmbeddedStore:
                 _index(db, cursor.lastrowid, fact)
             return fact
 
-    def stream(self) -> Iterator[Fact]:
-        """Yield every fact, in the order stored."""
-        with self._database.reading() as db:
-            yield from map(_fact, db.execute(f"{_SELECT} ORDER BY seq"))
-
-    def entities(self) -> Iterator[str]:
-        """Yield every entity, in the order of their first facts."""
-        with self._database.reading() as db:
-            order = "GROUP BY entity ORDER BY min(seq)"
-            yield from (entity for (entity,) in db.execute(f"SELECT entity FROM facts {order}"))
-
-    def count_entities(self) -> int:
-        with self._database.reading() as db:
-            return int(db.execute("SELECT count(DISTINCT entity) FROM facts").fetchone()[0])
-
     def atomic(self) -> AbstractContextManager[object]:
         return self._database.writing()
 
@@ -121,6 +106,18 @@ class EmbeddedStore:
 
     def close(self) -> None:
         self._database.close()
+
+
+def stream(db: sqlite3.Connection) -> Iterator[Fact]:
+    """Yield every fact, in the order stored."""
+    return map(_fact, db.execute(f"{_SELECT} ORDER BY seq"))
+
+
+def entities(db: sqlite3.Connection) -> Iterator[tuple[str, int]]:
+    """Yield every entity, in the order of their first facts, and how many there are."""
+    return db.execute(
+        "SELECT entity, count(*) OVER () FROM facts GROUP BY entity ORDER BY min(seq)"
+    )
 
 
 def _stamped(db: sqlite3.Connection, draft: Draft) -> Fact:

@@ -146,7 +146,8 @@ class _Briefing:
 
 def _start(cluster: Cluster) -> str:
     """Return a time before any of the cluster's parts was written."""
-    return clock.stamp(clock.parse(cluster.head.timestamp) - timedelta(seconds=marks.WRITE_SECONDS))
+    first = clock.parse(min(fact.timestamp for fact in cluster.facts))
+    return clock.stamp(first - timedelta(seconds=marks.WRITE_SECONDS))
 
 
 def _is_setting(fact: Fact) -> bool:

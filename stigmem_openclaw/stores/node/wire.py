@@ -9,6 +9,7 @@ from cattrs import Converter
 from ... import clock
 from ...facts import marks, relations
 from ...facts.model import Draft, Fact, Value
+from ...plain import strict_text
 
 # The channel of a text that the sanitizer changed: it reports all of those as content.
 UNKNOWN = "unknown"
@@ -16,14 +17,8 @@ CHANNELS = ("content", "instruction")
 TEXT_TYPES = ("string", "text")
 
 
-def _text(value: object, _: type) -> str:
-    if not isinstance(value, str):
-        raise TypeError("not text")
-    return value
-
-
 _converter = Converter(detailed_validation=False)
-_converter.register_structure_hook(str, _text)
+_converter.register_structure_hook(str, strict_text)
 
 
 def encode(draft: Draft, citations: Iterable[str]) -> dict[str, Any]:

@@ -1,0 +1,124 @@
+"""The command line, as a person and as a program use it."""
+
+import io
+import json
+import os
+import pty
+import re
+import shlex
+import subprocess
+import sys
+import termios
+
+import pytest
+
+from stigmem_openclaw.cli import COMMANDS, load, main
+
+
+@pytest.fixture(autouse=True)
+def scratch_home(monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def run(capsys, monkeypatch):
+    def run_command(line, stdin=b"", code=0):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        assert main(shlex.split(line)) == code
+        out, errors = capsys.readouterr()
+        return json.loads(out) if "--json" in line else out + errors
+
+    return run_command
+
+
+def test_the_lifecycle(store, run, monkeypatch, unique):
+    if store:
+        monkeypatch.setenv("STIGMEM_URL", store.url)
+        monkeypatch.setenv("STIGMEM_API_KEY", store.key)
+    monkeypatch.setenv("STIGMEM_SOURCE_ENTITY", f"agent:{unique}")
+    run(f"prefer user:{unique} theme dark")
+    (rule,) = run(f"constrain project:{unique} 'no cookies' --json")["fact_ids"]
+    (ref,) = run(f"--json decide decision:{unique} -", f"use kilns{unique}".encode())["fact_ids"]
+    handoff = f"handoff agent:{unique} 'take over' --ref {ref} --key {unique}"
+    assert run(handoff).startswith("Written")
+    assert run(handoff).startswith("Already so")
+    run(f"escalate agent:{unique} help --priority HIGH")
+
+    shown = run(f"boot user:{unique} --project project:{unique} --ids")
+    assert all(part in shown for part in ("dark", "no cookies", "use kilns", "[high]", rule))
+    assert "use kilns" in run(f"recall why kilns{unique}?")
+    run(f"retract {rule}")
+    run(f"ack handoff:{unique}")
+    context = run(f"boot user:{unique} --project project:{unique} --json")
+    assert (context["handoffs"], "cookies" in context["summary"]) == ([], False)
+    assert run("inbox --json")["escalations"][0]["goal"] == "help"
+    status = run("status --json")["store"]
+    assert status["kind"] == ("node" if store else "embedded")
+    assert f"identity: {status['identity']}\n  permissions: " in run("status")
+
+
+def test_working_memory(run, tmp_path):
+    id_ = run("capture --title Kilns --json", b"\xef\xbb\xbfKilns run hot.")["id"]
+    assert run("capture 'Kilns run hot.'").startswith("Already stored")
+    assert id_ in run("search kiln")
+    assert run("search kiln --space other") == "Nothing matches.\n"
+    assert run(f"show {id_[-16:].upper()}").endswith("\nKilns run hot.\n")
+    run(f"set-status {id_} 'Ready to share'")
+    assert "--confirm" in run(f"promote {id_}", code=1)
+    run(f"promote {id_} --confirm")
+    assert id_ in run("search kiln --shared")
+    assert "Decision:" in run("extract 'We decided to use gas.' --workspace .")
+    assert "gas" in next(tmp_path.glob("memory/daily/*.md")).read_text()
+    assert "2 artifact(s)" in run("export out.jsonl")
+    assert "Remains: shared copy" in run(f"forget {id_}")
+    run("import out.jsonl")
+    assert id_ in run("search kiln")
+    assert (tmp_path / "out.jsonl").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize(
+    ("line", "stdin", "cause"),
+    [
+        ("handoff agent:stranger hello", b"", "allowlist"),
+        ("show 'no\x1b[2J\nsuch'", b"", "nothing here"),
+        ("capture", b"\xff", "utf-8"),
+        ("capture", b"x" * 600_000, "too long"),
+        ("import missing.jsonl", b"", "missing.jsonl"),
+        ("export default/memory.db", b"", "the database itself"),
+        ("pull", b"", "DKG_DAEMON_URL"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_an_error_is_one_line(run, line, stdin, cause):
+    assert re.fullmatch(
+        f"stigmem-openclaw: [^\x1b\n]*{cause}[^\x1b\n]*\n", run(line, stdin, code=1)
+    )
+    assert cause in run(f"{line} --json", stdin, code=1)["message"]
+
+
+def test_stored_text_cannot_control_the_terminal(run):
+    hostile = "a\x1b]0;title\x07 \x9b2J \r\u202e kiln"
+    id_ = run(f"capture '{hostile}' --title '{hostile}' --json")["id"]
+    written = run(f"prefer 'user:\x1b[1m' '{hostile}' '{hostile}'")
+    shown = run(f"show {id_}") + run("search kiln") + run("boot 'user:\x1b[1m' --ids")
+    assert shown.count("kiln") >= 5
+    assert not re.search("[\x1b\x07\x9b\r\u202e]", written + shown)
+
+
+def test_export_shows_a_progress_bar_on_a_terminal(run):
+    run("prefer user:u theme dark")
+    reader, terminal = pty.openpty()
+    command = [sys.executable, "-m", "stigmem_openclaw", "export"]
+    termios.tcsetwinsize(terminal, (24, 80))
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=terminal, check=True)
+    assert len(done.stdout.splitlines()) == 3
+    assert b"exporting" in os.read(reader, 10_000)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_each_commands_help_has_an_example_that_parses(name):
+    command = load(name)
+    parser = command.parser(name, COMMANDS[name][1])
+    assert f"stigmem-openclaw {name}" in parser.epilog
+    assert parser.parse_intermixed_args(shlex.split(command.example))

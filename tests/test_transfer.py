@@ -1,0 +1,172 @@
+"""Export, import, and the move to a node."""
+
+import io
+import json
+import sqlite3
+import time
+import tracemalloc
+from contextlib import closing
+
+import pytest
+
+from stigmem_openclaw import OpenClawError, OpenClawInputError, OpenClawStigmemAdapter
+from stigmem_openclaw.langchain import StigmemStore
+from tests.support.node import Node
+from tests.support.proxy import Proxy
+
+
+def populate(connect):
+    """Fill the embedded store with one of everything."""
+    a, b = connect(targets=["agent:b"]), connect(source="agent:b")
+    for theme in ("dark", "light", "dark"):
+        a.set_preference("user:u", "theme", theme)
+    a.set_preference("user:u", "size", 12)
+    a.set_preference("user:u", "beta", True)
+    a.add_constraint("project:p", "no cookies")
+    a.retract(a.add_constraint("project:p", "no fun").fact_ids[0])
+    refs = a.emit_decision("decision:d", "use kilns", idempotency_key="d").fact_ids
+    a.emit_decision("decision:mine", "hush, local", scope="local")
+    a.emit_handoff("agent:a", "agent:b", "pending", refs, "go on", idempotency_key="p")
+    b.acknowledge(a.emit_handoff("agent:a", "agent:b", "done", refs, idempotency_key="o").entity)
+    first = a.memory.capture("hush, a thought\0 東京", conversation="c", files=["a.py"])
+    a.memory.set_status(first.id, "deprecated")
+    a.memory.space("guest").capture("hush, derived", derived_from=[first.id])
+    a.memory.promote(a.memory.capture("for the team", status="validated").id, confirm=True)
+    for _ in range(2):
+        a.memory.add_turn("c", "user", "hush, a turn", at="2024-05-01T09:00+02:00", data={"n": 1})
+    StigmemStore(a).put(("users", "u"), "note", {"text": "hush, a document"})
+    return a, refs
+
+
+def exported(adapter):
+    file = io.BytesIO()
+    adapter.export_to(file)
+    return file.getvalue()
+
+
+@pytest.fixture
+def export(connect):
+    adapter, _ = populate(connect)
+    adapter.emit_escalation("agent:b", "help", "high")
+    return exported(adapter)
+
+
+@pytest.fixture
+def fresh(tmp_path):
+    with OpenClawStigmemAdapter.local(tmp_path / "fresh.db", source_entity="agent:b") as adapter:
+        yield adapter
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda data: data,
+        lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n\r\n"),
+        lambda data: data + data.rstrip(),
+    ],
+)
+def test_a_round_trip_loses_nothing(export, fresh, connect, saved):
+    fresh.import_from(io.BytesIO(saved(export)))
+    assert exported(fresh) == export
+    arguments = ("user:u", None, ["project:p"])
+    assert fresh.boot(*arguments) == connect(source="agent:b").boot(*arguments)
+    assert fresh.recall_context("kiln").facts
+    assert fresh.memory.search("東京", include_retired=True)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (b"{oops", "not JSON"),
+        (b"[1]", "not a JSON object"),
+        (b"\xff\xfe", "not UTF-8"),
+        (b'{"kind": "poem"}', "poem"),
+        (b'{"kind": "artifact", "id": 7}', r"bad artifact.*\$\.id"),
+        (None, "no longer matches"),
+    ],
+)
+def test_a_bad_line_is_named_and_nothing_is_imported(export, fresh, line, cause):
+    lines = export.splitlines()
+    lines[2] = line or lines[2].replace(b"light", b"night")
+    with pytest.raises(OpenClawInputError, match=f"line 3: .*{cause}"):
+        fresh.import_from(io.BytesIO(b"\n".join(lines)))
+    assert len(exported(fresh).splitlines()) == 2
+
+
+def test_a_cut_off_newer_or_foreign_file_is_refused(export, fresh):
+    newer = export.replace(b'"format":1', b'"format":2')
+    cut = export[: export.rindex(b'{"kind":"end"')]
+    for data, cause in ((newer, "format 2"), (cut, "cut off"), (b"{}", "header"), (b"", "empty")):
+        with pytest.raises(OpenClawInputError, match=cause):
+            fresh.import_from(io.BytesIO(data))
+
+
+def check_arrived(connect, node):
+    context = connect(node, "agent:b").boot("user:u", None, ["project:p"])
+    assert [fact.value.v for fact in context.facts[:4]] == [True, 12, "dark", "no cookies"]
+    (handoff,) = context.handoffs
+    assert (handoff.continuation, handoff.refs[0].value.v) == ("go on", "use kilns")
+    assert [escalation.goal for escalation in context.escalations] == ["help"]
+
+
+def test_a_node_gets_the_current_shared_facts_and_nothing_private(connect, own_node):
+    source, refs = populate(connect)
+    source.emit_escalation("agent:b", "help")
+    adapter = connect(own_node, targets=["agent:b"])
+    assert adapter.import_from(io.BytesIO(exported(source)))["left_local"] == 1
+    check_arrived(connect, own_node)
+    assert "hush" not in json.dumps(own_node.rows())
+    assert "no fun" not in json.dumps(own_node.rows())
+    assert adapter.memory.space("other").search_shared("team")[0].content == "for the team"
+    assert adapter.memory.history("c")
+    assert not adapter.emit_decision("decision:d", "use kilns", idempotency_key="d").created
+    assert not adapter.emit_handoff("agent:a", "agent:b", "done", refs, idempotency_key="o").created
+
+
+def test_an_import_can_be_interrupted_anywhere_and_repeated(export, connect, own_node):
+    def is_write_number(count):
+        return lambda *_: sum(seen.method == "POST" for seen in proxy.seen) > count
+
+    with Proxy(own_node) as proxy:
+        for allowed in range(1, 40):
+            proxy.reset(is_write_number(allowed))
+            try:
+                connect(proxy, timeout=0.5).import_from(io.BytesIO(export))
+                break
+            except OpenClawError:
+                delivered = connect(own_node, "agent:b").inbox().handoffs
+                assert [(h.summary, len(h.refs)) for h in delivered] in ([], [("pending", 1)])
+        check_arrived(connect, own_node)
+        proxy.reset()
+        connect(proxy).import_from(io.BytesIO(export))
+        assert {seen.method for seen in proxy.seen} == {"GET"}
+
+
+def test_an_import_waits_out_the_quota(connect, tmp_path):
+    source = connect()
+    for number in range(3):
+        source.emit_decision(f"decision:{number}", "past the quota")
+    with Node(tmp_path / "node", rate_limit_write_per_hour=3600) as node, Proxy(node) as proxy:
+        with closing(sqlite3.connect(node.folder / "node.db")) as db, db:
+            db.execute(
+                "INSERT INTO quota_buckets (entity_uri, tenant_id, dimension, tokens, last_refill)"
+                " VALUES ('agent:a', 'default', 'fact_write', -1, ?)",
+                (time.time(),),
+            )
+        connect(proxy, timeout=0.9).import_from(io.BytesIO(exported(source)))
+        assert len(node.rows(relation="roadmap:decision")) == 3
+        assert sum(seen.method == "POST" for seen in proxy.seen) > 3
+
+
+def test_memory_stays_flat_while_streaming(connect, fresh, tmp_path):
+    source, path = connect(), tmp_path / "export.jsonl"
+    for number in range(150):
+        source.memory.capture(f"{number} " + "-" * 100_000)
+    tracemalloc.start()
+    with path.open("wb") as file:
+        source.export_to(file)
+    with path.open("rb") as file:
+        assert fresh.import_from(file) == {"artifact": 150}
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < path.stat().st_size / 4
