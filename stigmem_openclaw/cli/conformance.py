@@ -1,0 +1,73 @@
+"""The `conformance` command."""
+
+import logging
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+
+from tqdm import tqdm
+
+from .. import environment
+from ..conformance import EmbeddedTarget, NodeTarget, Outcome, Target, load, play
+from ..conformance.targets import PREFIX
+from ..endpoint import DEFAULT_TIMEOUT
+from .command import Args, Command, argument, report
+
+_ON_NODE = (
+    f"Writing to the node under throw-away names that contain {PREFIX!r}. Each case retracts what "
+    "other agents could recall, but a node deletes nothing."
+)
+_EMBEDDED = "Writing under throw-away names to a throw-away embedded store, not to your database."
+
+
+def _run(args: Args) -> int:
+    # Some cases provoke warnings on purpose.
+    logging.getLogger("stigmem_openclaw").addHandler(logging.NullHandler())
+    with closing(_target(args)) as target:
+        print(_EMBEDDED if args.url is None else _ON_NODE, file=sys.stderr)
+        cases = tqdm(load(), unit="case", leave=False, disable=None)
+        outcomes = [play(case, target, asynchronous=args.awaited) for case in cases]
+    counted = Counter(outcome.status for outcome in outcomes)
+    counts = {status: counted[status] for status in ("passed", "failed", "not_run")}
+    total = ", ".join(f"{count} {status.replace('_', ' ')}" for status, count in counts.items())
+    report(args, {**counts, "cases": outcomes}, "\n".join([*_exceptions(outcomes), total]))
+    return 1 if counts["failed"] else 0
+
+
+def _target(args: Args) -> Target:
+    if args.url is None:
+        return EmbeddedTarget()
+    return NodeTarget(
+        args.url,
+        environment.text("STIGMEM_API_KEY"),
+        bulk=args.bulk,
+        timeout=environment.number("STIGMEM_TIMEOUT", DEFAULT_TIMEOUT),
+        allow_insecure_http=environment.flag("STIGMEM_ALLOW_INSECURE_HTTP"),
+    )
+
+
+def _exceptions(outcomes: list[Outcome]) -> Iterator[str]:
+    for status, label in (("not_run", "NOT RUN"), ("failed", "FAILED")):
+        yield from (f"{label} {o.case}\n  {o.detail}" for o in outcomes if o.status == status)
+
+
+COMMANDS = {
+    "conformance": Command(
+        _run,
+        "--url http://127.0.0.1:8765",
+        [
+            argument(
+                "--url",
+                help="a Stigmem node, with its key in STIGMEM_API_KEY "
+                "(default: a throw-away embedded store)",
+            ),
+            argument("--async", dest="awaited", action="store_true", help="use the async adapter"),
+            argument(
+                "--bulk",
+                action="store_true",
+                help="also play the cases that flood a node; only for a disposable one",
+            ),
+        ],
+    )
+}
