@@ -1,6 +1,8 @@
 import json
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import jsonschema
 import pytest
@@ -306,3 +308,12 @@ def test_node_status_follows_the_dkg_node(connect):
         assert ok(guest, "capture_research_finding", content=FINDING)["contextGraph"] is None
         node.fail("", 503, times=100)
         assert ok(context, "get_node_status")["status"] == "offline"
+
+
+def test_the_manual_lists_every_tool_with_its_arguments():
+    manual = (Path(__file__).parents[2] / "docs" / "tools.md").read_text("utf-8").splitlines()
+    for name, tool in TOOLS.items():
+        (row,) = (line for line in manual if line.startswith(f"| `{name}` |"))
+        listed = re.findall(r"`(\w+)(\??)`", row.split("|")[2])
+        required = tool.schema["required"]
+        assert dict(listed) == {a: "" if a in required else "?" for a in tool.schema["properties"]}

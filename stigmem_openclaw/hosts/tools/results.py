@@ -31,10 +31,10 @@ def as_text(result: Result) -> str:
     return "{" + ", ".join(pairs) + "}"
 
 
-def strip_results(text: str) -> str:
+def strip_results(text: str, start: re.Pattern[str] = _START) -> str:
     """Remove our own results, whole or cut off, from text that repeats them."""
     kept, position = [], 0
-    while found := _START.search(text, position):
+    while found := start.search(text, position):
         before, position = text[position : found.start()], _end_of_result(text, found.start())
         opening = _EMPTY_CODE_BLOCK.search(before, max(0, len(before) - 100))
         closing = re.compile(r"\s*```").match(text, position)
