@@ -1,4 +1,4 @@
-"""Score redaction on the held-out samples, and time it beside detect-secrets.
+"""Score redaction on the blind samples, and time it beside detect-secrets.
 
 Run with `python -m benchmarks.redaction`. Only totals are printed, so that the samples stay unseen.
 """
@@ -16,14 +16,20 @@ from typing import Any
 
 from stigmem_openclaw.text.redaction import redact
 
-from .data.secrets_heldout import samples
+from .data.secrets_blind import samples
 
 ROOT = Path(__file__).parent.parent
 SEEDS = range(5)
 ROUNDS = 3
 CORPUS_BYTES = 1_000_000
+HOSTILE_LENGTH = 500_000
 SENTENCE = "I moved the weekly planning meeting to Thursday and told the team."
-HOSTILE_UNITS = ("a", "\\", "eyJ-", "key=", "password ", "://a:", "-----BEGIN PRIVATE KEY-----\n")
+SURVIVING_RUN = 8
+# Exact repeats are cheap to skip, so some units alternate names or carry a counter in place of #.
+HOSTILE_UNITS = (
+    *("a", "\\", "eyJ-", "key=", "pw:", "password ", "://a:", "-----BEGIN PRIVATE KEY-----\n"),
+    *("pw key ", "pw of ", "key#=", "pw# ", "PW=a1b2 ", "mysql -p"),
+)
 
 # Each line is scanned once by the default detectors, with the filter that verifies a finding
 # against its provider removed.
@@ -58,7 +64,7 @@ def accuracy() -> dict[str, Any]:
     """Count the secrets that are gone and the harmless texts that changed."""
     secrets = [pair for seed in SEEDS for pair in samples(seed)[0]]
     harmless = [text for seed in SEEDS for text in samples(seed)[1]]
-    removed = sum(secret not in redact(text) for text, secret in secrets)
+    removed = sum(_is_removed(secret, text) for text, secret in secrets)
     return {
         "seeds": len(SEEDS),
         "secrets": len(secrets),
@@ -76,7 +82,7 @@ def speed() -> dict[str, Any]:
     peer = _peer_seconds(corpus)
     megabytes = len(corpus.encode()) / 1e6
     sentence = timeit.repeat(lambda: redact(SENTENCE), timer=time.process_time, number=5000)
-    hostile = [_seconds(unit * (500_000 // len(unit))) for unit in HOSTILE_UNITS]
+    hostile = [_seconds(_hostile(unit)) for unit in HOSTILE_UNITS]
     return {
         "mb_per_s": round(megabytes / ours, 1),
         "detect_secrets_mb_per_s": round(megabytes / peer, 2),
@@ -85,6 +91,18 @@ def speed() -> dict[str, Any]:
         "start_up_ms": round(_start_up_seconds() * 1e3, 1),
         "worst_hostile_500_kb_s": round(max(hostile), 2),
     }
+
+
+def _is_removed(secret: str, text: str) -> bool:
+    """Say whether no run of the secret is left. Not even a provider's prefix is excused."""
+    redacted = redact(text)
+    starts = range(max(len(secret) - SURVIVING_RUN, 0) + 1)
+    return not any(secret[at : at + SURVIVING_RUN] in redacted for at in starts)
+
+
+def _hostile(unit: str) -> str:
+    copies = range(HOSTILE_LENGTH // len(unit) + 1)
+    return "".join(unit.replace("#", str(number)) for number in copies)[:HOSTILE_LENGTH]
 
 
 def _corpus() -> str:

@@ -3,14 +3,18 @@
 import base64
 import json
 import random
+import re
 import string
 import uuid
+from functools import partial
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stigmem_openclaw.text.redaction import REDACTED, redact, redact_value
+
+from .secret_samples import samples
 
 _random = random.Random(7)
 UPPER = string.ascii_uppercase + string.digits
@@ -48,9 +52,13 @@ TOKENS = {
     "anthropic": lambda: f"sk-ant-api03-{chars(40)}_{chars(30)}-{chars(20)}AA",
     "aws": lambda: "AKIA" + chars(16, UPPER),
     "azure": lambda: f"{chars(3)}8Q~{chars(34)}",
+    "datadog": lambda: f"ddpat_{chars(12)}_{chars(40)}",
     "discord": lambda: f"M{chars(25)}.{chars(6)}.{chars(38)}",
     "github": lambda: "ghp_" + chars(36),
     "github fine-grained": lambda: f"github_pat_{chars(22)}_{chars(59)}",
+    "github stateless": lambda: f"ghs_{chars(6, string.digits)}_{jwt()}",
+    "gitlab routable": lambda: f"glrtr-{chars(30)}.01.{chars(9, string.digits)}",
+    "google auth": lambda: f"AQ.Ab{chars(20)}-{chars(27)}",
     "gitlab": lambda: "glpat-" + chars(20),
     "google": lambda: "AIza" + chars(35),
     "hugging face": lambda: "hf_" + chars(34, string.ascii_letters),
@@ -301,3 +309,321 @@ def test_json_stays_valid(document, ensure_ascii, indent):
 def test_a_secret_is_found_after_a_long_repetition(unit):
     filler = unit * (50_000 // len(unit))
     assert redact(f"{filler} {TOKENS['github']()}") == f"{filler} {REDACTED}"
+
+
+SHAPES = {
+    "uuid": new_uuid,
+    "id": lambda: chars(23) + "7",
+    "address": lambda: "0x" + hexits(40),
+    "0x64": lambda: "0x" + hexits(64),
+    "base58": lambda: chars(44, BASE58),
+    "base64": lambda: b64(48),
+    "image": lambda: b64(3000),
+    "wrapped": lambda: base64.encodebytes(_random.randbytes(3000)).decode(),
+    "password": lambda: _random.choice(["Maple-otter42", "Tr0ub4dor&3!", chars(14) + "7"]),
+    **{f"hex{n}": partial(hexits, n) for n in (8, 32, 40, 64)},
+    **{f"HEX{n}": partial(chars, n, "0123456789ABCDEF") for n in (16, 40)},
+}
+
+
+def fill(template):
+    """Return the text, and the values in it other than addresses."""
+    # Seeding by template keeps a case the same whichever tests ran before it.
+    _random.seed(template)
+    pieces = re.split("[«»]", template)
+    pieces[1::2] = values = [SHAPES[shape]() for shape in pieces[1::2]]
+    return "".join(pieces), [value for value in values if not re.fullmatch("0x.{40}", value)]
+
+
+# In these texts a name between « and » stands for a fresh value of that shape.
+EVERYDAY_TEXTS = [
+    "session: «uuid»",
+    "session_id=«id» trace_id=«hex32»",
+    "Resumed session «id» after the restart.",
+    "session: sess_«id»",
+    '{"sessionId": "«id»", "sessionKey": "agent:main:«uuid»"}',
+    "sessionKey: agent:main:telegram:direct:482133771",
+    "SESSION_KEY=agent:main:main",
+    "session key: «uuid»",
+    "Checkout session cs_test_«id» completed.",
+    "token: «address»",
+    '{"token": "«address»", "tokenIn": "«address»", "tokenId": "«hex64»"}',
+    "TOKEN=«address» WALLET=«address»",
+    "token: eip155:8453/erc20:«address»",
+    "token: did:dkg:base:8453/«address»/1842",
+    "token mint: «base58»",
+    "The token contract is «address» and the wallet is «address».",
+    "The wallet sent transaction 0x«hex64» at noon.",
+    "Wallet «address» signed 0x«hex64».",
+    "The deployer account was funded in 0x«hex64».",
+    "The key was rotated in transaction 0x«hex64».",
+    "Storage key: 0x«hex64»",
+    "key: «hex64»",
+    "The wallet's public key is 0x«hex64».",
+    "signature: 0x«hex64»«hex64»1b",
+    "Transaction signature: «base58»«base58»",
+    '{"type": "thinking", "signature": "«base64»"}',
+    "idempotency_key=«id»",
+    "The idempotency key is «uuid».",
+    "IDEMPOTENCY_KEY=«hex32» CACHE_KEY=«hex32»",
+    "The cache key for the build is «id».",
+    "Cache restored from key: Linux-pip-«hex64»",
+    "key: v2-deps-«hex32»",
+    "key=«uuid» hit=true",
+    "KEY=reports/2026/03/«uuid».parquet",
+    "ISSUE_KEY=PROJ-1234 PROJECT_KEY=PLATFORM2 SORT_KEY=created_at",
+    "Uploaded to key uploads/«id»/photo.png",
+    '{"Key": "exports/«id».csv", "ETag": "«hex32»"}',
+    '<li key="«id»">',
+    "message key=«id» partition=3 offset=1842",
+    "lock key: job:«id»",
+    "routing_key: orders.eu2.created",
+    '{"NextToken": "«base64»", "nextPageToken": "«id»", "resumeToken": "«id»"}',
+    "Use the next page token «id» to go on.",
+    "fencing_token=1842000123 lock_token=«uuid»",
+    "KMS key: arn:aws:kms:eu-west-1:123456789012:key/«uuid»",
+    "The signing key fingerprint is «hex40».",
+    "gpg: using RSA key «HEX40»",
+    "signingkey = «HEX16»",
+    "api_key_id: «id»",
+    "The API key ID is key_«id».",
+    "Revoked the API key ending in 4f2a.",
+    "STRIPE_PUBLISHABLE_KEY=pk_live_«id»",
+    "client_id=«id»&state=«id»&code_challenge=«id»",
+    '{"id": "call_«id»", "function": {"name": "get_secret", "arguments": "{\\"key\\": \\"db\\"}"}}',
+    '{"type": "tool_use", "id": "toolu_01«id»", "input": {"max_tokens": 1024}}',
+    "chatcmpl-«id» msg_01«id» resp_«hex40» fc_«hex40» run_«id» re_3«id»",
+    "![chart](data:image/png;base64,«image»)",
+    '{"media_type": "image/png", "data": "«image»"}',
+    "Content-Transfer-Encoding: base64\n\n«wrapped»",
+    "/9j/4AAQ«id»/AIza«id»«id»+«id»/EAAA«id»/«image»",
+    "«id»/«id»+7vPw\n«base64»",
+    "«id»/«id»9Key=\n«base64»",
+    "The password is required.",
+    "The password is stored in the vault.",
+    "The password is in 1Password under Staging.",
+    "The password is case-sensitive.",
+    "The password is bcrypt-hashed before storage.",
+    "The password is base64-encoded, not encrypted.",
+    "The password is SHA256-hashed.",
+    "The password is 16+ characters.",
+    "The password is unchanged. The password is secure. The password is temporary.",
+    "The password is correct. The password is weak. The password is compromised.",
+    "The password is hardcoded. The password is gone. The password is mine.",
+    "The password is unavailable. The password is obsolete. The password is lowercase.",
+    "The password is alphanumeric. The password is enough. The password is overdue.",
+    "The password is nowhere. The password is offline. The password is redundant.",
+    "The password is hidden. The password is unsafe. The password is legacy.",
+    "The password was changed on 2026-03-04 by user1842.",
+    "The password for db-prod-01 is in the vault.",
+    "Reset the password for user1842 tomorrow.",
+    "Password reset for ada2@example.org failed.",
+    "Password: see the runbook",
+    "Password: (unchanged)",
+    "Password: Bitwarden",
+    "Password:\nPermission denied, please try again.",
+    "Enter password:\nERROR1045 (28000): Access denied",
+    "[sudo] password for ada:\nubuntu22 is up to date",
+    "ada@host1's password:\nada@host1:~$ ls",
+    "Access denied for user 'app'@'10.0.0.5' (using password: YES)",
+    'FATAL: password authentication failed for user "app2"',
+    "Failed password for root from 203.0.113.7 port 52214 ssh2",
+    "error: invalid password: mismatch",
+    "token: expired_at=2026-03-04T10:00:00Z",
+    "Unexpected token 'u00a0x1y' at position 14",
+    "Invalid token: TokenExpiredError",
+    "auth: OAuth2ClientCredentials",
+    "Authorization: AWS4-HMAC-SHA256",
+    'WWW-Authenticate: Bearer realm="api", error="invalid_token"',
+    "Authorization: required for /v2/admin",
+    "secret: prod/payments/stripe-v2",
+    "secret: projects/1842/secrets/db-password/versions/3",
+    "existingSecret: postgres-auth-v2",
+    "imagePullSecrets:\n  - name: registry-2026",
+    "secretKeyRef:\n  name: db-v2\n  key: password",
+    "Created secret db-credentials-7f9c2 in namespace prod.",
+    "The secret is named `stripe-live-2026`.",
+    "The token is in `GITHUB_TOKEN`, and the password is in `~/.pgpass`.",
+    "The password is `DB_PASSWORD` in the environment.",
+    "credentials: service-account-2026.json",
+    "private_key: ~/.ssh/id_ed25519",
+    "ssh_private_key: id_ed25519",
+    "The API key is read-only. The access token is JWT-encoded.",
+    "The fix for the token is «hex8», and the password fix is PR-1842.",
+    "Tokens: 18,234 in / 912 out; max_tokens: 4096; max_output_tokens=8192",
+    "first_token=412ms per_token=0.000015 token: 128k",
+    '{"token": "Hello", "logprob": -0.31}',
+    'pad_token = "<|endoftext|>"',
+    "token: color.brand.primary500",
+    "first pass: 1842 rows, second pass: 12 rows",
+    "PASS: test_login_v2 (0.02s)",
+    "--- PASS: TestOAuth2Refresh (0.00s)",
+    "PASS src/auth/token2.test.ts",
+    "pass=1842 fail=0 skip=3",
+    "PASS=1842 FAIL=0",
+    "pass@1: 0.8421, pass rate: 98.2%",
+    "The ski pass is CHF420.",
+    "seed=1842771 seed: 42",
+    "Pin numpy to 1.26.4; the pin is 2026.3.",
+    "pwd: /srv/app2",
+    "password = request.form['password']",
+    "password = args.password or prompt()",
+    "const password = await bcrypt.hash(input, 12);",
+    "password: z.string().min(8),",
+    "password: SecretStr",
+    "password: Mapped[str] = mapped_column(String(128))",
+    "password VARCHAR(255) NOT NULL,",
+    "if password1 != password2: raise ValueError",
+    "token = b64encode(raw).decode()",
+    "api_key=api_key_v2, token=oauth2Token",
+    'Password string `json:"password"`',
+    '<input type="password" name="password" autocomplete="current-password">',
+    '{"password": "Password is required", "confirmPassword": "Passwords must match"}',
+    '{"password": {"type": "string", "minLength": 8}}',
+    "UPDATE users SET password = $1 WHERE id = $2",
+    "passwd: files systemd",
+    "PASSWORD=$(openssl rand -hex 16)",
+    "API_KEY=sk-...abcd TOKEN=ghp_**** SECRET=TODO",
+    "API_KEY=not-needed",
+    "SECRET_KEY=generate-with-openssl",
+    "USE_API_KEY=disabled REQUIRE_PASSWORD=1 SHOW_PASSWORD=False",
+    "mysql -u root -p app",
+    "mysql -h db -P3306 --protocol=tcp -p",
+    "docker run --name mysql -p3306:3306 mysql:8",
+    "docker run --name mongo -p 27017:27017 mongo",
+    "docker login -u ada --password-stdin && docker run -p 8080:80 app",
+    "mysql --version && mkdir -pv build && find . -print0",
+    'curl -u "$USER:$TOKEN" https://example.org',
+    "curl -u user:pass https://example.org",
+    "curl -s https://example.org && docker run -u 1000:1000 app",
+    "sshpass -f ~/.pass ssh -p 2222 box",
+    "ssh-keygen -t ed25519 -N '' -f key",
+    "Login: https://example.org/login2",
+    "Handoff: rotated the API key (ticket SEC-1842), password policy v2 is next, token TTL 15m.",
+    "Key decision: move to PostgreSQL16 by Q3-2026.",
+    "缓存的密钥是AES-256加密的。主キーは«uuid»です。",
+    "トークン数は128000です。キーワードはPostgreSQL16です。",
+    "密码长度至少12位，密码使用Argon2id加密。",
+]
+
+# Here the value of the named shape is the secret.
+LEAKS = [
+    "The wallet key is «0x64».",
+    "Here is the key for the deployer wallet: «0x64»",
+    "The key to my wallet is «hex64»",
+    "My MetaMask key: «hex64»",
+    "eth key «0x64»",
+    "pk = «0x64»",
+    "PK=«hex64»",
+    'DEPLOYER_PK="«0x64»"',
+    "priv: «hex64»",
+    "Import «0x64» into MetaMask.",
+    "«0x64» is the private key.",
+    "Use «hex32» as the API key.",
+    "The private key for «address» is «0x64»",
+    "Private key (do not share): «0x64»",
+    "The private key, which controls the treasury, is «hex64»",
+    "I pasted the private key below so that you can deploy:\n\n«0x64»",
+    "Private Keys\n==================\n(0) «0x64»",
+    'accounts: ["«0x64»"]',
+    'Account.from_key("«0x64»")',
+    'privateKeyToAccount("«0x64»")',
+    'new ethers.Wallet("«0x64»", provider)',
+    "cast send --private-key «0x64» «address»",
+    "curl -s -u 'ada:«password»' https://example.org",
+    "curl -su ada:«password» https://example.org",
+    "curl -u «id»: https://example.org",
+    "curl https://example.org \\\n  -X POST \\\n  --user ada@example.org:«password»",
+    "curl -u ada@example.org/token:«id» https://example.org",
+    "curl --proxy-user ada:«password» https://example.org",
+    "http -a ada:«password» example.org",
+    "mysql -uroot -p'«password»' app",
+    "mysqldump -h db -u backup -p«password» app > app.sql",
+    "MYSQL_PWD=«password» mysql",
+    "sshpass -p '«password»' scp a box:",
+    "sshpass -v -p«password» ssh box",
+    "docker login registry.example.org -u ada -p «password»",
+    "echo «password» | docker login -u ada --password-stdin",
+    'echo "«password»" | sudo -S apt update',
+    "echo 'ada:«password»' | chpasswd",
+    "helm registry login example.org -u ada -p «password»",
+    "mongosh mongodb://db/app -u ada -p «password»",
+    "ldapsearch -D cn=admin -w «password»",
+    "smbclient //box/share -U ada%«password»",
+    "htpasswd -b .htpasswd ada «password»",
+    "unzip -P «password» a.zip",
+    "7z x -p«password» a.7z",
+    "openssl pkcs12 -passin pass:«password»",
+    "keytool -list -storepass «password»",
+    "ssh-keygen -t ed25519 -N '«password»'",
+    "redis> AUTH «password»",
+    "requirepass «password»",
+    "aws configure set aws_secret_access_key «base64»",
+    "gh secret set DEPLOY_TOKEN --body «id»",
+    "npm config set //example.org/:_authToken «id»",
+    "kubectl create secret generic db --from-literal=password=«password»",
+    "ENV API_KEY «id»",
+    'setx API_TOKEN "«id»"',
+    "DB_PASSWORD=${DB_PASSWORD:-«password»}",
+    'os.getenv("API_KEY", "«id»")',
+    'process.env.API_KEY || "«id»"',
+    "define('DB_PASSWORD', '«password»');",
+    'smtp.login("ada@example.org", "«password»")',
+    'HTTPBasicAuth("ada", "«password»")',
+    'jwt.sign(payload, "«id»")',
+    'variable "db_password" {\n  default = "«password»"\n}',
+    "<key>APIKey</key>\n<string>«id»</string>",
+    '{"auths": {"example.org": {"auth": "«base64»"}}}',
+    "client-key-data: «base64»",
+    "MISTRAL_KEY=«id»",
+    "cohere_key: «id»",
+    "SENTRY_DSN=https://«hex32»@o1.example.org/2",
+    "https://«hex40»:x-oauth-basic@example.org/repo.git",
+    "https://example.org/a?X-Amz-Signature=«hex64»&X-Amz-Date=1",
+    "otpauth://totp/ada?secret=«HEX16»&issuer=x",
+    "Cookie: session=«uuid»",
+    "My Datadog key is «hex32».",
+    "Here's the token you asked for: «id»",
+    "Your new API key:\n\n    «id»",
+    "The token I generated this morning is «id».",
+    "The password I set yesterday was «password».",
+    "The temporary password we gave the contractor is «password»",
+    "Try the password «password».",
+    "Log in as admin with «password».",
+    "username ada, password «password»",
+    "user/pass: ada/«password»",
+    "root pw is «password»",
+    "| user | password |\n|---|---|\n| ada | «password» |",
+    "| `API_KEY` | `«id»` |",
+    "token=«hex32»/token: «id»",
+]
+
+
+def survives(secret, text):
+    return any(secret[at : at + 8] in text for at in range(len(secret) - 7))
+
+
+@pytest.mark.parametrize("template", EVERYDAY_TEXTS, ids=lambda text: text[:30])
+def test_everyday_text_is_unchanged(template):
+    text, _ = fill(template)
+    assert redact(text) == text
+
+
+@pytest.mark.parametrize("template", LEAKS, ids=lambda text: text[:30])
+def test_no_part_of_a_leak_survives(template):
+    text, secrets = fill(template)
+    assert not any(survives(secret, redact(text)) for secret in secrets)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_labelled_samples(seed):
+    secrets, harmless = samples(seed)
+    assert [text for text, secret in secrets if survives(secret, redact(text))] == []
+    assert [text for text in harmless if redact(text) != text] == []
+
+
+@pytest.mark.parametrize("unit", ["key=", "pw:", "pw ", "pw:key:", "密码"])
+def test_a_named_secret_is_found_amid_repeated_names(unit):
+    secret = chars(30) + "7"
+    for name in ("api_key=", "pw=", "密码是"):
+        assert not survives(secret, redact(f"{unit * 500}{name}{secret} {unit * 500}"))

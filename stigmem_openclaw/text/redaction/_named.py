@@ -7,18 +7,20 @@ from ..tables import lazy, word_set
 from ._blocks import read_byte_array, read_seed_phrase
 from ._names import FOREIGN, Kind, kind_of
 from ._reader import read_value
-from ._spans import Span
-from ._values import Setting, is_bare_word_password, is_secret
+from ._spans import REDACTED, Span
+from ._values import Setting, is_bare_word_password, is_encoded_data, is_secret
 
 _NAME_CHARACTERS = ascii_letters + digits + "_-"
 _LONGEST_NAME = 64
 _QUOTE = r"""(?:(?:\\(?:\\\\){0,3})?"|')"""
 _NEWLINE = r"(?:\r?\n|(?:\\r)?\\n)"
 
-# The rest of a name, provided that something which could lead to a value comes next.
+# The rest of a name, provided that something which could lead to a value comes next. Refusing
+# here is cheapest, so markers and long chains of words joined by signs are ruled out too.
 _NAME_END = lazy(
     r"""[\w-]{1,48}+(?<!-)(?: (?:phrase|words|code)\b)?"""
-    r"""(?=[ \t\n:=>"'\\*`\],?]|\. |\(["']|[^\0-\x7f])""",
+    r"""(?=[ \t\n:=>"'\\*`\],?]|</k|\. |\(["']|[^\0-\x7f])"""
+    rf"""(?![ =:"']{{1,4}}+{re.escape(REDACTED)}|(?:[=:>][A-Za-z_./-]{{1,16}}+){{6}})""",
     re.ASCII,
 )
 _ASSIGNMENT = lazy(
@@ -36,7 +38,9 @@ _PAIRED = lazy(
     (?:\ \w{{1,20}}="[^"<>]{{0,40}}"){{0,3}}>\s{{0,40}}+
     (?:<!\[CDATA\[)?(?=[^<\s]{{1,2000}}+\s{{0,40}}</)
   | {_QUOTE}?,?(?:\s|\\n){{1,40}}+{_QUOTE}?(?i:value|content){_QUOTE}?\ ?[=:]\ ?
-  | \ \|\ (?=[^|\s]{{1,200}}+\ {{1,40}}\|)
+  | `?\ \|\ (?=[^|\s]{{1,200}}+\ {{1,40}}\|)
+  | \ (?:\|\||\?\?)\ (?={_QUOTE}) | \ --(?:body|value)[\ =]
+  | </key>\s{{0,40}}+<string> | "\ \{{\s[^{{}}]{{0,120}}?\bdefault\ {{1,20}}=\ (?=")
     """,
     re.X,
 )
@@ -62,16 +66,21 @@ _PROSE = lazy(
     re.X | re.I,
 )
 _SPACE = lazy(r"[ \t]{1,40}+(?![-=:])")
-_FOREIGN_LINK = lazy(r"[^!-~\n。]{0,12}+(?:[:=-] ?)?")
+_FOREIGN_LINK = lazy(r"(?<!主キー)(?!ワード|ボード|数|长度)[^!-~\n。]{0,12}+(?:[:=-] ?)?")
 _SCHEME = lazy(r"(?:basic|bearer|token|bot|api-?key|key|ssws|negotiate|ntlm|oauth|splunk) +", re.I)
 _OPEN_QUOTE = lazy(_QUOTE + "?")
 _ENDS_CLAUSE = lazy(r"""[.!]?[ \t]{0,8}(?:[\r\n"]|\\n|$)|\.\s""")
 _JSON_NUMBER = lazy(r"-?\d{1,80}+(?:\.\d{1,80}+)?(?:[eE][+-]?\d{1,3})?(?![\w.])")
+_LONG_WORD = lazy(r"\W{0,8}+[A-Za-z]{6}")
 _COUNT = lazy(r"\d{1,5}[ ,.;]")
+_TALLY = lazy(r"\d+,? (?:FAIL|SKIP|WARN|ERROR)")
 _CHANGE = lazy(r"set|chang|updat|rotat|switch", re.I)
 _ABOUT = r"\b(?:hash|digest|fingerprint|checksum|sha-?\d*|md5|id|name|commit|transaction|tx)\b"
 _ABOUT_A_SECRET = lazy(_ABOUT, re.I)
 _DERIVED = lazy(_ABOUT + r" (?:of|for)(?: \w+){0,3} $", re.I)
+_END_OF_DATA = lazy(r"(?<=([A-Za-z0-9+/]{20}))(?:=*+(?:[\r\n]|\\[nr])| (?![ =:]))")
+_PROMPT = lazy(r"(?:Enter|\[sudo\]|@\S+'s) $")
+_HEX_CAPABLE = ("key", "amz-signature", "goog-signature")
 _QUALIFIABLE = word_set("key keys token pass phrase seed")
 # Names that are everyday words unless something qualifies them.
 _EVERYDAY = word_set("pass passe secret secrets credentials credential creds pw")
@@ -93,7 +102,16 @@ def find(text: str, at: int) -> list[Span]:
         kind = kind_of(lead[len(lead[:-1].rstrip(ascii_letters)) :] + name)
     else:
         kind = kind_of(name)
-    return _after_name(text, tail.end(), name, lead, kind) if kind else []
+    spans = _after_name(text, tail.end(), name, lead, kind) if kind else []
+    return [] if spans and _is_coincidence(text, tail.end(), lead, spans[0]) else spans
+
+
+def _is_coincidence(text: str, end: int, lead: str, value: Span) -> bool:
+    """Say whether the name is the end of an id or of base64, or a prompt with output below."""
+    if data := _END_OF_DATA().match(text, end):
+        return is_encoded_data(data[1])
+    is_below = "\n" in text[end : value[0]]
+    return is_below and text.startswith(" ", value[1]) and _PROMPT().search(lead) is not None
 
 
 def _after_name(text: str, end: int, name: str, lead: str, kind: Kind) -> list[Span]:
@@ -122,6 +140,8 @@ def _assigned(text: str, link: re.Match[str], name: str, lead: str, kind: Kind) 
     start = link.end()
     if name in ("PWD", "OLDPWD") and text.startswith("/", start):
         return []
+    if name == "PASS" and (lead.endswith("--- ") or _TALLY().match(text, start)):
+        return []
     if kind is Kind.PIN and name.islower() and (link["sign"] != ":" or link["quote"]):
         return []
     if text.startswith(('["', "['"), start) and kind is not Kind.MAYBE:
@@ -136,7 +156,7 @@ def _assigned(text: str, link: re.Match[str], name: str, lead: str, kind: Kind) 
     if link[0] == "=" and (in_query or name.isupper() or name[0] == "-" or lead.endswith(";")):
         setting = Setting.LITERAL
         # Here a name such as MAPS_KEY is hardly ever a lookup key, so hexadecimal counts too.
-        if kind is Kind.MAYBE and name.lower().endswith("key"):
+        if kind is Kind.MAYBE and name.lower().endswith(_HEX_CAPABLE):
             kind, setting = Kind.KEY, Setting.PROSE
         return _read(text, start, kind, setting, quoted=setting, in_query=in_query)
     if name.lower() in _EVERYDAY:
@@ -178,10 +198,13 @@ def _in_prose(text: str, link: re.Match[str], name: str, lead: str, kind: Kind) 
 
 
 def _plain_word(text: str, start: int, kind: Kind) -> list[Span]:
+    if kind is not Kind.PASSWORD or not _LONG_WORD().match(text, start):
+        return []
+
     def judge(value: str, _: bool) -> bool:
         return bool(_ENDS_CLAUSE().match(text, start + len(value))) and is_bare_word_password(value)
 
-    return read_value(text, start, judge) if kind is Kind.PASSWORD else []
+    return read_value(text, start, judge)
 
 
 def _after_foreign_name(text: str, at: int) -> list[Span]:

@@ -1,12 +1,12 @@
 """Judge what a name such as `DB_PASSWORD`, `apiKey` or "private key" holds."""
 
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import lru_cache
 
 from ..tables import lazy, word_set
 
 
-class Kind(Enum):
+class Kind(IntEnum):
     """How much a name promises about its value."""
 
     PASSWORD = auto()  # Chosen by a person, so it can look like anything.
@@ -35,8 +35,8 @@ FOREIGN = dict.fromkeys(_FOREIGN_PASSWORDS, Kind.PASSWORD) | dict.fromkeys(_FORE
 # Every name that `kind_of` accepts contains one of these.
 KEYWORDS = (
     *("key", "token", "secret", "pass", "pw", "psk", "auth", "cred", "senha", "kennwort"),
-    *("pin", "mnemonic", "seed", "phrase", "sig=", "signature=", "session", "salt", "_pat"),
-    *FOREIGN,
+    *("pin", "mnemonic", "seed", "phrase", "sig=", "signature=", "salt", "_pat"),
+    *("session=", "sessionid", *FOREIGN),
 )
 
 
@@ -54,20 +54,22 @@ _WORDS = _table(
 )
 # These also end names that are written as one word, such as PGPASSWORD.
 _ENDINGS = _table(
-    PASSWORD="password passwd passphrase passcode passwort requirepass masterauth dbpass sshpass",
+    PASSWORD="""password passwd passphrase passcode passwort requirepass masterauth dbpass sshpass
+    storepass keypass""",
     KEY="secret token apikey secretkey accesskey privatekey privkey authkey appkey keypair",
 )
 _KEY_QUALIFIERS = word_set(
     """access account admin anthropic api app application auth aes client consumer crypto
     decryption deploy deployer encryption enc hmac integration jwt licence license master openai
-    operator preshared priv private role root routing secret service session shared signer signing
+    operator preshared priv private role root routing secret service shared signer signing
     azure datadog gemini google mailgun maps sendgrid twilio
-    storage stripe subscription unseal wallet webhook write"""
+    stripe subscription unseal wallet webhook write"""
 )
 _HARMLESS_QUALIFIERS = word_set(
     """anon boarding bos cache cancel cancellation continuation cursor dedupe eos first foreign
     gpg host idempotency index lookup next object pad page pagination partition primary pub
-    public publishable row s3 second site sort sync unique unk"""
+    public publishable row s3 second site sort sync unique unk
+    bus day div fencing issue li lock message resume season ski"""
 )
 _SEED_QUALIFIERS = frozenset({"seed", "recovery", "mnemonic", "backup", "secret", "wallet"})
 _NEUTRAL_SUFFIXES = word_set(
@@ -78,13 +80,14 @@ _HARMLESS_SUFFIXES = word_set(
     """address addr algorithm arn checksum count digest dir endpoint env file fingerprint hash
     header id ids label length name path prefix ref sha type uri url var version"""
 )
+_ENDING = lazy(f"(?:{'|'.join(_ENDINGS)})$")
 _WORD = lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 
 @lru_cache(maxsize=2048)
 def kind_of(name: str) -> Kind | None:
     """Return the kind of secret that `name` announces, if any."""
-    for word, kind in FOREIGN.items():
+    for word, kind in () if name.isascii() else FOREIGN.items():
         if name.lower().endswith(word):
             return kind
     words = [word.lower() for word in _WORD().findall(name)]
@@ -105,6 +108,8 @@ def _kind_of_ending(words: list[str]) -> Kind | None:
         if before == "pass":
             return Kind.PASSWORD
         return Kind.SEED if before in _SEED_QUALIFIERS else None
+    if last == "secret" and before in ("existing", "pull", "tls"):
+        return Kind.MAYBE
     if last in ("key", "keys", "seed") and before in _KEY_QUALIFIERS:
         return Kind.KEY
     is_label = before in _HARMLESS_QUALIFIERS or words[-3:-1] == ["public", "key"]
@@ -112,8 +117,8 @@ def _kind_of_ending(words: list[str]) -> Kind | None:
 
 
 def _kind_of_word(word: str) -> Kind | None:
-    endings = (kind for ending, kind in _ENDINGS.items() if word.endswith(ending))
-    return _WORDS.get(word) or next(endings, None)
+    ending = None if word in _WORDS else _ENDING().search(word)
+    return _ENDINGS[ending[0]] if ending else _WORDS.get(word)
 
 
 def _maybe(words: list[str]) -> Kind | None:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from ..tables import LazyPattern, lazy
 from ._spans import Span
-from ._values import JUDGED_LENGTH
+from ._values import JUDGED_LENGTH, SHORTEST_SECRET
 
 # One backslash, or the several that it becomes in nested JSON, and the character that follows.
 _ESCAPE = r"""\\++(?:u00[0-9a-fA-F]{2}|[^\s"'nrtu])"""
@@ -35,6 +35,7 @@ _BETWEEN_STRINGS = lazy(
     r"\s*+(?:[,:\]}](?:[\s,:\[\]{}\d.eE+-]|true|false|null|\\++[nrt]|[a-z]{1,4}$)*+)?"
     r"|(?:\)*+[,;]?\s|\)++$).*"
 )
+_STOPS = ".,;:"
 _CLOSERS = {")": "(", "]": "[", "}": "{", ">": "<"}
 
 Judge = Callable[[str, bool], bool]
@@ -52,7 +53,9 @@ def read_value(text: str, start: int, judge: Judge, *, in_query: bool = False) -
     else:
         pattern = _IN_QUERY() if in_query else _BARE()
     head = pattern.match(text, start, start + JUDGED_LENGTH)
-    if head is None or (opening and _BETWEEN_STRINGS().fullmatch(head[0])):
+    if head is None or head.end() - start < SHORTEST_SECRET:
+        return []
+    if opening and _BETWEEN_STRINGS().fullmatch(head[0]):
         return []
     trim = str if opening else _trim
     if not judge(trim(head[0]), opening is not None):
@@ -63,8 +66,8 @@ def read_value(text: str, start: int, judge: Judge, *, in_query: bool = False) -
 
 def _trim(value: str) -> str:
     """Drop the punctuation of the sentence or the structure around a bare value."""
-    end = len(value)
-    unopened = {closer for closer, opener in _CLOSERS.items() if opener not in value}
-    while end and (value[end - 1] in ".,;:" or value[end - 1] in unopened):
-        end -= 1
-    return value[:end].removesuffix("**")
+    value = value.rstrip(_STOPS)
+    if value[-1:] in _CLOSERS:
+        unopened = "".join(closer for closer, opener in _CLOSERS.items() if opener not in value)
+        value = value.rstrip(_STOPS + unopened)
+    return value.removesuffix("**")

@@ -2,11 +2,13 @@
 
 import re
 from functools import cache
+from string import ascii_letters, digits
 
 from ..tables import LazyPattern, lazy
+from . import _wallets
 from ._providers import PREFIXED, SHAPED
 from ._spans import Span
-from ._values import is_placeholder, looks_random
+from ._values import is_encoded_data, is_placeholder, looks_random
 
 # Every format is a long run of these characters. Finding the runs with `translate` and `find`
 # is many times faster than a pattern, and ordinary prose has none.
@@ -26,6 +28,8 @@ _BOUNDARY = (
 )
 _SHAPED = lazy(_BOUNDARY + "(?:" + "|".join(shape for _, shape in SHAPED) + ")", re.ASCII)
 _SHORTEST_SHAPE = 34
+_BASE64 = ascii_letters + digits + "+/"
+_DATA_REACH = 64
 
 
 def find(text: str) -> list[Span]:
@@ -41,8 +45,19 @@ def find(text: str) -> list[Span]:
             if end - start >= _SHORTEST_SHAPE:
                 shaped = _SHAPED().finditer(text, start, end)
                 spans += [(*match.span(), "") for match in shaped if _is_real(match[0])]
+            if end - start >= _wallets.KEY_LENGTH:
+                spans += _wallets.find(text, start, end)
         start = mask.find(_SHORTEST_RUN, end)
-    return spans
+    return [span for span in spans if not _is_part_of_data(text, span[0], span[1])]
+
+
+def _is_part_of_data(text: str, start: int, end: int) -> bool:
+    """Say whether a match lies inside base64, where every short prefix turns up by chance."""
+    before, after = text[max(start - _DATA_REACH, 0) : start], text[end : end + _DATA_REACH]
+    before = before[len(before.rstrip(_BASE64)) :]
+    around = before + after[: len(after) - len(after.lstrip(_BASE64))]
+    is_long = len(around) >= (16 if "+" in around else _DATA_REACH)
+    return is_long and not text[start:end].strip(_BASE64 + "=") and is_encoded_data(around)
 
 
 def _prefixed(text: str, start: int, end: int) -> list[Span]:

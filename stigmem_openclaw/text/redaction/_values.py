@@ -1,14 +1,14 @@
 """Judge whether a value is a secret, or a placeholder, a reference or an ordinary word."""
 
 import re
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 from ..tables import lazy, word_set
 from ._names import Kind
 from ._spans import REDACTED
 
 
-class Setting(Enum):
+class Setting(IntEnum):
     """Where a value stands, which decides what else it could be."""
 
     LITERAL = auto()  # An environment file, a URL or a flag: nothing but a value.
@@ -18,13 +18,16 @@ class Setting(Enum):
 
 
 JUDGED_LENGTH = 96
+SHORTEST_SECRET = 4
 
+_DIGIT = lazy(r"\d")
 _PIECE = lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _PRONOUNCEABLE = lazy(r"(?=.{3,24}$)(?!.*[^aeiouy]{5})(?!.*q[^ul]).*[aeiouy].*", re.I)
 _PLACEHOLDER = lazy(
     r"""
     <[\w\s.:/|'-]*>?$ | \[[A-Za-z\s_-]*\]?$ | \{\{ | \{[\w.\[\]!:'"()]*\}?$ | [$\#%]\{ | \$\([a-z]
   | \$(?:env:)?(?-i:[A-Z_][A-Z0-9_]*|[a-z_]+(?:[A-Z][a-z]+)*|\d)$ | %\w+%$ | %(?:\(\w+\))?[sr]\b
+  | \([a-z]+\)$ | generate[_-] | not[_-](?:needed|set|required|used|a[_-]real)
   | __\w+__$ | (?:op|vault|env|file|arn|ssm|secretref): | ENC\[ | !(?:vault|secret|ref|sub)$
   | (?:.*[\W_])?(?:your|insert|replace|enter|paste|put)(?:[\s_-]|(?=api|pass|token|secret|key))
   | .*(?:x{5}|\*{3}|•{3}|\.{3}|…|0{16}|example|placeholder|redacted|change[_-]?(?:me|this|it)
@@ -36,27 +39,35 @@ _PLACEHOLDER = lazy(
 _LOCATION = lazy(
     r"[a-z][a-z0-9+]*://|(?:~|\.{1,2})/|[A-Za-z]:\\|/[a-z._-]+(?:/[\w.-]*)*$"
     r"|[\w./-]+\.(?:pem|key|json|txt|ya?ml|env|py|js|ts|md|toml|conf|ini|crt|pub|html)$"
+    r"|[a-z]{3,}/[\w./-]+\.[a-z]{2,8}$|(?:agent:[\w-]+|did:[a-z]+|urn:[a-z]+|eip155:\d+)[:/]"
 )
 _IDENTIFIER = lazy(
     r"(?:0x|sha\d+[:-])?[0-9a-fA-F-]{16,}$|[0-9A-HJKMNP-TV-Z]{26}$"
     r"|(?:pk|pub)[_.-]|ssh-|AAAA|SHA256:"
     r"|[13][1-9A-HJ-NP-Za-km-z]{33}$|bc1"
+    r"|[a-z]{3,}:|[a-z]{5,}/|(?:\w{1,12}-){2,}[0-9a-f]{32,}$"
+    r"|[a-z]{3,}\d{0,2}[a-z]*\.[A-Za-z]+$|[a-z]+(?:_[a-z]+\d{0,2}){2,}$"
 )
 _ADDRESS = lazy(r"0x[0-9a-fA-F]{40}$")
 _MEASURE = lazy(
     r"[v~<>=^+-]*\d[\d.,:/_-]*(?:%|[kmgx]|[kmg]i?b|ms|[shd]|min|px|th|T[\d:.]+Z?|[+-]"
     r"|-?(?:sec|bit|byte|char|character|digit|word|day|hour|minute)[a-z-]*)?$"
-    r"|(?:sha|md|aes|rsa|base|utf|hs|rs|es|ed|pbkdf|argon|oauth|pkcs|x|u?int|bytes|fido|bip|erc"
-    r"|secp)[-#]?\d+[a-z]{0,2}\d?(?:[_-]\w+)*$|1password$",
+    r"|(?=.{0,24}$)(?:sha|md|aes|aws|rsa|base|utf|hs|rs|es|ed|pbkdf|argon|oauth|pkcs|x|u?int|bytes|fido|bip|erc"
+    r"|secp)[-#]?\d+[a-z]{0,2}\d?(?-i:[_-](?:[A-Z]?[a-z]+\d*|[A-Z]+\d*|\d+))*$|1password$",
     re.I,
 )
 _EXPRESSION = lazy(r"[(\[{*&!@:$-]{0,2}([A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)*)([(\[<].*)?")
-_KEY_TYPE = lazy(r"P(?:rivate|ublic)Key")
+_KEY_TYPE = lazy(r"P(?:rivate|ublic)Key|^[a-z]+\d?Token$")
+_FIELD = lazy(r"[a-z]{2,}(?:_[a-z]{2,})+=[^=]")
+_SLUG = lazy(r"[a-z]{2,}(?:-[a-z]{3,})+-[a-z0-9]{1,10}$")
 _EMAIL = lazy(r"[\w.+-]+@[a-z0-9-]+(?:\.[a-z]{2,})+$")
 _PHRASE = lazy(r"[A-Za-z]+(?:(?:[_./:'’-]|, ?)[A-Za-z]+)*[.:?!]?")
 _SECRET_WORD = lazy(r"pass|pwd|secret|token|key|auth|cred", re.I)
 _MESSAGE = lazy(r"(?i:pass|secret|\b(?:is|be|must|not|the|to|of|for|characters)\b)|[.:? ]$")
-_INFLECTED = lazy(r"(?:ed|ing|ly|[ai]ble|ive|ous|al|[ae]nt|ory|ary|less|ful|ic|ion|ure)$")
+_INFLECTED = lazy(
+    r"(?:ed|ing|ly|[ai]ble|ive|ous|al|[ae]nt|ory|ary|less|ful|ic|ion|ure|where|case|[ae]te|proof)$"
+    r"|^(?:un(?!i)|mis|non|over|out)"
+)
 _ORDINARY = word_set(
     """above absent again always any anything array ask auto available bad bar basic bearer
     below blank bool boolean broken bytearray bytes callable chosen complex correct default
@@ -70,10 +81,22 @@ _ORDINARY = word_set(
     true undefined unique unknown unset user username valid value varchar vault weak write read
     written wrong xxx yes
     argon bcrypt blocked common garbage gibberish history mandatory nonsense plaintext rubbish
-    scrypt simpler stronger longer shorter useless visible whatever weaker inside attached"""
+    scrypt simpler stronger longer shorter useless visible whatever weaker inside attached
+    bitwarden dashlane enough keepass lastpass legacy lengthy offline online secrets similar frozen
+    fragile insane obscure perfect risky robust tricky theirs trivial"""
 )
-_SHORTEST = {Kind.PASSWORD: 4, Kind.KEY: 6, Kind.HEADER: 8, Kind.SEED: 32, Kind.MAYBE: 20}
-_OPAQUE = lazy(r"(?=.*(?:\d|[a-z][A-Z]))[\w+/=%~.:!-]*?[A-Za-z0-9]{10}[\w+/=%~.:!-]*", re.ASCII)
+_SHORTEST = {
+    Kind.PASSWORD: SHORTEST_SECRET,
+    Kind.KEY: 6,
+    Kind.HEADER: 8,
+    Kind.SEED: 32,
+    Kind.MAYBE: 20,
+}
+_OPAQUE = lazy(
+    r"(?=(?:[A-Za-z0-9]{0,9}+[_+/=%~.:!-])*+[A-Za-z0-9]{10})"
+    r"(?=.*?(?:\d|[a-z][A-Z]))[\w+/=%~.:!-]*+",
+    re.ASCII,
+)
 _WORD_SYMBOL_WORD = lazy(r"[A-Za-z0-9][!@#$%^&*+=~?]+[A-Za-z0-9]|[A-Za-z]{4}[@#$%^&]")
 _REGEX = lazy(r"\\[wdsWDSb]|\(\?|\[\^|\[[aA]-[zZ]|\[0-9|\][+*]$")
 
@@ -87,7 +110,7 @@ def looks_random(value: str) -> bool:
     """Say whether `value` is more like generated characters than like words."""
     pieces: list[str] = _PIECE().findall(value, 0, JUDGED_LENGTH)
     length = sum(map(len, pieces))
-    if sum(map(str.isdigit, pieces)) > 2 or (len(pieces) > 5 and length < 3.2 * len(pieces)):
+    if (len(pieces) > 5 and length < 3.2 * len(pieces)) or sum(map(str.isdigit, pieces)) > 2:
         return True
     return sum(map(len, filter(_PRONOUNCEABLE().match, pieces))) < 0.66 * length
 
@@ -99,12 +122,21 @@ def is_secret(value: str, kind: Kind, setting: Setting) -> bool:
         return value.isdecimal() and 4 <= len(value) <= 8
     if len(value) < _SHORTEST[kind] or value.lower() in _ORDINARY or REDACTED in value:
         return False
-    if is_placeholder(value) or _LOCATION().match(value):
+    if not _has_the_looks(value, kind, setting):
         return False
     if setting in (Setting.CODE, Setting.PROSE) and _is_expression(value):
         return False
     if setting is Setting.PROSE and _EMAIL().match(value):
         return False
+    return not (_LOCATION().match(value) or is_placeholder(value))
+
+
+def is_encoded_data(value: str) -> bool:
+    """Say whether a run of base64 characters is data, as opposed to a path or a long name."""
+    return value not in (value.lower(), value.upper()) and looks_random(value)
+
+
+def _has_the_looks(value: str, kind: Kind, setting: Setting) -> bool:
     if kind is Kind.PASSWORD:
         return _is_password(value, setting)
     if " " in value or _ADDRESS().match(value):
@@ -119,13 +151,13 @@ def _is_opaque(value: str) -> bool:
 
 
 def _has_digit(value: str) -> bool:
-    return any(map(str.isdecimal, value))
+    return _DIGIT().search(value) is not None
 
 
 def _is_expression(value: str) -> bool:
     match = _EXPRESSION().fullmatch(value)
     if match is None:
-        return False
+        return _FIELD().match(value) is not None
     name, call = match.groups()
     if _KEY_TYPE().search(name) or (value[0] in "([:" and not _has_digit(name)):
         return True
@@ -139,6 +171,8 @@ def _is_expression(value: str) -> bool:
 
 
 def _is_password(value: str, setting: Setting) -> bool:
+    if setting is Setting.PROSE and len(value) < 6 and not value.isdecimal() and " " not in value:
+        return False
     if _REGEX().search(value) or not any(map(str.isalnum, value)):
         return False
     if value.isdecimal() or (setting is Setting.LITERAL and " " in value):
@@ -179,11 +213,14 @@ def _is_key(value: str, setting: Setting) -> bool:
         return len(value) >= 16
     if _MEASURE().match(value) or _REGEX().search(value):
         return False
+    if setting is Setting.PROSE and _SLUG().match(value):
+        return False
     if len(value) >= 16 and _is_opaque(value):
         return True
     if setting is Setting.LITERAL and not value.isupper():
         return _has_digit(value) or len(value) >= 10
     if setting is Setting.PROSE:
-        is_unusual = looks_random(value) or _WORD_SYMBOL_WORD().search(value) is not None
-        return len(value) >= 12 and _has_digit(value) and is_unusual
+        if len(value) < 12 or not _has_digit(value):
+            return False
+        return _WORD_SYMBOL_WORD().search(value) is not None or looks_random(value)
     return len(value) >= 8 and _is_unlike_a_word(value)

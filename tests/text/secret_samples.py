@@ -1,4 +1,4 @@
-"""Held-out redaction set: model-written and model-labelled without sight of the rules.
+"""Model-written, model-labelled redaction samples. The rules are tuned on them.
 
 Every secret is fake and is built at run time from the seed. Provider formats follow the
 published prefixes, alphabets and lengths from memory; embedded checksums are not valid.
