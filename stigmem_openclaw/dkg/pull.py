@@ -35,13 +35,18 @@ class Pull:
         for graph in graphs:
             if not self.client.has_graph(graph):
                 raise OpenClawNotFoundError(f"the DKG node has no context graph {graph!r}")
-        counts = Counter(artifacts=0, turns=0, known=0)
+        # An item can be in several assets, and counts once.
+        outcomes: dict[tuple[str, str], str] = {}
         for graph in graphs or holdings.graphs():
             ours = bool(graphs) or graph == self.client.settings.context_graph
             found = list(holdings.of(graph, ours=ours))
             for holding in self._in_order(self._cleaned(found)):
-                kind = "turns" if isinstance(holding.item, Turn) else "artifacts"
-                counts[kind if self._store(holding) else "known"] += 1
+                item = holding.item
+                kind = "turns" if isinstance(item, Turn) else "artifacts"
+                outcomes.setdefault(
+                    (item.space, item.id), kind if self._store(holding) else "known"
+                )
+        counts = {"artifacts": 0, "turns": 0, "known": 0} | Counter(outcomes.values())
         return {**counts, "warnings": self.warnings}
 
     def _cleaned(self, found: list[Holding]) -> list[Holding]:

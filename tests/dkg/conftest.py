@@ -5,6 +5,7 @@ import pytest
 from stigmem_openclaw import OpenClawStigmemAdapter
 from stigmem_openclaw.dkg.client import DkgClient
 from stigmem_openclaw.dkg.settings import DkgSettings
+from stigmem_openclaw.dkg.vocabulary import INDEX_ASSET
 
 from .standin import StandIn
 
@@ -15,6 +16,10 @@ current_only = pytest.mark.parametrize("node", ["current"], indirect=True)
 
 def settings_for(node, **changes):
     return DkgSettings(**{"url": node.url, "token": node.token, "context_graph": GRAPH} | changes)
+
+
+def assets(node, graph=GRAPH):
+    return {name: quads for name, quads in node.working(graph).items() if name != INDEX_ASSET}
 
 
 @pytest.fixture(params=["legacy", "current"])

@@ -11,15 +11,11 @@ from attrs import evolve
 from stigmem_openclaw.dkg.vocabulary import INDEX_ASSET, WM
 from stigmem_openclaw.errors import OpenClawConfigError
 
-from .conftest import GRAPH, current_only, legacy_only
+from .conftest import GRAPH, assets, current_only, legacy_only
 
 EMPTY = {"pending": 0, "set_aside": []}
 OPEN = "import sys; from stigmem_openclaw import OpenClawStigmemAdapter as A\n"
 OPEN += "memory = A.local(sys.argv[1]).memory\n"
-
-
-def assets(node, graph=GRAPH):
-    return {name: quads for name, quads in node.working(graph).items() if name != INDEX_ASSET}
 
 
 def backlog(report):
@@ -30,7 +26,7 @@ def backlog(report):
 def program(node, tmp_path):
     """Start a Python program on the first machine's database."""
     variables = {"DKG_DAEMON_URL": node.url, "DKG_AUTH_TOKEN": node.token}
-    variables |= {"DKG_WM_CONTEXT_GRAPH": GRAPH}
+    variables |= {"DKG_WM_CONTEXT_GRAPH": GRAPH, "DKG_TIMEOUT": "3600"}
     with ExitStack() as stack:
 
         def start(code):
@@ -68,7 +64,7 @@ def test_nothing_is_lost_while_the_node_is_down(node, memory):
 @legacy_only
 def test_a_program_ends_without_waiting_for_a_silent_node(node, machine, program):
     with node.hold("exists"):
-        assert program("memory.capture('kiln notes')").wait() == 0
+        assert program("memory.capture('kiln notes')").wait(60) == 0
         assert not assets(node)
     machine().flush()
     assert node.holds("kiln notes")

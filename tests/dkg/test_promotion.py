@@ -5,8 +5,7 @@ from stigmem_openclaw.errors import OpenClawInputError, OpenClawNotFoundError, O
 from stigmem_openclaw.memory.model import artifact_id
 
 from . import tools
-from .conftest import GRAPH, current_only, legacy_only
-from .test_outbox import assets
+from .conftest import GRAPH, assets, current_only, legacy_only
 
 TEXT = 'kiln "notes"\nC:\\glaze 😀'
 SHARE = "(promote|share)$"

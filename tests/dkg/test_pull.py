@@ -7,11 +7,10 @@ from stigmem_openclaw.errors import OpenClawNotFoundError
 from stigmem_openclaw.memory.model import artifact_id
 
 from . import tools
-from .conftest import GRAPH, legacy_only
+from .conftest import GRAPH, assets, legacy_only
 from .standin import MODES
 from .standin.node import SCHEMA, TYPE
 from .standin.store import quad
-from .test_outbox import assets
 
 AWKWARD = ' a "quote"\r\n\t\\n \0 é 😀 \u2028 graph } '
 
@@ -110,6 +109,7 @@ def test_the_artifact_tools_graphs_are_pulled_and_redacted(node, memory, store):
     plan = memory.get(artifact_id("plan"))
     assert (plan.status, plan.sensitivity) == ("review_needed", "confidential")
     memory.set_status(parent.id, "draft")
+    memory.flush()
     assert memory.pull()["known"] == 3
     assert memory.get(parent.id).status == "draft"
 
