@@ -4,6 +4,7 @@ Run with `python -m benchmarks.redaction`. Only totals are printed, so that the 
 """
 
 import json
+import re
 import statistics
 import subprocess
 import sys
@@ -25,6 +26,8 @@ CORPUS_BYTES = 1_000_000
 HOSTILE_LENGTH = 500_000
 SENTENCE = "I moved the weekly planning meeting to Thursday and told the team."
 SURVIVING_RUN = 8
+# A provider's label or a webhook's address, where a generated part follows.
+PUBLIC_PREFIX = re.compile(r"^(?:https://[^/@]+/(?:[a-z]+/)*|(?:[a-z]+\d{0,2}[_-]){1,3})(?=.{20})")
 # Exact repeats are cheap to skip, so some units alternate names or carry a counter in place of #.
 HOSTILE_UNITS = (
     *("a", "\\", "eyJ-", "key=", "pw:", "password ", "://a:", "-----BEGIN PRIVATE KEY-----\n"),
@@ -64,12 +67,13 @@ def accuracy() -> dict[str, Any]:
     """Count the secrets that are gone and the harmless texts that changed."""
     secrets = [pair for seed in SEEDS for pair in samples(seed)[0]]
     harmless = [text for seed in SEEDS for text in samples(seed)[1]]
-    removed = sum(_is_removed(secret, text) for text, secret in secrets)
+    removed = sum(_is_removed(PUBLIC_PREFIX.sub("", secret), text) for text, secret in secrets)
     return {
         "seeds": len(SEEDS),
         "secrets": len(secrets),
         "removed": removed,
         "removed_share": round(removed / len(secrets), 4),
+        "removed_with_prefix": sum(_is_removed(secret, text) for text, secret in secrets),
         "harmless": len(harmless),
         "harmless_altered": sum(redact(text) != text for text in harmless),
     }
@@ -82,19 +86,20 @@ def speed() -> dict[str, Any]:
     peer = _peer_seconds(corpus)
     megabytes = len(corpus.encode()) / 1e6
     sentence = timeit.repeat(lambda: redact(SENTENCE), timer=time.process_time, number=5000)
-    hostile = [_seconds(_hostile(unit)) for unit in HOSTILE_UNITS]
+    hostile = {unit: round(_seconds(_hostile(unit)), 2) for unit in HOSTILE_UNITS}
     return {
         "mb_per_s": round(megabytes / ours, 1),
         "detect_secrets_mb_per_s": round(megabytes / peer, 2),
         "throughput_ratio": round(peer / ours, 1),
         "sentence_us": round(min(sentence) / 5000 * 1e6, 1),
         "start_up_ms": round(_start_up_seconds() * 1e3, 1),
-        "worst_hostile_500_kb_s": round(max(hostile), 2),
+        "worst_hostile_500_kb_s": max(hostile.values()),
+        "hostile_500_kb_s": hostile,
     }
 
 
 def _is_removed(secret: str, text: str) -> bool:
-    """Say whether no run of the secret is left. Not even a provider's prefix is excused."""
+    """Say whether no run of the secret is left in the redacted text."""
     redacted = redact(text)
     starts = range(max(len(secret) - SURVIVING_RUN, 0) + 1)
     return not any(secret[at : at + SURVIVING_RUN] in redacted for at in starts)

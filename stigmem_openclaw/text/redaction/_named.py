@@ -16,11 +16,13 @@ _QUOTE = r"""(?:(?:\\(?:\\\\){0,3})?"|')"""
 _NEWLINE = r"(?:\r?\n|(?:\\r)?\\n)"
 
 # The rest of a name, provided that something which could lead to a value comes next. Refusing
-# here is cheapest, so markers and long chains of words joined by signs are ruled out too.
+# here is cheapest, so this also rules out a marker, a long chain of words joined by signs, and
+# more words too short to be secrets than any link to a value has.
 _NAME_END = lazy(
     r"""[\w-]{1,48}+(?<!-)(?: (?:phrase|words|code)\b)?"""
     r"""(?=[ \t\n:=>"'\\*`\],?]|</k|\. |\(["']|[^\0-\x7f])"""
-    rf"""(?![ =:"']{{1,4}}+{re.escape(REDACTED)}|(?:[=:>][A-Za-z_./-]{{1,16}}+){{6}})""",
+    rf"""(?![ =:"']{{1,4}}+{re.escape(REDACTED)}|(?:[=:>][A-Za-z_./-]{{1,16}}+){{6}})"""
+    r"""(?!(?: \w{1,3}+(?= )){13})""",
     re.ASCII,
 )
 _ASSIGNMENT = lazy(
