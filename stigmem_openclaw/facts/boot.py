@@ -36,7 +36,8 @@ def boot(
         key=lambda fact: fact.relation,
     )
     rules = (f for f in stated if f.entity in projects and f.relation == relations.CONSTRAINT)
-    constraints = sorted({(f.entity, f.value): f for f in rules}.values(), key=lambda f: f.entity)
+    distinct = {(fact.entity, fact.value.wording): fact for fact in rules}
+    constraints = sorted(distinct.values(), key=lambda fact: fact.entity)
 
     inbox = pending(held, agent)
     by_name = {name: fact for fact in held for name in fact.names}

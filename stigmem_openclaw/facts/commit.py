@@ -49,7 +49,7 @@ def commit(
     parts = store.append(session, [_renewed(part, history) for part in write.parts])
     slow = _payload(history) or time.monotonic() - started > marks.WRITE_SECONDS / 2
     head = write.head
-    if slow and all(fact.relation != head.relation for fact in history):
+    if _is_stale(head, history) or (slow and all(f.relation != head.relation for f in history)):
         head = evolve(head, confidence=marks.SLOW_WRITE)
     return [*store.append(session, [head]), *parts], True
 
@@ -115,13 +115,15 @@ def _claim(store: FactStore, session: str, write: Write, history: list[Fact]) ->
 
 
 def _renewed(part: Draft, history: Sequence[Fact]) -> Draft:
-    """A node cannot extend a fact, so a part that an earlier attempt left to age is said anew."""
-    if not part.valid_until or not history:
-        return part
-    fresh = clock.stamp(clock.parse(part.valid_until) - _REUSE_WITHIN)
-    if all((fact.valid_until or fresh) >= fresh for fact in history):
-        return part
-    return marks.distinct(part)
+    return marks.distinct(part) if _is_stale(part, history) else part
+
+
+def _is_stale(draft: Draft, history: Sequence[Fact]) -> bool:
+    """A node cannot extend a fact, so what an earlier attempt left to age must be said anew."""
+    if not draft.valid_until or not history:
+        return False
+    fresh = clock.stamp(clock.parse(draft.valid_until) - _REUSE_WITHIN)
+    return any((fact.valid_until or fresh) < fresh for fact in history)
 
 
 def _claims(history: Iterable[Fact]) -> list[Fact]:

@@ -37,7 +37,7 @@ def retract(writer: Writer, fact_id: str) -> OpenClawWriteResult:
         ended = [other for other in held if other.names[0] == fact.names[0]]
         if ended and fact.relation == relations.CONSTRAINT:
             # Boot shows a constraint once, however many agents stated it.
-            ended = [other for other in held if other.value == fact.value]
+            ended = [other for other in held if other.value.wording == fact.value.wording]
         written = store.append(session, [retraction(other, writer.source) for other in ended])
         return result(fact.entity, written, bool(written))
 

@@ -27,6 +27,11 @@ class Value:
             return "true" if self.v else "false"
         return "null" if self.v is None else str(self.v)
 
+    @property
+    def wording(self) -> tuple[str, str]:
+        """What the value says, whether its writer typed it as `string` or as `text`."""
+        return str(self), self.interpret_as
+
 
 @frozen(kw_only=True)
 class Draft:
