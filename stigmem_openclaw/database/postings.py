@@ -11,11 +11,12 @@ from collections import Counter
 from collections.abc import Container, Iterable, Mapping
 from typing import NamedTuple
 
-from ..text.ranking import PARTIAL, rarity, strength
+from ..text.ranking import PARTIAL, rarity, strength, usual_length
 from ..text.terms import is_prefix
 
 # Further repeats add almost nothing to a score, and would make long texts slow to search.
 _REPEATS = 6
+_PHRASE_BYTES = 20_000
 _LAST = "\U0010ffff"
 
 
@@ -62,7 +63,7 @@ class Shelf(NamedTuple):
 
     def _counts(self, term: str) -> Mapping[int, float]:
         exact = Counter(self._rows(term, term))
-        longer = self._rows(term + "a", term + _LAST) if is_prefix(term) else []
+        longer = self._rows(term + "0", term + _LAST) if is_prefix(term) else []
         return {**dict.fromkeys(longer, PARTIAL), **exact} if longer else exact
 
     def _rows(self, first: str, last: str) -> list[int]:
@@ -82,6 +83,20 @@ def totals(matches: Iterable[Match]) -> dict[int, float]:
         for row, n in counts.items():
             scores[row] = scores.get(row, 0) + worth[n]
     return scores
+
+
+def bm25(matches: Iterable[Match], sizes: Mapping[int, int]) -> dict[int, float]:
+    """Score the rows whose sizes are given."""
+    scores, usual = dict.fromkeys(sizes, 0.0), usual_length(sizes.values())
+    for weight, counts in matches:
+        for row in sizes.keys() & counts.keys():
+            scores[row] += weight * strength(counts[row], sizes[row] / usual)
+    return scores
+
+
+def holds_phrase(column: str) -> str:
+    """Return SQL that is true where a row has its parameter verbatim. Huge rows are not read."""
+    return f"CASE WHEN size <= {_PHRASE_BYTES} THEN ifnull(instr(lower({column}), lower(?)), 0) END"
 
 
 def top(scores: Mapping[int, float], count: int) -> list[int]:

@@ -1,37 +1,30 @@
 """Ranking artifacts. Each stands alone: BM25 on its own words, and nothing from its neighbours."""
 
 import json
-import sqlite3
 
-from ..database.postings import Match, top, totals
-from ..text.ranking import strength
+from ..database.postings import Shelf, bm25, holds_phrase, top, totals
+from ..text.ranking import VERBATIM
+from ..text.terms import phrase_of, query_weights
 
 _SHORTLIST = 100
 
 
 def best(
-    db: sqlite3.Connection, matches: list[Match], where: str, values: list[str], limit: int
+    shelf: Shelf, query: str, where: str, values: list[str], limit: int
 ) -> list[tuple[int, float]]:
     """Return (seq, score) for the best artifacts that pass the filter `where`."""
-    sizes = _shortlist(db, totals(matches), where, values, limit)
-    usual = sorted(sizes.values())[len(sizes) // 2] if sizes else 1
-    scores = dict.fromkeys(sizes, 0.0)
-    for weight, counts in matches:
-        for seq in sizes.keys() & counts.keys():
-            scores[seq] += weight * strength(counts[seq], sizes[seq] / usual)
-    return [(seq, scores[seq]) for seq in top(scores, limit)]
-
-
-def _shortlist(
-    db: sqlite3.Connection, scores: dict[int, float], where: str, values: list[str], limit: int
-) -> dict[int, int]:
-    """Return the sizes of the likeliest hits. Most filters pass most hits: try a few first."""
-    wanted = _SHORTLIST + limit
+    matches = shelf.matches(query_weights(query))
+    rough, phrase, wanted = totals(matches), phrase_of(query), _SHORTLIST + limit
     sql = f"""
-        SELECT seq, size FROM (SELECT value FROM json_each(?)) CROSS JOIN artifacts ON seq = value
+        SELECT seq, size, {holds_phrase("content")}
+        FROM (SELECT value FROM json_each(?)) CROSS JOIN artifacts ON seq = value
         WHERE {where} LIMIT ?"""
-    for tried in (wanted, len(scores)):
-        sizes = dict(db.execute(sql, [json.dumps(top(scores, tried)), *values, wanted]))
-        if len(sizes) >= limit or tried >= len(scores):
+    # Most filters pass most hits, so filter a shortlist before filtering every match.
+    for tried in (wanted, len(rough)):
+        likely = json.dumps(top(rough, tried))
+        rows = shelf.db.execute(sql, [phrase, likely, *values, wanted]).fetchall()
+        if len(rows) >= limit or tried >= len(rough):
             break
-    return sizes
+    plain = bm25(matches, {seq: size for seq, size, _ in rows})
+    scores = {seq: plain[seq] * (VERBATIM if verbatim else 1) for seq, _, verbatim in rows}
+    return [(seq, scores[seq]) for seq in top(scores, limit)]

@@ -7,7 +7,6 @@ from typing import Any
 
 from attrs import asdict, evolve, frozen
 
-from ..text.terms import query_weights
 from . import artifact_search
 from .model import RETIRED, Artifact, Provenance, StatusChange
 from .words import WordIndex
@@ -76,8 +75,7 @@ def newest(
 def best(
     db: sqlite3.Connection, space: str, query: str, selection: Selection, limit: int
 ) -> list[Artifact]:
-    matches = WORDS.shelf(db, space).matches(query_weights(query))
-    hits = artifact_search.best(db, matches, *selection.where(space), limit)
+    hits = artifact_search.best(WORDS.shelf(db, space), query, *selection.where(space), limit)
     rows = ((db.execute(f"{_SELECT} WHERE seq = ?", (seq,)).fetchone(), s) for seq, s in hits)
     return [_artifact(row, score) for row, score in rows]
 
@@ -88,10 +86,9 @@ def stream(db: sqlite3.Connection) -> Iterator[Artifact]:
 
 
 def insert(db: sqlite3.Connection, artifact: Artifact) -> None:
-    provenance = asdict(artifact.provenance, filter=lambda _, value: bool(value))
     seq = db.execute(
         f"INSERT INTO artifacts ({', '.join(_PLAIN)}, provenance) VALUES (?{',?' * len(_PLAIN)})",
-        [*(getattr(artifact, name) for name in _PLAIN), json.dumps(provenance, ensure_ascii=False)],
+        [*(getattr(artifact, name) for name in _PLAIN), _provenance(artifact)],
     ).lastrowid
     assert seq is not None
     WORDS.add(db, artifact.space, seq, _searchable(artifact))
@@ -99,12 +96,12 @@ def insert(db: sqlite3.Connection, artifact: Artifact) -> None:
 
 
 def update(db: sqlite3.Connection, artifact: Artifact) -> None:
-    """Store what can change: the labels, and further links and status changes."""
+    """Store what can change: the labels, the tool calls, and further links and status changes."""
     changing = ("type", "status", "sensitivity", "modified_at", "shared_as")
     seq = _seq(db, artifact)
     db.execute(
-        f"UPDATE artifacts SET {' = ?, '.join(changing)} = ? WHERE seq = ?",
-        [*(getattr(artifact, name) for name in changing), seq],
+        f"UPDATE artifacts SET {' = ?, '.join(changing)} = ?, provenance = ? WHERE seq = ?",
+        [*(getattr(artifact, name) for name in changing), _provenance(artifact), seq],
     )
     _add_details(db, seq, artifact)
 
@@ -120,6 +117,11 @@ def with_status(artifact: Artifact, status: str, at: str) -> Artifact:
         return artifact
     history = (*artifact.status_history, StatusChange(at, status))
     return evolve(artifact, status=status, modified_at=at, status_history=history)
+
+
+def _provenance(artifact: Artifact) -> str:
+    given = asdict(artifact.provenance, filter=lambda _, value: bool(value))
+    return json.dumps(given, ensure_ascii=False)
 
 
 def _seq(db: sqlite3.Connection, artifact: Artifact) -> int:

@@ -4,26 +4,44 @@ import json
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
-from ..database.postings import Match, Shelf, top, totals
+from ..database.postings import Match, Shelf, bm25, holds_phrase, top, totals
 from ..text import cues
 from ..text.dates import period_in
-from ..text.ranking import strength
-from ..text.terms import query_weights, query_words, terms, word_terms
+from ..text.ranking import VERBATIM, strength
+from ..text.terms import phrase_of, query_weights, query_words, word_terms
 from . import turn_marks, turns
 from .model import Turn
 
 # The share of a term's score that a turn lends to those around it, by their distance.
 _LENT = ((0, 1.0), (1, 0.4), (-1, 0.3), (2, 0.4), (-2, 0.3))
-_LENT_BY_QUESTION = ((0, 0.9), (1, 0.9), *_LENT[2:])
+_LENT_BY_QUESTION = ((0, 1.0), (1, 0.9), *_LENT[2:])
+_FURTHER_LOANS = 0.4
 _CONVERSATION = 0.5
 _DATE_ALONE = 0.2
 _NAMED_SPEAKER = 2.0
+_SPEAKER_AS_KEYWORD = 1.2
 _WANTED_CUE = {cues.TELLS_TIME: 1.5, cues.NAMES: 1.2}
 _NEWS = 0.2
 _LONG_BYTES = 2_000
+_READ = 2_000
 _LENDERS = 300
-_SHORTLIST = 60
+_SHORTLIST = 40
+
+
+class _Candidate(NamedTuple):
+    place: int
+    speaker: str
+    cues: int
+    size: int
+    verbatim: int | None
+
+    def gain(self, asked: Mapping[str, float], for_speaker: float) -> float:
+        """What the turn earns by holding the query as typed, or else by its speaker's name."""
+        if self.verbatim:
+            return VERBATIM
+        return 1 if asked.keys().isdisjoint(turn_marks.names(self.speaker)) else for_speaker
 
 
 def best(
@@ -39,14 +57,11 @@ def best(
 
 def _by_keywords(shelf: Shelf, query: str, span: range | None, limit: int) -> dict[int, float]:
     """Score only turns that match, each on its own words."""
-    matches = _within(shelf.matches(query_weights(query)), span)
-    shortlist = top(totals(matches), _SHORTLIST + limit)
-    asked, scores = set(terms(query[:_LONG_BYTES])), {}
-    for place, speaker, _, size in _traits(shelf.db, shortlist):
-        length = max(size / _LONG_BYTES, 0.5 + size / _LONG_BYTES / 2)
-        score = sum(w * strength(counts[place], length) for w, counts in matches if place in counts)
-        scores[place] = score * (1 + _NEWS * (not asked.isdisjoint(turn_marks.names(speaker))))
-    return scores
+    weights = query_weights(query)
+    matches = _within(shelf.matches(weights), span)
+    shortlist = _candidates(shelf.db, top(totals(matches), _SHORTLIST + limit), query)
+    scores = bm25(matches, {turn.place: turn.size for turn in shortlist})
+    return {t.place: scores[t.place] * t.gain(weights, _SPEAKER_AS_KEYWORD) for t in shortlist}
 
 
 def _by_question(shelf: Shelf, query: str, span: range | None, limit: int) -> dict[int, float]:
@@ -60,19 +75,18 @@ def _by_question(shelf: Shelf, query: str, span: range | None, limit: int) -> di
     matches = [match.among(lenders) for match in matches] if len(own) > len(lenders) else matches
     asking = _asking(shelf.db, lenders)
     scores = _with_dates(_in_context(matches, asking), dates, limit)
-    # Up to half of the places may lie beyond the end of a conversation.
-    shortlist = _traits(shelf.db, top(scores, _SHORTLIST + 3 * (limit - 1)))
+    # Loans also go to places beyond the ends of a conversation: up to four for each turn.
+    shortlist = _candidates(shelf.db, top(scores, _SHORTLIST + 5 * limit), query)
     wanted = cues.cues_wanted(query)
-    named = {row[1]: not weights.keys().isdisjoint(turn_marks.names(row[1])) for row in shortlist}
     return {
-        place: scores[place] * _fit(place, flags, size, wanted) * _NAMED_SPEAKER ** named[speaker]
-        for place, speaker, flags, size in shortlist
+        turn.place: scores[turn.place] * _fit(turn, wanted) * turn.gain(weights, _NAMED_SPEAKER)
+        for turn in shortlist
     }
 
 
 def _subject(shelf: Shelf, query: str, weights: Mapping[str, float]) -> list[Match]:
     """Match all but the names of speakers: people seldom say their own, and are greeted by it."""
-    capitals = (word_terms(word)[0] for word in query_words(query[:_LONG_BYTES]) if word.istitle())
+    capitals = (word_terms(word)[0] for word in query_words(query[:_READ]) if word.istitle())
     names = {term for term in capitals if term in weights and turn_marks.is_person(shelf, term)}
     matches = shelf.matches({term: w for term, w in weights.items() if term not in names})
     return matches or shelf.matches({t: 1 for n in names for t in (n, turn_marks.SPEAKER + n)})
@@ -83,7 +97,7 @@ def _within(matches: list[Match], span: range | None) -> list[Match]:
 
 
 def _dated(shelf: Shelf, query: str, span: range | None) -> dict[int, float]:
-    period = period_in(query[:_LONG_BYTES])
+    period = period_in(query[:_READ])
     dates = turn_marks.close_to(shelf, period) if period else {}
     return dates if span is None else {p: fit for p, fit in dates.items() if p in span}
 
@@ -103,11 +117,12 @@ def _in_context(matches: list[Match], asking: set[int]) -> dict[int, float]:
 def _shares(counts: Mapping[int, float], asking: set[int]) -> dict[int, float]:
     """Spread one term. Loans after the largest count less, so covering more terms wins."""
     shares: dict[int, float] = {}
+    further = _FURTHER_LOANS
     for place, n in counts.items():
         held = strength(n)
         for offset, lent in _LENT_BY_QUESTION if place in asking else _LENT:
             new, old = held * lent, shares.get(place + offset, 0)
-            shares[place + offset] = new + 0.4 * old if new > old else old + 0.4 * new
+            shares[place + offset] = new + further * old if new > old else old + further * new
     return shares
 
 
@@ -118,25 +133,27 @@ def _with_dates(scores: dict[int, float], dates: dict[int, float], limit: int) -
     return scores
 
 
-def _fit(place: int, flags: int, size: int, wanted: int) -> float:
+def _fit(turn: _Candidate, wanted: int) -> float:
     """How likely a turn is to be an answer, whatever its words.
 
     News comes early in a conversation and says when it happened. Long turns match by chance.
     """
-    fit = 1 + _NEWS / (1 + place % turns.POSITIONS / 3)
-    if flags & cues.TELLS_TIME:
+    fit = 1 + _NEWS / (1 + turn.place % turns.POSITIONS / 3)
+    if turn.cues & cues.TELLS_TIME:
         fit *= 1 + _NEWS
     for cue, gain in _WANTED_CUE.items():
-        if flags & wanted & cue:
+        if turn.cues & wanted & cue:
             fit *= gain
-    return fit if size <= _LONG_BYTES else fit * float((_LONG_BYTES / size) ** 0.2)
+    return fit if turn.size <= _LONG_BYTES else fit * strength(1, turn.size / _LONG_BYTES)
 
 
-def _traits(db: sqlite3.Connection, places: Iterable[int]) -> list[tuple[int, str, int, int]]:
-    return db.execute(
-        "SELECT place, speaker, cues, size FROM json_each(?) CROSS JOIN turns ON place = value",
-        (json.dumps(list(places)),),
-    ).fetchall()
+def _candidates(db: sqlite3.Connection, places: list[int], query: str) -> list[_Candidate]:
+    rows = db.execute(
+        f"SELECT place, speaker, cues, size, {holds_phrase('text')}"
+        " FROM json_each(?) CROSS JOIN turns ON place = value",
+        (phrase_of(query), json.dumps(places)),
+    )
+    return list(map(_Candidate._make, rows))
 
 
 def _asking(db: sqlite3.Connection, places: Iterable[int]) -> set[int]:

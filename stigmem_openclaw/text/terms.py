@@ -9,14 +9,14 @@ from Stemmer import Stemmer
 from .irregular import BASES
 
 QUERY_TERMS = 64
-LITERAL = "="
+_LITERAL = "="
 
 _STOP = """a about after again all also am an and any are as at be been before being both but by
     can could d did do does doing for from had has have having he her hers him his how i if in into
     is it its just ll m me my of on or our ours re s she should so some such t than that the their
     theirs them then there these they this those to too us ve very was we were what when where
     which while who whom whose why will with would you your yours"""
-_STOP_WORDS = frozenset(_STOP.split())
+STOP_WORDS = frozenset(_STOP.split())
 # These frame a question more often than they name its subject.
 _LIGHT = "describ feel get go kind like make mani mention much recent say sort take tell thing think type use"  # noqa: E501
 _LIGHT_TERMS = frozenset(_LIGHT.split())
@@ -31,6 +31,7 @@ _COMPOUND = re.compile(
     r"|[A-Z]?[a-z]++[A-Z][A-Za-z0-9]*+)"
 )
 _LITERAL_LENGTH = 200
+_PHRASE_LENGTH = 1_000
 _LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "ı": "i"})
 _stem = Stemmer("english").stemWord
 
@@ -61,7 +62,7 @@ def query_words(query: str) -> list[str]:
     telling = [
         word
         for word in found
-        if word.lower() not in _STOP_WORDS or (len(word) > 1 and word.isupper() and not shouted)
+        if word.lower() not in STOP_WORDS or (len(word) > 1 and word.isupper() and not shouted)
     ]
     return telling or found
 
@@ -82,13 +83,20 @@ def query_terms(query: str) -> list[str]:
     return list(query_weights(query))
 
 
+def phrase_of(query: str) -> str | None:
+    """Return the query if it is more than a word, so that finding it verbatim says something."""
+    phrase = query.strip(' "“”?？')
+    found = words(phrase) if len(phrase) <= _PHRASE_LENGTH else []
+    return phrase if len(found) > 1 or any(map(is_unspaced, found)) else None
+
+
 def is_prefix(term: str) -> bool:
     """Whether a query term also finds the longer terms that start with it."""
     return len(term) >= 4 and term.isalpha()
 
 
 def is_unspaced(word: str) -> bool:
-    return not word.isascii() and re.match(f"[{_UNSPACED}]", word) is not None
+    return word >= "\u0e00" and re.match(f"[{_UNSPACED}]", word) is not None
 
 
 def word_terms(word: str) -> tuple[str, ...]:
@@ -129,7 +137,7 @@ def _weight(term: str, word: str) -> float:
 def _literals(text: str) -> list[str]:
     """Return identifiers and paths as spelled, to set them apart from their words in prose."""
     found = _COMPOUND.findall(unicodedata.normalize("NFKC", text))
-    return [LITERAL + form for compound in found for form in _forms(compound[-_LITERAL_LENGTH:])]
+    return [_LITERAL + form for compound in found for form in _forms(compound[-_LITERAL_LENGTH:])]
 
 
 def _forms(compound: str) -> list[str]:
