@@ -1,5 +1,6 @@
 """The command that builds the ClawHub skill bundle."""
 
+import shlex
 from pathlib import Path
 
 from ..hosts.skill.build import NAME, build
@@ -8,7 +9,7 @@ from .command import Args, Command, argument, report
 
 def _build(args: Args) -> None:
     folder = build(args.folder or Path("dist", "skill", NAME))
-    advice = f"Add it with: openclaw skills install {folder}"
+    advice = f"Add it with: openclaw skills install {shlex.quote(str(folder))}"
     report(args, {"folder": str(folder)}, f"Wrote {folder}\n{advice}")
 
 

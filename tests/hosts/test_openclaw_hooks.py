@@ -150,6 +150,7 @@ def kept(adapter):
         {**CLI, **route("222")},
         {"sessionKey": "agent:main:explicit:work"},
         {"sessionKey": "agent:main:dashboard:1", "channel": "webchat"},
+        {**CLI, "channel": "webchat", "senderId": "cli", "channelContext": {"sender": {}}},
         HEARTBEAT,
         {**HEARTBEAT, **route("111")},
     ],
@@ -165,6 +166,7 @@ def test_the_owner_is_recognised(host, context):
         GROUP,
         chat("222", MAIN),
         chat("*"),
+        chat("cli"),
         {**OWNER, "channel": "discord"},
         {**chat("111", "agent:main:slack:channel:c1"), "chatId": "c1"},
         {**chat("111", "global"), "chatId": "-5"},
@@ -260,6 +262,15 @@ def test_a_message_between_sessions_needs_the_owner_at_both_ends(host):
     assert not host.is_owner(relayed(GUEST["sessionKey"], MAIN))
 
 
+def test_a_change_of_owner_takes_effect(host):
+    heartbeat = {**HEARTBEAT, **route("222"), "sessionKey": GUEST["sessionKey"]}
+    assert not host.is_owner(GUEST)
+    host.config["commands"]["ownerAllowFrom"] = ["222"]
+    assert host.is_owner(GUEST) and host.is_owner(heartbeat)
+    host.config["commands"]["ownerAllowFrom"] = []
+    assert not host.is_owner(heartbeat)
+
+
 def test_a_cron_job_can_be_declared_the_owners(start):
     assert start(ownerCronJobs=["job"]).is_owner(CRON)
     assert not start(ownerCronJobs=["other"]).is_owner(CRON)
@@ -321,7 +332,9 @@ def test_some_runs_are_never_captured(host, kept, context):
 def test_our_own_text_is_not_captured(host, kept):
     injected = host.prompt(CLI)["appendSystemContext"]
     result = json.dumps(host.tool(CLI, "search_working_memory", query="launch"))
-    host.turn(CLI, f"{injected}\n{result}")
+    tool = {"id": "openclaw:stigmem-openclaw:search_working_memory"}
+    wrapped = json.dumps({"tool": tool, "result": {"content": [{"text": result}]}}, indent=2)
+    host.turn(CLI, f"{injected}\n{result}\n{wrapped}\n{json.dumps(result)}")
     assert not kept()
 
 

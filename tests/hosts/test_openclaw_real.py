@@ -54,6 +54,10 @@ def assert_nothing_of_the_owners(exchange):
     assert [word for word in (PREFERENCE, ARTIFACT, HANDOFF) if word in sent] == []
 
 
+def succeeded(exchange):
+    return json.loads(json.loads(exchange.result)["result"]["content"][0]["text"])["success"]
+
+
 def report_back(host, word):
     """The request in which a subagent's answer with `word` reaches the session that began it."""
     reports = lambda: [e for e in host.peers.exchanges if word in e.prompt]  # noqa: E731
@@ -71,9 +75,9 @@ def host(tmp_path_factory):
 
 def test_the_owner_boots_with_an_unchanging_prompt(host):
     first, second = host.chat(say("One."), OWNER), host.chat(say("Two."), OWNER)
-    directive, _, summary = first.system.partition(SYSTEM_PROMPT_DIRECTIVE)
+    before, _, summary = first.system.partition(SYSTEM_PROMPT_DIRECTIVE)
     assert PREFERENCE in summary and HANDOFF in summary and CLOSE in summary
-    assert PREFERENCE not in directive
+    assert PREFERENCE not in before
     assert first.system == second.system
 
 
@@ -105,7 +109,7 @@ def test_others_have_their_own_memory_and_none_of_the_owners(host, sender, chat,
 
     assert_nothing_of_the_owners(host.chat(search(), sender, chat))
     refused = host.chat(call("boot"), sender, chat)
-    assert json.loads(refused.result)["success"] is False
+    assert "for the owner only" in refused.result
     assert_nothing_of_the_owners(refused)
 
 
@@ -123,7 +127,7 @@ def test_a_guests_nested_subagent_gets_nothing_of_the_owners(host):
     task = search()
     host.chat(call("sessions_spawn", task=call("sessions_spawn", task=task)), GUEST)
     exchange = host.exchange(task)
-    assert json.loads(exchange.result)["success"] is True
+    assert succeeded(exchange)
     assert_nothing_of_the_owners(exchange)
 
 
@@ -141,18 +145,24 @@ def test_the_owners_subagent_and_its_report_have_the_owners_memory(host):
     assert PREFERENCE in report_back(host, f"site is {ARTIFACT}").system
 
 
+def test_a_heartbeat_to_the_owner_boots(host):
+    script = say("HEARTBEAT_OK")
+    host.run("system", "event", "--mode", "now", "--text", script)
+    assert PREFERENCE in host.exchange(script).system
+
+
 def test_a_cron_job_gets_nothing_of_the_owners(host):
     script = search()
     job = ("--at", "1s", "--session", "isolated", "--no-deliver", "--name", "job")
     host.run("cron", "add", *job, "--message", script)
     exchange = host.exchange(script)
-    assert json.loads(exchange.result)["success"] is True
+    assert succeeded(exchange)
     assert_nothing_of_the_owners(exchange)
 
 
 def test_install_repeats_and_is_undone_around_the_users_own_settings(tmp_path):
-    """The one turn runs without a Gateway, behind tool search and a profile that hides plugins."""
-    tools = {"profile": "coding", "alsoAllow": ["tts"]}
+    """The one turn runs without a Gateway, or tool search, under a profile that hides plugins."""
+    tools = {"profile": "coding", "alsoAllow": ["tts"], "toolSearch": False}
     with OpenClaw(tmp_path, tools=tools) as host:
         before = json.loads(host.config.read_text())
         host.config.write_text(f"// In JSON5.\n{json.dumps(before)}")
@@ -162,13 +172,12 @@ def test_install_repeats_and_is_undone_around_the_users_own_settings(tmp_path):
         at(config, ENTRY)["config"] = {"capture": {"minContentLength": 5}, "authorId": "me"}
         del at(config, ENTRY)["hooks"]
         host.config.write_text(json.dumps(config))
-        assert "opt-in" in host.ours("status", check=False)
+        assert "opt-in" in host.ours("status")
         host.ours("install", "openclaw", "--yes")
         assert "opt-in" not in host.ours("status")
 
         fill(host)
-        script = call("tool_call", id="search_working_memory", args={"query": "launch site"})
-        exchange = host.turn(script, "--local")
+        exchange = host.turn(search(), "--local")
         assert PREFERENCE in exchange.system and ARTIFACT in exchange.result
         [kept] = wait_for(lambda: captured(host, "returned"), "the capture")
         assert kept.provenance.author == "me"

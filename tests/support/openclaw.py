@@ -15,7 +15,7 @@ from .node import ROOT, free_port
 from .scripted import Peers
 
 OWNER, GUEST, GROUP = 111, 222, -1000000000333
-PATIENCE = 120
+PATIENCE = 300
 _QUIET = {
     "DO_NOT_TRACK": "1",
     "OPENCLAW_OFFLINE": "1",
@@ -69,9 +69,9 @@ class OpenClaw:
     def run(self, *words):
         return self._run("openclaw", *words)
 
-    def ours(self, *words, check=True):
+    def ours(self, *words):
         """Run this project's command as the same user would."""
-        return self._run(sys.executable, "-m", "stigmem_openclaw", *words, check=check)
+        return self._run(sys.executable, "-m", "stigmem_openclaw", *words)
 
     def turn(self, script, *options):
         """Send a message from the command line; return the model's last request for it."""
@@ -121,11 +121,11 @@ class OpenClaw:
     def _options(self):
         return {"env": self.env, "cwd": self.folder, "stdin": subprocess.DEVNULL}
 
-    def _run(self, *command, check=True):
+    def _run(self, *command):
         done = subprocess.run(
             command, capture_output=True, text=True, timeout=PATIENCE, **self._options()
         )
-        assert done.returncode == 0 or not check, done.stdout + done.stderr
+        assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
     def _settings(self):
@@ -169,7 +169,6 @@ class OpenClaw:
                 "providers": {"scripted": provider},
             },
             "agents": {"defaults": agent},
-            "tools": {"toolSearch": False},
             "commands": {"ownerAllowFrom": [f"telegram:{OWNER}"]},
             "channels": {"telegram": telegram},
         }

@@ -28,7 +28,7 @@ def say(text):
 
 
 def call(tool, /, **arguments):
-    """A message that makes the model call a tool, and then repeat its result."""
+    """A message that makes the model call a tool, through tool search if need be, and echo it."""
     return _order(tool=tool, arguments=arguments)
 
 
@@ -66,7 +66,10 @@ class Exchange:
         order = json.loads(bytes.fromhex(_ORDER.fullmatch(self.order)[1]))
         if "say" in order:
             return {"content": order["say"]}
-        function = {"name": order["tool"], "arguments": json.dumps(order["arguments"])}
+        name, arguments = order["tool"], order["arguments"]
+        if name not in (tool["function"]["name"] for tool in self.body["tools"]):
+            name, arguments = "tool_call", {"id": name, "args": arguments}
+        function = {"name": name, "arguments": json.dumps(arguments)}
         return {
             "tool_calls": [{"index": 0, "id": call_id, "type": "function", "function": function}]
         }

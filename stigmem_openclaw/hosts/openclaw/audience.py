@@ -6,7 +6,7 @@ and tool calls arrive bare, so the ledger carries the answer over to them:
     run      the space of a run, for its answer
     latest   the space of a session's latest run, for its tool calls and the subagents it starts
     holder   who has spoken in a session, or that several have
-    chat     who is at the other end of a chat
+    chat     the sender at the other end of a chat; empty for a group
     parent   the session and space that started a subagent
 """
 
@@ -36,9 +36,10 @@ class Audiences:
             self._await_parent(run)
         space = self._space(run)
         if _spoken(run) and not space.startswith(_UNKNOWN):
-            self._ledger.claim("holder", run.session, value=space, disputed=_SEVERAL)
+            disputed = space if run.exclusive else _SEVERAL
+            self._ledger.claim("holder", run.session, value=space, disputed=disputed)
         if run.sender and run.chat:
-            self._ledger.claim("chat", run.place, run.chat, value=space, disputed=_SEVERAL)
+            self._ledger.put("chat", run.place, run.chat, value=run.sender if run.direct else "")
         if run.id:
             self._ledger.put("run", run.id, run.session, value=space)
         self._ledger.put("latest", run.session, value=[space, run.sender, _spoken(run)])
@@ -93,8 +94,8 @@ class Audiences:
     def _reaches_owner_only(self, run: Run) -> bool:
         if run.internal:
             return True
-        known = self._ledger.get("chat", run.place, run.chat)
-        return bool(known == OWNER or (known is None and run.names_owner(run.chat)))
+        sender = self._ledger.get("chat", run.place, run.chat)
+        return run.names_owner(run.chat if sender is None else sender)
 
     def _await_parent(self, run: Run) -> None:
         """OpenClaw starts a subagent just before it announces it."""

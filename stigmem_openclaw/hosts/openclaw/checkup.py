@@ -8,7 +8,7 @@ from typing import Any
 from ..._version import __version__
 from ...errors import OpenClawConfigError
 from .changes import DM_SCOPE, ENTRY, OPT_IN, list_that_hides_tools
-from .config import at, config_file, folds_groups
+from .config import at, config_file, folds_direct_chats, folds_groups
 
 _AGAIN = "run `stigmem-openclaw install openclaw` again"
 
@@ -45,9 +45,9 @@ def _of_host(config: object) -> Iterator[str]:
             yield f"{switch} is false, so memory does not reach the prompt"
     if path := list_that_hides_tools(config):
         yield f"{path} does not name the plugin, so its tools are hidden: {_AGAIN}"
-    if at(config, DM_SCOPE) in (None, "main"):
+    if folds_direct_chats(config):
         yield (
-            "all direct chats share one history, in which other senders can read what the owner "
+            "direct chats share one history, in which other senders can read what the owner "
             f"was told: set {DM_SCOPE} to per-channel-peer"
         )
     if folds_groups(config):

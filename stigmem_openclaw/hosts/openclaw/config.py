@@ -51,8 +51,16 @@ def nested(values: Mapping[str, object]) -> dict[str, Any]:
 
 def folds_groups(config: object) -> bool:
     """Whether some group may be routed into the main session."""
-    routes = [config, *(at(config, "bindings") or ())]
-    return any(at(route, "session.groupScope") == "main" for route in routes)
+    return "main" in _scopes(config, "groupScope")
+
+
+def folds_direct_chats(config: object) -> bool:
+    """Whether some direct chat may be routed into the main session, as all are by default."""
+    return at(config, "session.dmScope") is None or "main" in _scopes(config, "dmScope")
+
+
+def _scopes(config: object, name: str) -> list[object]:
+    return [at(route, f"session.{name}") for route in (config, *(at(config, "bindings") or ()))]
 
 
 def _load(path: Path, depth: int) -> Any:

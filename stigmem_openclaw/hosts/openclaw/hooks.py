@@ -1,5 +1,6 @@
 """What the plugin does at each of OpenClaw's hooks, and for a tool call."""
 
+import re
 import sys
 import threading
 from collections.abc import Mapping
@@ -14,6 +15,8 @@ from ...memory.model import DEFAULT_SPACE as OWNER
 from ...text.fence import SYSTEM_PROMPT_DIRECTIVE
 from .. import tools
 from ..capture import capture_answer
+from ..tools.results import strip_results
+from . import PLUGIN_ID
 from .audience import Audiences, is_outsider
 from .ledger import Ledger
 from .runs import Run
@@ -23,6 +26,10 @@ if TYPE_CHECKING:
     from ...memory.api import Memory
 
 Fields = Mapping[str, Any]
+# Behind OpenClaw's tool search, the model sees our result as a string inside an envelope.
+_WRAPPED_RESULT = re.compile(
+    rf'\{{\s*"tool":\s*\{{\s*"id":\s*"openclaw:{PLUGIN_ID}:|"\{{\\"success\\": \w+, \\"untrusted'
+)
 
 
 class Plugin:
@@ -99,6 +106,7 @@ class Plugin:
         memory = self._memory(space, run)
         workspace = self._settings.text("workspaceDir") or run.workspace
         settings = evolve(self._capture, workspace=workspace if space == OWNER else None)
+        answer = strip_results(answer, _WRAPPED_RESULT)
         capture_answer(memory, answer, settings, conversation=run.conversation or None)
 
     def _skips(self, trigger: str) -> bool:

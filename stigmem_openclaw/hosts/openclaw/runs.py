@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from attrs import frozen
 
-from .config import at, folds_groups
+from .config import at, folds_direct_chats, folds_groups
 
 # The parts of OpenClaw's context and configuration that the shim passes on.
 CONTEXT = (
@@ -18,6 +18,8 @@ CONTEXT = (
 CONFIG = ("commands", "session", "bindings")
 
 _INTERNAL_CHANNELS = ("", "webchat", "internal", "heartbeat")
+# OpenClaw's command line and apps give the name of the program as the sender.
+_OWN_CLIENT = re.compile(r"cli|openclaw-(?:macos|linux|ios|watchos|android)")
 _MAIN = re.compile(r"agent:[^:]+:[^:]+(?::thread:.+|:heartbeat)?")
 _CONSOLE = re.compile(r"agent:[^:]+:(?:dashboard|explicit):.+")
 _DIRECT = re.compile(r"agent:[^:]+:(?:[^:]+:){0,2}(?:direct|dm):.+")
@@ -50,6 +52,7 @@ class Run:
     host_says_owner: bool | None
     owners: frozenset[str]
     groups_folded: bool
+    direct_chats_folded: bool
 
     @classmethod
     def parse(cls, context: Mapping[str, Any], config: Mapping[str, Any]) -> Self:
@@ -57,6 +60,7 @@ class Run:
             return next((str(value) for path in paths if (value := at(context, path))), "")
 
         channel = first("channel", "messageChannel", "requester.channel").lower()
+        sender = first("senderId", "requesterSenderId", "requester.senderId")
         origin = first("inputProvenance.kind") or "external_user"
         owners = at(config, "commands.ownerAllowFrom") or ()
         return cls(
@@ -70,13 +74,14 @@ class Run:
             chat=first("chatId", "nativeChannelId", "deliveryContext.to").removeprefix(
                 f"{channel}:"
             ),
-            sender=first("senderId", "requesterSenderId", "requester.senderId"),
+            sender="" if channel == "webchat" and _OWN_CLIENT.fullmatch(sender) else sender,
             inbound=bool(first("channelContext")),
             relayed=origin != "external_user" or first("runId").startswith("announce:"),
             source=first("inputProvenance.sourceSessionKey"),
             host_says_owner=at(context.get("requester", context), "senderIsOwner"),
-            owners=frozenset(_owner(str(entry)) for entry in owners) - {"*", ""},
+            owners=frozenset(_owner(str(entry)) for entry in owners) - {"*"},
             groups_folded=folds_groups(config),
+            direct_chats_folded=folds_direct_chats(config),
         )
 
     @property
@@ -103,6 +108,13 @@ class Run:
         return bool(_MAIN.fullmatch(self.session) or _CONSOLE.fullmatch(self.session))
 
     @property
+    def exclusive(self) -> bool:
+        """Whether routing keeps the session to one party."""
+        if _MAIN.fullmatch(self.session):
+            return not (self.groups_folded or self.direct_chats_folded)
+        return bool(_DIRECT.fullmatch(self.session) or _ROOM.fullmatch(self.session))
+
+    @property
     def subagent(self) -> str | None:
         found = _SUBAGENT.fullmatch(self.session)
         return found[1] if found else None
@@ -117,7 +129,7 @@ class Run:
         return bool(_INCOGNITO.fullmatch(self.session.lower()))
 
     def names_owner(self, id: str) -> bool:
-        return not self.owners.isdisjoint((_owner(id), f"{self.channel}:{id}"))
+        return bool(id) and not self.owners.isdisjoint((_owner(id), f"{self.channel}:{id}"))
 
 
 def _owner(entry: str) -> str:
