@@ -28,12 +28,13 @@ def node_programs():
 class Node:
     """With `auth`, `key` belongs to `owner`. Further keywords are STIGMEM_* settings."""
 
-    def __init__(self, folder, *, auth=True, owner="agent:a", **settings):
+    def __init__(self, folder, *, auth=True, owner="agent:a", permissions=None, **settings):
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.owner = owner
+        self.permissions = permissions
         self.key = secrets.token_hex(32) if auth else None
         settings = {
             "host": "127.0.0.1",
@@ -51,6 +52,7 @@ class Node:
         self.start()
         if self.key:
             command = ["auth", "bootstrap-key", "--key", self.key, "--entity-uri", self.owner]
+            command += ["--permissions", self.permissions] if self.permissions else []
             subprocess.run(
                 [node_programs() / "stigmem", *command],
                 env=self.env,

@@ -23,13 +23,19 @@ _SETTINGS = {
 
 
 class Postgres:
-    """Use as `Node(folder, storage_backend="postgres", pg_dsn=server.dsn)`."""
+    """Use as `Node(folder, **server.node_settings)`."""
 
     def __init__(self):
         self.port = free_port()
         self._password = secrets.token_hex(16)
-        self.dsn = f"postgresql://stigmem:{self._password}@127.0.0.1:{self.port}/postgres"
+        address = f"127.0.0.1:{self.port}/postgres?sslmode=disable&gssencmode=disable"
+        self.dsn = f"postgresql://stigmem:{self._password}@{address}"
         self._process = None
+
+    @property
+    def node_settings(self):
+        """The node opens a new pool for every transaction, so the smallest is the fastest."""
+        return {"storage_backend": "postgres", "pg_dsn": self.dsn, "postgres_pool_min": 1}
 
     def __enter__(self):
         script = ROOT / "scripts/install-postgres"
@@ -56,7 +62,8 @@ class Postgres:
         if account := _account():
             for path in (self._folder, password):
                 os.chown(path, account["user"], account["group"])
-        options = ["--username=stigmem", "--pwfile=password", "--auth=scram-sha-256"]
+        # SCRAM would cost more than the query on each of the node's many connections.
+        options = ["--username=stigmem", "--pwfile=password", "--auth=md5"]
         options += ["--encoding=UTF8", "--locale=C", "--no-sync"]
         if self._spawn("initdb", "--pgdata=data", *options).wait():
             raise self._failure()
