@@ -94,9 +94,10 @@ def bm25(matches: Iterable[Match], sizes: Mapping[int, int]) -> dict[int, float]
     return scores
 
 
-def holds_phrase(column: str) -> str:
-    """Return SQL that is true where a row has its parameter verbatim. Huge rows are not read."""
-    return f"CASE WHEN size <= {_PHRASE_BYTES} THEN ifnull(instr(lower({column}), lower(?)), 0) END"
+def if_it_has_phrase(column: str) -> str:
+    """Return SQL for the text in `column` if it has the parameter. Huge rows are not read."""
+    has = f"size <= {_PHRASE_BYTES} AND instr(lower({column}), lower(?))"
+    return f"CASE WHEN {has} THEN {column} END"
 
 
 def top(scores: Mapping[int, float], count: int) -> list[int]:

@@ -2,8 +2,8 @@
 
 import json
 
-from ..database.postings import Shelf, bm25, holds_phrase, top, totals
-from ..text.ranking import VERBATIM
+from ..database.postings import Shelf, bm25, if_it_has_phrase, top, totals
+from ..text.ranking import verbatim_gain
 from ..text.terms import phrase_of, query_weights
 
 _SHORTLIST = 100
@@ -16,7 +16,7 @@ def best(
     matches = shelf.matches(query_weights(query))
     rough, phrase, wanted = totals(matches), phrase_of(query), _SHORTLIST + limit
     sql = f"""
-        SELECT seq, size, {holds_phrase("content")}
+        SELECT seq, size, {if_it_has_phrase("content")}
         FROM (SELECT value FROM json_each(?)) CROSS JOIN artifacts ON seq = value
         WHERE {where} LIMIT ?"""
     # Most filters pass most hits, so filter a shortlist before filtering every match.
@@ -26,5 +26,5 @@ def best(
         if len(rows) >= limit or tried >= len(rough):
             break
     plain = bm25(matches, {seq: size for seq, size, _ in rows})
-    scores = {seq: plain[seq] * (VERBATIM if verbatim else 1) for seq, _, verbatim in rows}
+    scores = {seq: plain[seq] * verbatim_gain(phrase, text) for seq, _, text in rows}
     return [(seq, scores[seq]) for seq in top(scores, limit)]

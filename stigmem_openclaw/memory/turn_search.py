@@ -6,17 +6,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from ..database.postings import Match, Shelf, bm25, holds_phrase, top, totals
+from ..database.postings import Match, Shelf, bm25, if_it_has_phrase, top, totals
 from ..text import cues
 from ..text.dates import period_in
-from ..text.ranking import VERBATIM, strength
+from ..text.ranking import strength, verbatim_gain
 from ..text.terms import phrase_of, query_weights, query_words, word_terms
 from . import turn_marks, turns
 from .model import Turn
 
 # The share of a term's score that a turn lends to those around it, by their distance.
 _LENT = ((0, 1.0), (1, 0.4), (-1, 0.3), (2, 0.4), (-2, 0.3))
-_LENT_BY_QUESTION = ((0, 1.0), (1, 0.9), *_LENT[2:])
+_LENT_BY_QUESTION = ((0, 0.9), (1, 0.9), *_LENT[2:])
 _FURTHER_LOANS = 0.4
 _CONVERSATION = 0.5
 _DATE_ALONE = 0.2
@@ -35,12 +35,12 @@ class _Candidate(NamedTuple):
     speaker: str
     cues: int
     size: int
-    verbatim: int | None
+    verbatim: float
 
     def gain(self, asked: Mapping[str, float], for_speaker: float) -> float:
         """What the turn earns by holding the query as typed, or else by its speaker's name."""
-        if self.verbatim:
-            return VERBATIM
+        if self.verbatim > 1:
+            return self.verbatim
         return 1 if asked.keys().isdisjoint(turn_marks.names(self.speaker)) else for_speaker
 
 
@@ -148,12 +148,13 @@ def _fit(turn: _Candidate, wanted: int) -> float:
 
 
 def _candidates(db: sqlite3.Connection, places: list[int], query: str) -> list[_Candidate]:
+    phrase = phrase_of(query)
     rows = db.execute(
-        f"SELECT place, speaker, cues, size, {holds_phrase('text')}"
+        f"SELECT place, speaker, cues, size, {if_it_has_phrase('text')}"
         " FROM json_each(?) CROSS JOIN turns ON place = value",
-        (phrase_of(query), json.dumps(places)),
+        (phrase, json.dumps(places)),
     )
-    return list(map(_Candidate._make, rows))
+    return [_Candidate._make((*row, verbatim_gain(phrase, text))) for *row, text in rows]
 
 
 def _asking(db: sqlite3.Connection, places: Iterable[int]) -> set[int]:

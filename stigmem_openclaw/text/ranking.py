@@ -1,21 +1,23 @@
 """BM25: its parts, and the ranking of texts that are already in memory."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
-from .terms import is_prefix, phrase_of, query_weights, terms
+from .terms import is_prefix, is_unspaced, phrase_of, query_weights, terms
 
 T = TypeVar("T")
 
 # What a longer word that starts with a query term counts for, where one occurrence counts 1.
 PARTIAL = 0.2
-# The gain of a text that holds the whole query as it was typed.
-VERBATIM = 4.0
 
 _SATURATION = 0.5
 _LENGTH_WEIGHT = 0.5
+_VERBATIM = 4.0
+_JOINED_BEFORE = re.compile(r"[a-z0-9_/\\]|(?<=[a-z0-9])[-.]")
+_JOINED_AFTER = re.compile(r"[a-z0-9_]|[-./\\][a-z0-9]")
 
 
 def rarity(holders: int, total: int) -> float:
@@ -29,6 +31,19 @@ def strength(count: float, length: float = 1) -> float:
     return count * (1 + _SATURATION) / (count + damping)
 
 
+def verbatim_gain(phrase: str | None, text: str | None) -> float:
+    """Reward a text that has the phrase as typed, unless as part of a longer name or path."""
+    if not phrase or not text:
+        return 1
+    phrase, text, at = phrase.lower(), f" {text.lower()}", 0
+    unspaced = is_unspaced(phrase)
+    while (at := text.find(phrase, at + 1)) > 0:
+        joined = _JOINED_BEFORE.match(text, at - 1) or _JOINED_AFTER.match(text, at + len(phrase))
+        if unspaced or not joined:
+            return _VERBATIM
+    return 1
+
+
 def usual_length(lengths: Iterable[int]) -> int:
     """Return the median, which one huge text does not move."""
     ordered = sorted(lengths) or [1]
@@ -38,11 +53,11 @@ def usual_length(lengths: Iterable[int]) -> int:
 def rank(query: str, items: Iterable[T], text_of: Callable[[T], str]) -> list[tuple[float, T]]:
     """Return (score, item) for the items that match, best first. Ties keep their order."""
     wanted = query_weights(query)
-    prefixes, phrase = tuple(filter(is_prefix, wanted)), (phrase_of(query) or "").lower()
+    prefixes, phrase = tuple(filter(is_prefix, wanted)), phrase_of(query)
     counted = []
     for item in items:
         found = terms(text := text_of(item))
-        gain = VERBATIM if phrase and phrase in text.lower() else 1
+        gain = verbatim_gain(phrase, text)
         counted.append((item, gain, len(found), _counts(found, wanted, prefixes)))
     spread = Counter(term for *_, counts in counted for term in counts)
     weights = {term: wanted[term] * rarity(n, len(counted)) for term, n in spread.items()}

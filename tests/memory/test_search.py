@@ -1,0 +1,291 @@
+import sqlite3
+from contextlib import closing
+from datetime import date
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchmarks import search as benchmark
+from stigmem_openclaw.text import cues, terms
+from stigmem_openclaw.text.dates import Period, period_in
+from stigmem_openclaw.text.ranking import rank
+
+FILLER = ["Lunch is at noon.", "The printer is out of paper.", "Nice weather for a walk."]
+
+
+@pytest.fixture(params=["artifacts", "turns", "decisions", "in memory"])
+def finder(request, connect):
+    """Stores texts in one of the ways that can be searched, and returns the search."""
+    adapter = connect()
+    memory = adapter.memory
+
+    def store(*texts):
+        for number, text in enumerate(texts):
+            if request.param == "artifacts":
+                memory.capture(text)
+            elif request.param == "turns":
+                memory.add_turn("chat", "user", text)
+            elif request.param == "decisions":
+                adapter.emit_decision(f"decision:d{number}", text)
+        return {
+            "artifacts": lambda query: [hit.content for hit in memory.search(query)],
+            "turns": lambda query: said(memory.search_turns(query)),
+            "decisions": lambda query: [str(f.value) for f in adapter.recall_context(query).facts],
+            "in memory": lambda query: [text for _, text in rank(query, texts, str)],
+        }[request.param]
+
+    return store
+
+
+def said(turns):
+    return [turn.text for turn in turns]
+
+
+def talk(memory, session, *lines, at=None):
+    return [memory.add_turn(session, *line.split(": ", 1), at=at) for line in lines]
+
+
+@pytest.mark.parametrize(
+    ("query", "text"),
+    [
+        ("montreal", "Hosted in Montréal."),
+        ("MONTRÉAL", "Hosted in montreal."),
+        ("cafe\u0301", "The café opens early."),
+        ("strasse", "Die Straße ist gesperrt."),
+        ("lodz", "An office in Łódź."),
+        ("ＡＰＩ", "The API is slow."),
+        ("МОСКВА", "Офис: Москва."),
+        ("كتب", "كَتَبَ الولد"),
+        ("हिन्दी", "मुझे हिन्दी पसंद है"),
+        ("数据库", "我们决定使用新的数据库系统"),
+        ("猫", "私の猫は黒いです"),
+        ("猫はどこ", "黒い猫が好きです"),
+        ("サーバー", "明日サーバーを再起動します"),
+        ("redis", "缓存使用Redis集群"),
+        ("데이터베이스", "데이터베이스를 교체했습니다"),
+        ("책을", "이 책이 좋아요"),
+        ("ภาษาไทย", "ฉันชอบภาษาไทยมาก"),
+        ("deploying", "We deployed it."),
+        ("buy", "She bought a kayak."),
+        ("postgres", "We chose PostgreSQL15."),
+        ("kube", "It runs on kubernetes."),
+        ("loader", "AvailabilityLoader leaks."),
+        ("get_user", "Call getUser first."),
+        ("expiry", "test_coupon_expiry fails."),
+        ("IT budget", "IT approved."),
+    ],
+)
+def test_a_text_is_found_however_it_is_spelled(finder, query, text):
+    assert finder(text, *FILLER[:2])(query)[0] == text
+
+
+@pytest.mark.parametrize(
+    ("query", "rivals"),
+    [
+        ("C++", ["C", "C#"]),
+        ("C#", ["C", "C++"]),
+        ("get_user", ["getUser", "get_user_id", "get_users", "get user"]),
+        ("getUser", ["get_user", "getUserId", "getUsers"]),
+        ("src/api/auth.py", ["src/auth/api.py", "src/api/auth.ts", "old/src/api/auth.py"]),
+        ("1.2.3", ["3.2.1", "1.2.30"]),
+        ("connection pool", ["pool connection", "connection, connection and pool"]),
+        ("東京", ["京東", "京都"]),
+        ("test", ["testimony"]),
+        ("to be or not to be", ["be or not", "not to be"]),
+    ],
+)
+def test_the_exact_spelling_comes_first(finder, query, rivals):
+    exact = f"Yesterday someone looked over {query} once more."
+    assert finder(exact, *(f"See {rival} here." for rival in rivals))(query)[0] == exact
+
+
+def test_the_end_of_a_path_finds_the_path(finder):
+    texts = [r"Changed lib\billing\tax_rules.py today.", "The py rules for billing tax."]
+    search = finder(*texts)
+    for query in ("billing/tax_rules.py", "tax_rules.py", "tax_rules"):
+        assert search(query)[0] == texts[0]
+
+
+def test_a_word_that_most_texts_have_still_counts(finder):
+    texts = ["redis and its cache", "redis and its queue", "memcached and its cache"]
+    assert finder(*texts)("cache redis")[0] == texts[0]
+
+
+def test_a_short_match_beats_a_passing_mention_in_a_long_text(finder):
+    long = " ".join(f"w{n}" for n in range(3000)) + " rollback"
+    assert finder("Rollback takes a minute.", long)("rollback") == [
+        "Rollback takes a minute.",
+        long,
+    ]
+
+
+def test_keywords_return_only_what_matches(finder):
+    search = finder(FILLER[0], "The zebra escaped.", *FILLER[1:])
+    assert search("zebra") == ["The zebra escaped."]
+    assert search("giraffe") == []
+
+
+def test_any_text_is_a_query(finder):
+    search = finder("The zebra escaped.", *FILLER)
+    for odd in ['"', "NEAR(", "terms:", "* AND OR NOT", "^-{}", "\0", "🦓", "\ud800", "'; --"]:
+        search(odd)
+        assert search(f"zebra {odd}")[0] == "The zebra escaped."
+    assert search("?!…") == []
+    assert "The zebra escaped." in search("the")
+
+
+@pytest.mark.parametrize("unit", ["word ", "x", "a.", "aB", "猫", "a-b/c ", "May 1 "])
+def test_a_query_of_500_kb_is_answered(memory, unit):
+    memory.add_turn("chat", "user", "The zebra escaped.")
+    query = "zebra? " + unit * (500_000 // len(unit.encode()))
+    assert said(memory.search_turns(query)) == ["The zebra escaped."]
+
+
+@given(text=st.text(max_size=40))
+def test_a_text_with_a_word_is_found_by_itself(memory, text):
+    turn = memory.add_turn("chat", "user", text)
+    hits = memory.search_turns(turn.text, limit=10_000)
+    assert turn in hits or not terms.words(turn.text)
+
+
+def test_the_answer_to_a_question_is_found_beside_it(memory):
+    lines = ["Ann: Which database did you pick?", "Bob: MariaDB, mostly out of habit."]
+    talk(memory, "chat", *(f"Bob: {text}" for text in FILLER), *lines)
+    assert memory.search_turns("What database did Bob pick?")[0].text.startswith("MariaDB")
+
+
+def test_a_distinctive_match_outranks_its_neighbours(memory):
+    talk(memory, "chat", "user: Hello.", "user: The build died with E4021.", "bot: Since today?")
+    assert "E4021" in memory.search_turns("What do we know about E4021?")[0].text
+
+
+def test_a_quoted_message_outranks_the_reply_of_the_person_it_names(memory):
+    talk(memory, "chat", "Ann: Bob, have you fed the iguana?", "Bob: Yes, yesterday.")
+    assert memory.search_turns("Bob, have you fed the iguana?")[0].speaker == "Ann"
+
+
+def test_the_named_speaker_outranks_a_turn_that_greets_them(memory):
+    talk(memory, "one", "Bob: I took up pottery.")
+    talk(memory, "two", "Ann: Bob, I took up pottery.")
+    assert memory.search_turns("Why did Bob take up pottery?")[0].speaker == "Bob"
+    assert memory.search_turns("Who is Ann?")[0].speaker == "Ann"
+
+
+def test_a_role_is_still_a_word(memory):
+    talk(memory, "one", "assistant: The User table has an index.")
+    talk(memory, "two", "assistant: The Order table has an index.")
+    assert "User" in memory.search_turns("Is the User table indexed?")[0].text
+
+
+@pytest.mark.parametrize("when", ["in March", "on 3 March 2024", "on March 3rd", "on 2024-03-03"])
+def test_a_date_in_the_question_picks_the_turn(memory, when):
+    for day in ("2024-03-04", "2024-06-04", "2024-01-04"):
+        talk(memory, day, "Ann: I went sailing.", at=day)
+    assert memory.search_turns(f"Who went sailing {when}?")[0].session_id == "2024-03-04"
+    assert memory.search_turns(f"What happened {when}?")[0].session_id == "2024-03-04"
+
+
+def test_asking_when_prefers_a_turn_that_tells_a_time(memory):
+    talk(memory, "one", "Ann: We moved house last week.")
+    talk(memory, "two", "Ann: We moved house at great cost.")
+    assert memory.search_turns("When did they move house?")[0].session_id == "one"
+
+
+def test_no_score_crosses_a_conversation(memory):
+    talk(memory, "before", "Ann: Hello.")
+    talk(memory, "chat", "Ann: Where is the zebra?", at="2024-03-04")
+    talk(memory, "after", "Ann: Goodbye.")
+    assert said(memory.search_turns("Who saw a zebra?")) == ["Where is the zebra?"]
+    for session in ("after", "unknown"):
+        assert memory.search_turns("Who saw a zebra in March 2024?", session_id=session) == []
+
+
+def test_another_space_changes_no_result_and_no_score(memory):
+    def fill(space, *texts):
+        for text in texts:
+            space.capture(text)
+            space.add_turn("chat", "Ann", text)
+
+    def results():
+        hits = [*memory.search("zebra"), *memory.search_turns("Who saw a zebra?")]
+        return [(hit.id, hit.score) for hit in hits]
+
+    fill(memory, "The zebra escaped.", *FILLER)
+    before = results()
+    fill(memory.space("other"), "A zebra.", "Another zebra.")
+    assert results() == before
+    assert memory.space("empty").search("zebra") == []
+
+
+def test_filters_and_limits_reach_past_the_shortlist(memory):
+    plan = memory.capture("One mention of a zebra, in a much longer text.", type="plan")
+    for number in range(150):
+        memory.capture(f"zebra zebra {number}")
+        memory.add_turn(f"chat {number}", "Ann", "zebra")
+    assert memory.search("zebra", type="plan") == [plan]
+    assert len(memory.search("zebra", limit=140)) == 140
+    assert len(memory.search_turns("Who saw a zebra?", limit=140)) == 140
+    assert len(memory.search_turns("Who saw a zebra?", session_id="chat 0")) == 1
+
+
+@pytest.mark.parametrize("others", [0, 40])
+def test_forgetting_leaves_no_term_in_the_file(memory, tmp_path, monkeypatch, others):
+    text = "Qwxzzyvk hid 鱻麤 in jjkkqq/vvwwxx.py"
+    doomed = [memory.capture(text), memory.add_turn("chat", "Zzqqpp", text)]
+    for number in range(others):
+        memory.capture(f"note {number}")
+        memory.add_turn("chat", "Ann", f"note {number}")
+    # As after an upgrade of the stemmer, the text no longer yields the terms it was stored under.
+    monkeypatch.setattr(terms, "word_terms", lambda word: ("changed",))
+    for item in doomed:
+        memory.forget(item.id)
+    stored = b"".join(path.read_bytes() for path in tmp_path.glob("memory.db*"))
+    for trace in ("xzzyvk", "kkqq", "wwxx", "麤", "qqpp"):
+        assert trace.encode() not in stored
+    with closing(sqlite3.connect(tmp_path / "memory.db")) as db:
+        for table in ("artifact_words", "turn_words"):
+            db.execute(f"INSERT INTO {table} ({table}) VALUES ('integrity-check')")
+            assert db.execute(f"SELECT {table} FROM spaces").fetchone() == (others,)
+
+
+@pytest.mark.parametrize(
+    ("question", "period"),
+    [
+        ("What happened on May 23, 2023?", Period(5, 23, 2023)),
+        ("what happened on the 1st of sept", Period(9, 1, None)),
+        ("Who came in December?", Period(12, None, None)),
+        ("Who came by June 2021?", Period(6, None, 2021)),
+        ("What broke at 2024-02-29T10:00?", Period(2, 29, 2024)),
+        ("May I ask what April said?", None),
+        ("What is ticket 2024-77?", None),
+    ],
+)
+def test_a_period_is_read_from_a_question(question, period):
+    assert period_in(question) == period
+
+
+def test_closeness_runs_over_the_end_of_a_year():
+    period = Period(12, 30, 2023)
+    days = [date(2023, 12, 30), date(2024, 1, 2), date(2024, 12, 30), date.min, date.max]
+    assert [period.closeness(day) for day in days] == [2, 1, 0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("zebra?", True),
+        ("where is the zebra", True),
+        ("tell me about the zebra that escaped", True),
+        ("the zebra", False),
+        ("redis cache eviction policy memory limit", False),
+    ],
+)
+def test_questions_are_told_from_keywords(query, expected):
+    assert cues.is_question(query) is expected
+
+
+def test_independent_notes_are_found(tmp_path):
+    for quality in benchmark.notes(tmp_path).values():
+        assert quality["recall_at_10"] >= 0.9
+        assert quality["mrr"] >= 0.82
