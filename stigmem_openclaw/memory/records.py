@@ -37,8 +37,11 @@ class Records:
             self._changed(new)
             self._spread_sensitivity(new)
             return new
+        calls = old.provenance.tool_calls
+        calls += tuple(note for note in _daily_notes(new) if note not in calls)
         merged = evolve(
             old,
+            provenance=evolve(old.provenance, tool_calls=calls),
             sensitivity=most_sensitive(old.sensitivity, level),
             duplicate=True,
             derived_from=_union(old.derived_from, set(new.derived_from) - {old.id}),
@@ -102,9 +105,7 @@ class Records:
                 turns.delete(self.db, item)
             else:
                 artifacts.delete(self.db, item)
-                remains += [
-                    call for call in item.provenance.tool_calls if call.startswith(DAILY_NOTE)
-                ]
+                remains += _daily_notes(item)
             if item.shared_as:
                 shared = True
                 remains.append(f"shared copy: {item.shared_as}")
@@ -129,6 +130,11 @@ class Records:
         outbox.touch(self.db, item)
         if self.mirror:
             self.mirror.queue(self.db, item)
+
+
+def _daily_notes(artifact: Artifact) -> list[str]:
+    """Name the files that repeat the artifact's text, which erasing leaves as they are."""
+    return [call for call in artifact.provenance.tool_calls if call.startswith(DAILY_NOTE)]
 
 
 def _union(*groups: Iterable[str]) -> tuple[str, ...]:
