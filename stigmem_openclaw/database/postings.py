@@ -8,7 +8,7 @@ import heapq
 import json
 import sqlite3
 from collections import Counter
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from ..text.ranking import PARTIAL, rarity, strength, usual_length
@@ -26,8 +26,9 @@ class Match(NamedTuple):
     weight: float
     counts: Mapping[int, float]
 
-    def among(self, rows: Container[int]) -> "Match":
-        return Match(self.weight, {row: n for row, n in self.counts.items() if row in rows})
+    def among(self, rows: Collection[int]) -> "Match":
+        few, many = (rows, self.counts) if len(rows) < len(self.counts) else (self.counts, rows)
+        return Match(self.weight, {row: self.counts[row] for row in few if row in many})
 
 
 class Shelf(NamedTuple):
@@ -75,14 +76,27 @@ class Shelf(NamedTuple):
         return list(json.loads(found))
 
 
-def totals(matches: Iterable[Match]) -> dict[int, float]:
-    """Score every row that matches, leaving its length aside."""
+def totals(matches: Iterable[Match], needed: int | None = None) -> dict[int, float]:
+    """Score the rows that match, leaving their length aside.
+
+    Rows that cannot be among the `needed` best may be left out, which spares most of the work for
+    a common word.
+    """
     scores: dict[int, float] = {}
-    for weight, counts in matches:
+    ordered = sorted(matches, key=lambda match: -match.weight)
+    for at, (weight, counts) in enumerate(ordered):
         worth = {n: weight * strength(n) for n in set(counts.values())}
-        for row, n in counts.items():
-            scores[row] = scores.get(row, 0) + worth[n]
+        for row in (known := scores.keys() & counts.keys()):
+            scores[row] += worth[counts[row]]
+        if not (needed and _out_of_reach(scores, needed, ordered[at:])):
+            scores |= {row: worth[n] for row, n in counts.items() if row not in known}
     return scores
+
+
+def _out_of_reach(scores: Mapping[int, float], needed: int, rest: list[Match]) -> bool:
+    """Whether enough rows already score more than all the remaining terms can give."""
+    most = strength(_REPEATS) * sum(match.weight for match in rest)
+    return sum(map(most.__lt__, scores.values())) >= needed
 
 
 def bm25(matches: Iterable[Match], sizes: Mapping[int, int]) -> dict[int, float]:

@@ -14,16 +14,17 @@ def best(
 ) -> list[tuple[int, float]]:
     """Return (seq, score) for the best artifacts that pass the filter `where`."""
     matches = shelf.matches(query_weights(query))
-    rough, phrase, wanted = totals(matches), phrase_of(query), _SHORTLIST + limit
+    phrase, wanted = phrase_of(query), _SHORTLIST + limit
     sql = f"""
         SELECT seq, size, {if_it_has_phrase("content")}
         FROM (SELECT value FROM json_each(?)) CROSS JOIN artifacts ON seq = value
         WHERE {where} LIMIT ?"""
     # Most filters pass most hits, so filter a shortlist before filtering every match.
-    for tried in (wanted, len(rough)):
-        likely = json.dumps(top(rough, tried))
+    for needed in (wanted, None):
+        rough = totals(matches, needed)
+        likely = json.dumps(top(rough, needed or len(rough)))
         rows = shelf.db.execute(sql, [phrase, likely, *values, wanted]).fetchall()
-        if len(rows) >= limit or tried >= len(rough):
+        if len(rows) >= limit or len(rough) < wanted:
             break
     plain = bm25(matches, {seq: size for seq, size, _ in rows})
     scores = {seq: plain[seq] * verbatim_gain(phrase, text) for seq, _, text in rows}

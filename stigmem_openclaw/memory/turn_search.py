@@ -59,7 +59,8 @@ def _by_keywords(shelf: Shelf, query: str, span: range | None, limit: int) -> di
     """Score only turns that match, each on its own words."""
     weights = query_weights(query)
     matches = _within(shelf.matches(weights), span)
-    shortlist = _candidates(shelf.db, top(totals(matches), _SHORTLIST + limit), query)
+    needed = 2 * _SHORTLIST + limit
+    shortlist = _candidates(shelf.db, top(totals(matches, needed), needed), query)
     scores = bm25(matches, {turn.place: turn.size for turn in shortlist})
     return {t.place: scores[t.place] * t.gain(weights, _SPEAKER_AS_KEYWORD) for t in shortlist}
 
@@ -68,11 +69,11 @@ def _by_question(shelf: Shelf, query: str, span: range | None, limit: int) -> di
     weights = query_weights(query)
     matches = _within(_subject(shelf, query, weights), span)
     dates = _dated(shelf, query, span)
-    own = totals(matches)
+    own = totals(matches, None if dates else _LENDERS + limit)
     for place in own.keys() & dates.keys():
         own[place] *= 1 + dates[place]
     lenders = set(top(own, _LENDERS + limit))
-    matches = [match.among(lenders) for match in matches] if len(own) > len(lenders) else matches
+    matches = [match.among(lenders) for match in matches]
     asking = _asking(shelf.db, lenders)
     scores = _with_dates(_in_context(matches, asking), dates, limit)
     # Loans also go to places beyond the ends of a conversation: up to four for each turn.

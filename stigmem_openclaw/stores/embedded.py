@@ -64,7 +64,8 @@ class EmbeddedStore:
         with self._database.reading() as db:
             (size,) = db.execute("SELECT ifnull(max(seq), 0) FROM facts").fetchone()
             shelf = Shelf(db, "fact_words", _shelf(scope, relation), size)
-            best = top(totals(shelf.matches(query_weights(query))), max(_CANDIDATES, 2 * limit))
+            needed = max(_CANDIDATES, 2 * limit)
+            best = top(totals(shelf.matches(query_weights(query)), needed), needed)
             found = _facts(db, "WHERE seq IN (SELECT value FROM json_each(?))", json.dumps(best))
             return Reading(found + _successors(db, found))
 

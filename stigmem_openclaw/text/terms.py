@@ -25,6 +25,7 @@ _HAN_AND_HANGUL = "\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
 _UNSPACED = f"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc{_HAN_AND_HANGUL}"
 _ACCENTS = "\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f"
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]+")
+_BEYOND_PUNCTUATION = re.compile("[^\\x00-\\x7f\u2010-\u2027]")
 _HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _COMPOUND = re.compile(
     r"(?<![A-Za-z0-9])(?:[A-Za-z0-9]++(?:(?:[-_./:\\]{1,3}[A-Za-z0-9]++)++|\+\+|#)"
@@ -46,7 +47,8 @@ def _any_word() -> re.Pattern[str]:
 
 def words(text: str) -> list[str]:
     """Return the words of `text` as it spells them."""
-    if text.isascii():
+    # Dashes and curly quotes alone are not worth the milliseconds that `_any_word` takes to build.
+    if text.isascii() or not _BEYOND_PUNCTUATION.search(text):
         return _ASCII_WORD.findall(text)
     return _any_word().findall(unicodedata.normalize("NFKC", text))
 

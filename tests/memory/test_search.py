@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import search as benchmark
+from stigmem_openclaw.database.postings import Match, top, totals
 from stigmem_openclaw.text import cues, terms
 from stigmem_openclaw.text.dates import Period, period_in
 from stigmem_openclaw.text.ranking import rank
@@ -147,6 +148,19 @@ def test_a_text_with_a_word_is_found_by_itself(memory, text):
     turn = memory.add_turn("chat", "user", text)
     hits = memory.search_turns(turn.text, limit=10_000)
     assert turn in hits or not terms.words(turn.text)
+
+
+@given(
+    matches=st.lists(
+        st.builds(
+            Match, st.floats(0.1, 20), st.dictionaries(st.integers(0, 30), st.integers(1, 6))
+        ),
+        max_size=4,
+    ),
+    needed=st.integers(1, 3),
+)
+def test_skipping_hopeless_rows_keeps_the_best(matches, needed):
+    assert top(totals(matches, needed), needed) == top(totals(matches), 100)[:needed]
 
 
 def test_the_answer_to_a_question_is_found_beside_it(memory):
