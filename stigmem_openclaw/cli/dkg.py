@@ -29,7 +29,7 @@ COMMANDS = {
     "pull": Command(
         _pull,
         "--graph my-project",
-        [argument("--graph", action="append", help="a further context graph; repeatable")],
+        [argument("--graph", action="append", help="read only this context graph; repeatable")],
     ),
     "sparql": Command(
         _sparql,

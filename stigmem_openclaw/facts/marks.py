@@ -19,9 +19,9 @@ _BAND = 99_999
 _STRIPPED = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\u200b-\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
 _serial = itertools.count(int.from_bytes(os.urandom(4)))
 
-# On a head: its parts may be much older than it is, so read the cluster by its entity.
+# On a head: its parts were written far apart in time, so read the cluster by its entity.
 SLOW_WRITE = 0.9999997
-# Any other head is at most this many seconds younger than its parts.
+# The parts under any other head were written within this many seconds of each other.
 WRITE_SECONDS = 60
 
 

@@ -1,9 +1,11 @@
 """Faults between the adapter and a live node."""
 
 import itertools
+import sqlite3
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
 from datetime import timedelta
 from multiprocessing import get_context
 
@@ -161,3 +163,20 @@ def test_two_processes_racing_on_a_key_never_blend(kind, open_node, connect, uni
             (winner,) = [text for text, run in runs.items() if run.result()]
             expected = (winner, winner, 0) if kind == "handoff" else winner
             assert delivered(kind, open_node, connect, f"agent:{key}", key) == [expected]
+
+
+@pytest.mark.parametrize("delay", [50, 170, 10_000])
+def test_a_head_that_lands_long_after_its_parts_is_whole(own_node, connect, delay):
+    """The continuation is 20 s older than the summary, and both are older than the head."""
+    adapter = connect(own_node)
+    for key in ("first", "second"):
+        write("handoff", adapter, "agent:a", key, [])
+    with closing(sqlite3.connect(own_node.folder / "node.db")) as db, db:
+        for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'").fetchall():
+            db.execute(f"DROP TRIGGER {name}")
+        for relation, seconds in (("handoff_summary", delay), ("continuation", delay + 20)):
+            db.execute(
+                "UPDATE facts SET timestamp = ? WHERE relation = ?",
+                (clock.stamp(clock.now() - timedelta(seconds=seconds)), f"intent:{relation}"),
+            )
+    assert [handoff.continuation for handoff in adapter.inbox().handoffs] == ["one", "one"]

@@ -18,6 +18,8 @@ from .lookup import DECISIONS, lookup
 _HANDOFFS = Filter(relation=relations.HANDOFF_TO)
 _ESCALATIONS = Filter(relation=relations.ESCALATION)
 _CONSTRAINTS = Filter(relation=relations.CONSTRAINT, scope="company")
+# How far before a head to look for its parts. A cluster that began earlier is read by entity.
+_WINDOW = 3 * marks.WRITE_SECONDS
 
 
 def briefing(client: Client, session: str, queries: Sequence[Query], recipient: str) -> Reading:
@@ -111,7 +113,7 @@ class _Briefing:
         starts: dict[str, str] = {}
         for cluster in wanted:
             for relation in part_relations(cluster.head.relation):
-                starts[relation] = min(_start(cluster), starts.get(relation, "~"))
+                starts[relation] = min(_start(cluster, _WINDOW), starts.get(relation, "~"))
         filters = [Filter(relation=relation, after=start) for relation, start in starts.items()]
         if relations.CONTEXT_REF in starts and any(c.head.derived_from for c in wanted):
             filters.append(DECISIONS)
@@ -144,10 +146,10 @@ class _Briefing:
         ]
 
 
-def _start(cluster: Cluster) -> str:
-    """Return a time before any of the cluster's parts was written."""
+def _start(cluster: Cluster, seconds: int = marks.WRITE_SECONDS) -> str:
+    """Given one of a cluster's parts, return a time before any of them was written."""
     first = clock.parse(min(fact.timestamp for fact in cluster.facts))
-    return clock.stamp(first - timedelta(seconds=marks.WRITE_SECONDS))
+    return clock.stamp(first - timedelta(seconds=seconds))
 
 
 def _is_setting(fact: Fact) -> bool:

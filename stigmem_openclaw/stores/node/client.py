@@ -58,7 +58,9 @@ class Page:
 
     def reaches(self, timestamp: str) -> bool:
         """True if no match from `timestamp` on is missing."""
-        return self.complete or any(fact.timestamp < timestamp for fact in self.facts[-1:])
+        if self.complete:
+            return (self.filter.after or "") < timestamp
+        return any(fact.timestamp < timestamp for fact in self.facts[-1:])
 
 
 class Client:
