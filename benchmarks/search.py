@@ -34,14 +34,14 @@ Peer = Callable[..., Any]
 Times = dict[str, list[float]]
 
 
-def run(path: str | Path, *, mem0_at_scale: bool = False) -> Record:
+def run(path: str | Path) -> Record:
     conversations = json.loads(Path(path).read_text(encoding="utf-8"))
     with tempfile.TemporaryDirectory() as scratch, _mem0(Path(scratch)) as peer:
         folder = Path(scratch)
         return {
             "notes": notes(folder),
             **locomo(conversations, folder, peer),
-            "scale": scale(conversations, folder, peer if mem0_at_scale else None),
+            "scale": scale(conversations, folder, peer),
         }
 
 
@@ -78,10 +78,11 @@ def locomo(conversations: list[Record], folder: Path, peer: Peer) -> Record:
     return {"locomo": _by_category(ours), "locomo_mem0": _by_category(theirs), **_speed(times)}
 
 
-def scale(conversations: list[Record], folder: Path, peer: Peer | None) -> Record:
+def scale(conversations: list[Record], folder: Path, peer: Peer) -> Record:
     """Time one space that holds each of `SIZES` turns, and as many artifacts.
 
-    The texts repeat, so every word stays as common as it is in a small store.
+    The texts repeat, so every word stays as common as it is in a small store. mem0 joins at the
+    largest size, where it takes seconds to search and so gets one question of each block.
     """
     turns = [turn for conversation in conversations for turn in conversation["turns"]]
     asked = [q["question"] for conversation in conversations for q in conversation["questions"]]
@@ -229,5 +230,4 @@ def _mem0(folder: Path) -> Iterator[Peer]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("path", metavar="LOCOMO_PATH")
-    parser.add_argument("--mem0-at-scale", action="store_true", help="takes several more minutes")
-    print(json.dumps(run(**vars(parser.parse_args())), indent=2))
+    print(json.dumps(run(parser.parse_args().path), indent=2))
