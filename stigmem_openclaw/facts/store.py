@@ -18,10 +18,14 @@ class Query:
 
 @define
 class Reading:
-    """Facts, each with the later ones on its triple that could end it, and what may be missing."""
+    """Facts, each with the later ones on its triple that could end it, and what may be missing.
+
+    `more` is set by a search that would return further candidates under a higher limit.
+    """
 
     facts: list[Fact] = Factory(list)
     warnings: list[str] = Factory(list)
+    more: bool = False
 
 
 class FactStore(Protocol):

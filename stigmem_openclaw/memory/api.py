@@ -183,7 +183,8 @@ class Memory:
             return records.mark_shared(self._own(records, id), uri)
 
     def search_shared(self, query: str, *, limit: int = 10) -> list[Artifact]:
-        return self._shared().search(checks.query(query), checks.count("limit", limit))
+        query = self._intake.text("query", checks.query(query), checks.CONTENT_BYTES, blank=True)
+        return self._shared().search(query, checks.count("limit", limit))
 
     def forget(self, id: str) -> Forgotten:
         """Erase an artifact or a turn from the database, its indexes and its log."""

@@ -67,7 +67,7 @@ class EmbeddedStore:
             needed = max(_CANDIDATES, 2 * limit)
             best = top(totals(shelf.matches(query_weights(query)), needed), needed)
             found = _facts(db, "WHERE seq IN (SELECT value FROM json_each(?))", json.dumps(best))
-            return Reading(found + _successors(db, found))
+            return Reading(found + _successors(db, found), more=len(found) >= needed)
 
     def append(self, session: str, drafts: Sequence[Draft]) -> list[Fact]:
         with self._database.writing() as db:

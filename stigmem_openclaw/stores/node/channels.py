@@ -69,4 +69,5 @@ def with_channels(client: Client, session: str, reading: Reading) -> Reading:
         for fact in unsure.values()
         if fact.id not in settled
     ]
-    return Reading([settled.get(fact.id, fact) for fact in reading.facts], reading.warnings + lost)
+    facts = [settled.get(fact.id, fact) for fact in reading.facts]
+    return Reading(facts, reading.warnings + lost, reading.more)

@@ -45,10 +45,9 @@ def search(
         for lead in leads
         if (lead[1] == relation if relation else not relations.is_bookkeeping(lead[1]))
     ]
-    best = [lead[:2] for _, lead in rank(query, wanted, lambda lead: lead[2])]
-    reading = _read(client, session, list(dict.fromkeys(best))[: 2 * limit], scope)
-    reading.warnings += notes.unreadable
-    return reading
+    best = list(dict.fromkeys(lead[:2] for _, lead in rank(query, wanted, lambda lead: lead[2])))
+    reading = _read(client, session, best[: 2 * limit], scope)
+    return Reading(reading.facts, reading.warnings + notes.unreadable, len(best) > 2 * limit)
 
 
 def _rewrites(query: str) -> list[str]:
