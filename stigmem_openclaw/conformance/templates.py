@@ -1,5 +1,6 @@
 """Turning the variables and builders in a vector into plain JSON."""
 
+import operator
 import re
 from collections.abc import Callable, Mapping
 from datetime import timedelta, timezone
@@ -43,6 +44,6 @@ def _hours(from_now: float, utc_offset: float = 0) -> str:
 
 BUILDERS: dict[str, Callable[..., str]] = {
     "$join": lambda *pieces: "".join(pieces),
-    "$repeat": lambda text, times: str(text * times),
+    "$repeat": operator.mul,
     "$hours": _hours,
 }

@@ -1,0 +1,70 @@
+"""Break one rule of the library at a time, and see the vectors catch it."""
+
+from datetime import timedelta
+
+import pytest
+
+from stigmem_openclaw.conformance import EmbeddedTarget, load, play
+from stigmem_openclaw.facts.clusters import Cluster
+from stigmem_openclaw.memory.model import STATUSES
+
+CASES = load()
+
+
+def nothing(*_, **__):
+    return None
+
+
+def unchanged(value, *_, **__):
+    return value
+
+
+# The rule, the file whose vectors guard it, what is replaced, and its replacement.
+BREAKS = [
+    ("expired facts are gone", "boot", "facts.current.expired", nothing),
+    ("retracted facts are gone", "retract", "facts.current._retracted", lambda history: set()),
+    ("a preference can return", "set_preference", "facts.marks.repeated", unchanged),
+    ("decisions append", "emit_decision", "facts.marks.distinct", unchanged),
+    ("half a cluster is invisible", "boot", "facts.clusters.Cluster.is_whole", True),
+    ("instructions stay apart", "recall_context", "facts.model.Fact.is_instruction", False),
+    (
+        "only the recipient acknowledges",
+        "acknowledge",
+        "facts.clusters.Cluster.recipients",
+        property(lambda cluster: with_agent_c(RECIPIENTS(cluster))),
+    ),
+    ("targets are allowlisted", "emit_handoff", "identity.Identity.target", lambda _, to: to),
+    ("a key holds one payload", "emit_handoff", "facts.commit._is_done", nothing),
+    ("escalations last a day", "emit_escalation", "facts.emit.ESCALATION_LIFE", timedelta(days=2)),
+    ("stored text is escaped", "fence", "text.summary.inline", unchanged),
+    ("delimiters are defused", "fence", "text.fence._defuse", nothing),
+    ("summaries fit the budget", "budget", "text.summary.BYTES_PER_TOKEN", 5),
+    ("urgent escalations lead", "budget", "facts.boot._URGENT", ()),
+    ("shared facts are redacted", "redact", "facts.writer.redact", unchanged),
+    ("working memory is redacted", "redact", "memory.intake.redact", unchanged),
+    ("sensitivity never falls", "capture", "memory.records.most_sensitive", lambda *all_: all_[-1]),
+    ("spaces are apart", "spaces", "memory.api.Memory.space", unchanged),
+    ("only reviewed work is shared", "promote", "memory.sharing.SHAREABLE", STATUSES),
+    ("forgetting empties the log", "forget", "database.Database.purge_log", nothing),
+]
+RECIPIENTS = Cluster.recipients.fget
+
+
+def with_agent_c(recipients):
+    return recipients | {name[:-1] + "c" for name in recipients}
+
+
+@pytest.mark.parametrize(
+    ("operation", "name", "replacement"), [pytest.param(*row[1:], id=row[0]) for row in BREAKS]
+)
+def test_a_broken_rule_is_caught(operation, name, replacement, monkeypatch):
+    """The case that fails does so on a wrong answer, and passes once the rule is back."""
+    target = EmbeddedTarget()
+    with monkeypatch.context() as patch:
+        patch.setattr(f"stigmem_openclaw.{name}", replacement)
+        played = ((case, play(case, target)) for case in CASES if case.operation == operation)
+        caught = next((pair for pair in played if pair[1].status == "failed"), None)
+    assert caught, "no vector noticed"
+    case, outcome = caught
+    assert ": result" in outcome.detail or "the call succeeded" in outcome.detail
+    assert play(case, target).status == "passed"
