@@ -1,0 +1,60 @@
+"""The package as users get it, in a clean environment outside the checkout."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from tests.support.node import ROOT
+
+
+def run(*command, cwd, check=True):
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, input="")
+    assert not (check and done.returncode), done.stdout + done.stderr
+    return done
+
+
+@pytest.fixture(scope="module")
+def sources(tmp_path_factory):
+    """A wheel, an sdist and a git URL, made from a copy of the project's files."""
+    folder = tmp_path_factory.mktemp("sources")
+    listed = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT)
+    for name in filter(None, listed.stdout.split("\0")):
+        (folder / "repo" / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, folder / "repo" / name)
+    author = ("-c", "user.name=test", "-c", "user.email=test@example.org")
+    for arguments in (("init",), ("add", "."), (*author, "commit", "--message", "Snapshot")):
+        run("git", *arguments, cwd=folder / "repo")
+    run(sys.executable, "-m", "build", "--outdir", "dist", "repo", cwd=folder)
+    return {
+        "wheel": next(folder.glob("dist/*.whl")).as_uri(),
+        "sdist": next(folder.glob("dist/*.tar.gz")).as_uri(),
+        "git": f"git+{(folder / 'repo').as_uri()}",
+    }
+
+
+@pytest.mark.parametrize("kind", ["wheel", "sdist", "git"])
+async def test_a_clean_install_works(kind, sources, tmp_path):
+    run(sys.executable, "-m", "venv", "env", cwd=tmp_path)
+    python, program = tmp_path / "env/bin/python", tmp_path / "env/bin/stigmem-openclaw"
+    run(python, "-m", "pip", "install", sources[kind], cwd=tmp_path)
+
+    summary = run(python, ROOT / "examples/lifecycle.py", cwd=tmp_path).stdout
+    assert "Build the checkout redirect first." in summary
+    assert " 0 failed" in run(program, "conformance", cwd=tmp_path).stdout
+    run(program, "skill", "build", "bundle", cwd=tmp_path)
+    assert next(tmp_path.glob("bundle/**/SKILL.md"))
+    assert "[mcp]" in run(program, "mcp", cwd=tmp_path, check=False).stderr
+    importing = run(python, "-c", "import stigmem_openclaw.langchain", cwd=tmp_path, check=False)
+    assert "[langchain]" in importing.stderr
+
+    run(python, "-m", "pip", "install", f"stigmem-openclaw[mcp] @ {sources[kind]}", cwd=tmp_path)
+    env = {"STIGMEM_OPENCLAW_DB": os.environ["STIGMEM_OPENCLAW_DB"]}
+    server = StdioServerParameters(command=str(program), args=["mcp"], env=env, cwd=tmp_path)
+    async with Client(server) as client:
+        result = await client.call_tool("set_preference", {"name": "theme", "value": "dark"})
+    assert json.loads(result.content[0].text)["created"]
