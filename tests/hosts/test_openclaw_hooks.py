@@ -44,6 +44,7 @@ def relayed(source, session):
 
 
 OWNER, GUEST, GROUP = chat("111"), chat("222"), chat("111", room="-5")
+APP = {**CLI, "channel": "webchat", "senderId": "openclaw-ios"}
 
 
 class Host:
@@ -150,7 +151,6 @@ def kept(adapter):
         {**CLI, **route("222")},
         {"sessionKey": "agent:main:explicit:work"},
         {"sessionKey": "agent:main:dashboard:1", "channel": "webchat"},
-        {**CLI, "channel": "webchat", "senderId": "cli", "channelContext": {"sender": {}}},
         HEARTBEAT,
         {**HEARTBEAT, **route("111")},
     ],
@@ -166,7 +166,7 @@ def test_the_owner_is_recognised(host, context):
         GROUP,
         chat("222", MAIN),
         chat("*"),
-        chat("cli"),
+        APP,
         {**OWNER, "channel": "discord"},
         {**chat("111", "agent:main:slack:channel:c1"), "chatId": "c1"},
         {**chat("111", "global"), "chatId": "-5"},
@@ -278,7 +278,13 @@ def test_a_cron_job_can_be_declared_the_owners(start):
 
 @pytest.mark.parametrize(
     ("context", "host_says_owner", "blocked"),
-    [(OWNER, True, False), (CRON, None, False), (GUEST, False, True), (GROUP, True, True)],
+    [
+        (OWNER, True, False),
+        (APP, True, False),
+        (CRON, None, False),
+        (GUEST, False, True),
+        (GROUP, True, True),
+    ],
 )
 def test_openclaws_note_and_session_tools_are_guarded(start, context, host_says_owner, blocked):
     host = start()
@@ -381,6 +387,13 @@ def test_user_projects_source_and_allowlist_can_be_set(start, adapter):
     assert "nano" in text and "Fridays" in text and "teal" not in text
     with Settings.parse({**names, "allowedHandoffTargets": ["agent:b"]}).connect() as opened:
         assert opened.status()["allowed_targets"] == ["agent:a", "agent:b"]
+
+
+def test_variables_override_the_user_and_projects(monkeypatch):
+    monkeypatch.setenv("STIGMEM_USER_ENTITY", "user:b")
+    monkeypatch.setenv("STIGMEM_PROJECT_ENTITIES", "project:b")
+    settings = Settings.parse({"userEntity": "user:a", "projects": ["project:a"]})
+    assert (settings.user, settings.projects) == ("user:b", ("project:b",))
 
 
 def test_shared_facts_can_live_on_a_node(start, node, connect, unique):

@@ -20,8 +20,7 @@ from .ledger import Ledger
 from .runs import Run
 
 _SEVERAL = "several"
-_PEOPLE = ("sender:", "group:")
-_UNKNOWN = "unknown:"
+_SENDER, _GROUP, _UNKNOWN = "sender:", "group:", "unknown:"
 _PARENT_SECONDS = 2
 
 
@@ -108,7 +107,9 @@ def is_outsider(space: str, run: Run) -> bool:
     """Whether a person other than the owner is, or may be, behind a tool call."""
     if space.startswith(_UNKNOWN):
         return run.host_says_owner is False or not run.internal
-    return space.startswith(_PEOPLE)
+    if space.startswith(_SENDER):
+        return not (run.sender and run.host_says_owner)
+    return space.startswith(_GROUP)
 
 
 def _spoken(run: Run) -> bool:
@@ -119,10 +120,10 @@ def _spoken(run: Run) -> bool:
 
 def _speaker(run: Run) -> str:
     if not run.direct:
-        return f"group:{run.place}:{run.chat or run.session}"
+        return f"{_GROUP}{run.place}:{run.chat or run.session}"
     if run.names_owner(run.sender) and run.host_says_owner is not False:
         return OWNER
-    return f"sender:{run.place}:{run.sender}"
+    return f"{_SENDER}{run.place}:{run.sender}"
 
 
 def _unknown(run: Run) -> str:

@@ -95,7 +95,7 @@ class Plugin:
     def _briefing(self, run: Run) -> str:
         if self._audiences.begin(run) != OWNER:
             return SYSTEM_PROMPT_DIRECTIVE
-        context = self._adapter.boot(self._settings.user, None, self._settings.names("projects"))
+        context = self._adapter.boot(self._settings.user, None, self._settings.projects)
         return f"{SYSTEM_PROMPT_DIRECTIVE}\n\n{context.summary}".strip()
 
     def _keep(self, answer: str, run: Run) -> None:
@@ -121,7 +121,7 @@ class Plugin:
             self._adapter,
             self._memory(space, run),
             self._settings.user,
-            self._settings.names("projects"),
+            self._settings.projects,
             run.conversation or None,
             owner=space == OWNER,
             min_length=1,

@@ -18,8 +18,6 @@ CONTEXT = (
 CONFIG = ("commands", "session", "bindings")
 
 _INTERNAL_CHANNELS = ("", "webchat", "internal", "heartbeat")
-# OpenClaw's command line and apps give the name of the program as the sender.
-_OWN_CLIENT = re.compile(r"cli|openclaw-(?:macos|linux|ios|watchos|android)")
 _MAIN = re.compile(r"agent:[^:]+:[^:]+(?::thread:.+|:heartbeat)?")
 _CONSOLE = re.compile(r"agent:[^:]+:(?:dashboard|explicit):.+")
 _DIRECT = re.compile(r"agent:[^:]+:(?:[^:]+:){0,2}(?:direct|dm):.+")
@@ -60,7 +58,6 @@ class Run:
             return next((str(value) for path in paths if (value := at(context, path))), "")
 
         channel = first("channel", "messageChannel", "requester.channel").lower()
-        sender = first("senderId", "requesterSenderId", "requester.senderId")
         origin = first("inputProvenance.kind") or "external_user"
         owners = at(config, "commands.ownerAllowFrom") or ()
         return cls(
@@ -74,7 +71,7 @@ class Run:
             chat=first("chatId", "nativeChannelId", "deliveryContext.to").removeprefix(
                 f"{channel}:"
             ),
-            sender="" if channel == "webchat" and _OWN_CLIENT.fullmatch(sender) else sender,
+            sender=first("senderId", "requesterSenderId", "requester.senderId"),
             inbound=bool(first("channelContext")),
             relayed=origin != "external_user" or first("runId").startswith("announce:"),
             source=first("inputProvenance.sourceSessionKey"),

@@ -83,7 +83,11 @@ class Settings:
 
     @property
     def user(self) -> str:
-        return self.text("userEntity") or DEFAULT_USER
+        return environment.text("STIGMEM_USER_ENTITY") or self.text("userEntity") or DEFAULT_USER
+
+    @property
+    def projects(self) -> tuple[str, ...]:
+        return tuple(environment.names("STIGMEM_PROJECT_ENTITIES")) or self.names("projects")
 
     def on(self, name: str) -> bool:
         """Every switch is on by default."""
