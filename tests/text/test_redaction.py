@@ -627,3 +627,9 @@ def test_a_named_secret_is_found_amid_repeated_names(unit):
     secret = chars(30) + "7"
     for name in ("api_key=", "pw=", "密码是"):
         assert not survives(secret, redact(f"{unit * 500}{name}{secret} {unit * 500}"))
+
+
+def test_a_did_key_is_public_and_a_key_of_capitals_is_not():
+    did = "issuer: did:key:z6Mk" + "HiPLGC9Mi5ga3Q8hEu6TiV" * 2
+    assert redact(did) == did
+    assert redact("/quotes?apikey=" + "BAHUDE" * 3) == "/quotes?apikey=[REDACTED]"

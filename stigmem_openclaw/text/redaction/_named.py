@@ -142,6 +142,8 @@ def _assigned(text: str, link: re.Match[str], name: str, lead: str, kind: Kind) 
     start = link.end()
     if name in ("PWD", "OLDPWD") and text.startswith("/", start):
         return []
+    if lead.endswith("did:"):  # A decentralized identifier: did:key holds a public key.
+        return []
     if name == "PASS" and (lead.endswith("--- ") or _TALLY().match(text, start)):
         return []
     if kind is Kind.PIN and name.islower() and (link["sign"] != ":" or link["quote"]):

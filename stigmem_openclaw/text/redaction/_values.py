@@ -217,7 +217,8 @@ def _is_key(value: str, setting: Setting) -> bool:
         return False
     if len(value) >= 16 and _is_opaque(value):
         return True
-    if setting is Setting.LITERAL and not value.isupper():
+    is_variable = value.isupper() and (not value.isalpha() or _SECRET_WORD().search(value))
+    if setting is Setting.LITERAL and not is_variable:
         return _has_digit(value) or len(value) >= 10
     if setting is Setting.PROSE:
         if len(value) < 12 or not _has_digit(value):
