@@ -1,6 +1,7 @@
 """JSON over HTTP with one deadline for a request and all of its retries."""
 
 import json
+import os
 import random
 import threading
 import time
@@ -13,7 +14,7 @@ from attrs import frozen
 
 from . import clock
 from .endpoint import Endpoint
-from .errors import OpenClawStoreError
+from .errors import OpenClawConfigError, OpenClawStoreError
 
 MAX_REPLY_BYTES = 256 * 1024 * 1024
 _PASSING = (httpx.TimeoutException, httpx.NetworkError, httpx.RemoteProtocolError)
@@ -61,12 +62,7 @@ class Transport:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
         self._local = threading.local()
-        self._client = httpx.Client(
-            headers={"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {},
-            # Loading certificates takes longer than a request, and plain http has no use for them.
-            verify=endpoint.url.startswith("https:"),
-            trust_env=not endpoint.loopback,
-        )
+        self._client, self._pid = _http_client(endpoint), os.getpid()
 
     def close(self) -> None:
         self._client.close()
@@ -107,6 +103,9 @@ class Transport:
     def _send(self, method: str, url: str, **options: Any) -> Reply:
         if self._client.is_closed:
             raise OpenClawStoreError("the adapter is closed")
+        if self._pid != os.getpid():
+            # On a connection shared across a fork, one process would read the other's replies.
+            self._client, self._pid = _http_client(self._endpoint), os.getpid()
         content = bytearray()
         with self._client.stream(
             method, url, timeout=self._time_left(), extensions={"trace": self._watch}, **options
@@ -142,6 +141,20 @@ class Transport:
 
     def _scrub(self, text: str) -> str:
         return text.replace(self._endpoint.key, "[key]") if self._endpoint.key else text
+
+
+def _http_client(endpoint: Endpoint) -> httpx.Client:
+    try:
+        return httpx.Client(
+            headers={"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {},
+            # Loading certificates takes longer than a request, and plain http has no use for them.
+            verify=endpoint.url.startswith("https:"),
+            trust_env=not endpoint.loopback,
+        )
+    except (ImportError, OSError, ValueError, httpx.InvalidURL) as error:
+        raise OpenClawConfigError(
+            f"cannot use the proxy or certificate variables (*_PROXY, SSL_CERT_*): {error}"
+        ) from None
 
 
 def _retry_after(response: httpx.Response) -> float | None:

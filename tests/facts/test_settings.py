@@ -146,3 +146,13 @@ def test_the_async_twins_have_the_same_calls(sync, twin):
         if not name.startswith("_"):
             theirs = inspect.signature(getattr(twin, name)).parameters
             assert theirs == inspect.signature(member).parameters, name
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("HTTPS_PROXY", "gopher://127.0.0.1:1"), ("SSL_CERT_FILE", "absent.pem")]
+)
+def test_an_unusable_proxy_or_certificate_is_a_typed_error(monkeypatch, name, value):
+    monkeypatch.delenv(name.lower(), raising=False)
+    monkeypatch.setenv(name, value)
+    with pytest.raises(OpenClawConfigError, match="proxy or certificate"):
+        OpenClawStigmemAdapter("https://node.invalid")

@@ -1,8 +1,10 @@
 """The node's routes, one call each, and a pool to run several calls at once."""
 
+import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from typing import Any, Self, TypeVar
 from urllib.parse import urlsplit
 
@@ -66,7 +68,7 @@ class Page:
 class Client:
     def __init__(self, endpoint: Endpoint, spellings: Sequence[str]) -> None:
         self._transport = Transport(endpoint)
-        self._pool = ThreadPoolExecutor(_WORKERS, thread_name_prefix="stigmem-node")
+        self._start_pool()
         self._spellings = spellings
         self._host = urlsplit(endpoint.url).netloc
         self._sessions = Sessions()
@@ -81,12 +83,16 @@ class Client:
         listed = list(items)
         if len(listed) < 2:
             return [work(item) for item in listed]
+        if self._pid != os.getpid():
+            # A fork leaves the pool's threads behind, and the pool would wait for them for ever.
+            self._start_pool()
+        futures = []
+        # Pools take no work once the main thread has ended, which is when agents hand off.
+        with suppress(RuntimeError):
+            for item in listed:
+                futures.append(self._pool.submit(work, item))
         try:
-            futures = [self._pool.submit(work, item) for item in listed]
-        except RuntimeError as error:
-            raise OpenClawStoreError("the adapter is closed") from error
-        try:
-            return [future.result() for future in futures]
+            return [*(future.result() for future in futures), *map(work, listed[len(futures) :])]
         finally:
             wait([future for future in futures if not future.cancel()])
 
@@ -170,6 +176,10 @@ class Client:
         if fact := wire.decode(reply.object(), (), self._host):
             return fact
         raise OpenClawStoreError(f"{reply.request} got a reply that is not a fact")
+
+    def _start_pool(self) -> None:
+        self._pool = ThreadPoolExecutor(_WORKERS, thread_name_prefix="stigmem-node")
+        self._pid = os.getpid()
 
     def _post(self, session: str, draft: Draft) -> Reply:
         body = wire.encode(draft, self._sessions.citations(session, draft))
