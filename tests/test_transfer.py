@@ -170,3 +170,28 @@ def test_memory_stays_flat_while_streaming(connect, fresh, tmp_path):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < path.stat().st_size / 4
+
+
+def test_a_later_export_ends_what_an_earlier_one_carried(connect, open_node, unique):
+    me, user, project = f"agent:{unique}", f"user:{unique}", f"project:{unique}"
+    here, there = connect(source=me), connect(open_node, me)
+    ended = [here.add_constraint(project, "no fun"), here.set_preference(user, "theme", "dark")]
+    here.add_constraint(project, "no cookies")
+    sent = [here.emit_handoff(me, me, "take over", []), here.emit_escalation(me, "help")]
+    there.import_from(io.BytesIO(exported(here)))
+    assert len(there.boot(user, None, [project]).facts) == 8
+
+    for written in ended:
+        here.retract(written.fact_ids[0])
+    for written in sent:
+        here.acknowledge(written.entity)
+    there.import_from(io.BytesIO(exported(here)))
+    assert [fact.value.v for fact in there.boot(user, None, [project]).facts] == ["no cookies"]
+
+
+def test_the_key_of_a_local_decision_stays_behind_with_it(connect, open_node, unique):
+    here, there = connect(source=f"agent:{unique}"), connect(open_node, f"agent:{unique}")
+    decision = (f"decision:{unique}", "hush", "local")
+    here.emit_decision(*decision, idempotency_key="k")
+    assert there.import_from(io.BytesIO(exported(here)))["carried"] == 0
+    assert there.emit_decision(*decision, idempotency_key="k").relations == ("roadmap:decision",)

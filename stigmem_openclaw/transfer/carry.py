@@ -7,7 +7,7 @@ from functools import partial
 from itertools import islice, zip_longest
 from typing import TypeVar
 
-from attrs import evolve, fields
+from attrs import evolve, fields, frozen
 
 from .. import clock
 from ..database import Database
@@ -30,14 +30,22 @@ _ENTITIES_AT_ONCE = 8
 _KEYS = (relations.CLAIM, relations.RECEIPT)
 
 
+@frozen
+class _Plan:
+    """`endings` are retractions, by the content id that they end: an earlier import may hold it."""
+
+    entity: str
+    stages: Stages
+    endings: dict[str, Draft]
+
+
 def carry(source: Database, writer: Writer, progress: Progress) -> dict[str, int]:
     """Repeating this skips what arrived, since a node keeps one fact for each content id."""
     sender, planner, done = _Sender(writer), _Planner(EmbeddedStore(source, writer.source)), 0
     with source.reading() as db:
         rows = entities(db)
         while batch := list(islice(rows, _ENTITIES_AT_ONCE)):
-            names = [name for name, _ in batch]
-            plans = sender.unsent(names, [planner.plan(name) for name in names])
+            plans = sender.unsent([planner.plan(name) for name, _ in batch])
             for stage in zip_longest(*plans, fillvalue=()):
                 sender.send([draft for drafts in stage for draft in drafts])
             done += len(batch)
@@ -51,18 +59,18 @@ class _Planner:
         self._now = clock.stamp()
         self.counts: Counter[str] = Counter(carried=0)
 
-    def plan(self, entity: str) -> Stages:
+    def plan(self, entity: str) -> _Plan:
         history = self._source.read("", [Query(entity)]).facts
         held = current(history, self._now)
         # Every key on a node reads its `local` scope, so what was local to this machine stays.
         local = [f for f in held if f.scope == "local" and not relations.is_bookkeeping(f.relation)]
         self.counts.update(left_local=len(local))
-        keys = [self._portable(fact) for fact in held if fact.relation in _KEYS and not local]
-        loose = [
-            [self._portable(fact)]
-            for fact in held
-            if fact.scope != "local" and fact.relation not in relations.CLUSTER
-        ]
+        # A key whose write stays would make a retry on the node do nothing.
+        receipts = [str(fact.value) for fact in held if fact.relation == relations.RECEIPT]
+        decided = self._source.read("", ids=receipts, history=False).facts
+        stays = local or any(fact.scope == "local" for fact in decided)
+        keys = [self._portable(fact) for fact in held if fact.relation in _KEYS and not stays]
+        loose = [[self._portable(fact)] for fact in held if _is_loose(fact)]
         heads = [fact for fact in history if fact.relation in relations.HEADS and fact.confidence]
         sent = clusters([*(fact for fact in held if fact not in heads), *heads])
         stages = [keys, *loose]
@@ -70,7 +78,15 @@ class _Planner:
             if cluster.head.scope != "local" and not expired(cluster.head, self._now):
                 stages += self._cluster(cluster, pending=cluster.head in held)
         self.counts.update(carried=sum(map(len, stages)))
-        return [stage for stage in stages if stage]
+        return _Plan(entity, [stage for stage in stages if stage], self._endings(history))
+
+    def _endings(self, history: Sequence[Fact]) -> dict[str, Draft]:
+        made = {fact.value: fact for fact in history if not fact.confidence}
+        return {
+            fact.names[0]: self._portable(ending)
+            for fact in history
+            if _is_loose(fact) and (ending := made.get(retraction(fact, fact.source).value))
+        }
 
     def _cluster(self, cluster: Cluster, *, pending: bool) -> Stages:
         head = self._portable(cluster.head)
@@ -79,7 +95,7 @@ class _Planner:
         edges = [index.edge(k, to, head, head.source) for to in cluster.recipients for k in kinds]
         if not pending:
             # Not whole until after it has ended, so an interrupted import never delivers it.
-            return [[head], [retraction(cluster.head, head.source)], edges, parts]
+            return [[head], edges, [retraction(cluster.head, head.source)], parts]
         # Waiting for the quota can spread the parts over any time. With the summary first, a reader
         # that has found it knows how far back the others lie.
         summaries = [part for part in parts if part.relation == relations.SUMMARY]
@@ -103,18 +119,15 @@ class _Sender:
         self._resuming = True
         self._metered = False
 
-    def unsent(self, names: Sequence[str], plans: Sequence[Stages]) -> Sequence[Stages]:
+    def unsent(self, plans: Sequence[_Plan]) -> list[Stages]:
         """Reads cost a fifth of what writes do, so look while earlier runs' facts turn up."""
-        asked = [Query(entity) for entity, plan in zip(names, plans, strict=True) if plan]
+        asked = [Query(plan.entity) for plan in plans if plan.stages or plan.endings]
         if not self._resuming or not asked:
-            return plans
+            return [plan.stages for plan in plans]
         readings = self._patiently(lambda some: [self._store.read(self._session, some)], asked)
         there = {fact.cid for reading in readings for fact in reading.facts}
-        self._resuming = bool(there)
-        return [
-            [] if _arrived(plan, there) else [_without(stage, there) for stage in plan]
-            for plan in plans
-        ]
+        self._resuming = bool(there) or not any(plan.stages for plan in plans)
+        return [_remaining(plan, there) for plan in plans]
 
     def send(self, drafts: Sequence[Draft]) -> None:
         self._patiently(partial(self._store.append, self._session), drafts)
@@ -135,10 +148,15 @@ class _Sender:
         return results
 
 
-def _arrived(plan: Stages, there: set[str | None]) -> bool:
-    """Index edges are on another entity, unread here, so the last stage vouches for them."""
-    return bool(plan) and all(draft.content_id() in there for draft in plan[-1])
+def _is_loose(fact: Fact) -> bool:
+    return fact.scope != "local" and fact.relation not in relations.CLUSTER
 
 
-def _without(stage: list[Draft], there: set[str | None]) -> list[Draft]:
-    return [draft for draft in stage if draft.content_id() not in there]
+def _remaining(plan: _Plan, there: set[str | None]) -> Stages:
+    endings = [draft for cid, draft in plan.endings.items() if cid in there]
+    stages = [
+        [draft for draft in stage if draft.content_id() not in there]
+        for stage in (endings, *plan.stages)
+    ]
+    # Index edges are on another entity, unread here, so what is written after them vouches.
+    return stages if any(d.entity == plan.entity for stage in stages for d in stage) else []
