@@ -7,7 +7,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from stigmem_openclaw import redact
-from stigmem_openclaw.conformance import load
+from stigmem_openclaw.conformance import Case, EmbeddedTarget, load, play
 from stigmem_openclaw.conformance.cases import folder
 from stigmem_openclaw.conformance.patterns import OPERATORS
 from stigmem_openclaw.conformance.templates import BUILDERS
@@ -16,6 +16,7 @@ SCHEMA = json.loads((folder() / "schema.json").read_bytes())
 PARTS = SCHEMA["$defs"]
 CALLS = PARTS["step"]["properties"]["call"]["enum"]
 CAPABILITIES = PARTS["case"]["properties"]["requires"]["items"]["enum"]
+README = (folder() / "README.md").read_text("utf-8")
 FILES = sorted(folder().glob("v1/*.json"))
 CASES = load()
 
@@ -66,10 +67,15 @@ def test_the_schema_and_the_runner_know_the_same_operators():
 
 
 def test_the_readme_names_every_part_of_the_format():
-    readme = (folder() / "README.md").read_text("utf-8")
     own_calls = [call for call in CALLS if call.startswith(("store.", "disk."))]
     names = [*OPERATORS, *BUILDERS, *CAPABILITIES, *own_calls, *(path.stem for path in FILES)]
-    assert [name for name in names if f"`{name}`" not in readme] == []
+    assert [name for name in names if f"`{name}`" not in README] == []
+
+
+def test_the_example_in_the_readme_is_a_case_that_passes():
+    example = json.loads(re.search(r"```json\n(.*?)```", README, re.DOTALL)[1])
+    Draft202012Validator(SCHEMA).validate([example])
+    assert play(Case(operation="example", **example), EmbeddedTarget()).status == "passed"
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
