@@ -1,6 +1,7 @@
 """Environment variables as people type them. An empty variable counts as unset."""
 
 import os
+from pathlib import Path
 
 from .errors import OpenClawConfigError
 
@@ -41,3 +42,13 @@ def number(name: str, default: float) -> float:
 def names(name: str) -> list[str]:
     """Return the items of a comma-separated variable."""
     return [item.strip() for item in (text(name) or "").split(",") if item.strip()]
+
+
+def path(given: str | os.PathLike[str]) -> Path:
+    """Return a path with its `~` expanded."""
+    if "\0" in str(given):
+        raise OpenClawConfigError(f"the path {str(given)!r} has a NUL character")
+    try:
+        return Path(given).expanduser()
+    except RuntimeError:
+        raise OpenClawConfigError(f"the ~ in {str(given)!r} names no home folder") from None

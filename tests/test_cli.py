@@ -86,6 +86,12 @@ def test_working_memory(run, tmp_path):
         ("capture", b"x" * 600_000, "too long"),
         ("import missing.jsonl", b"", "missing.jsonl"),
         ("export default/memory.db", b"", "the database itself"),
+        ("export default/memory.db-wal", b"", "the database itself"),
+        ("export ~no-such-user.jsonl", b"", "names no home folder"),
+        ("import ~no-such-user.jsonl", b"", "names no home folder"),
+        ("extract 'We decided to use gas.' --workspace ~no-such-user", b"", "names no home folder"),
+        ("search kiln --shared --type plan", b"", "--type does not work with --shared"),
+        ("search kiln --turns --since 2030-01-01", b"", "--since does not work with --turns"),
         ("pull", b"", "DKG_DAEMON_URL"),
     ],
     ids=lambda value: str(value)[:20],
@@ -122,3 +128,17 @@ def test_each_commands_help_has_an_example_that_parses(name):
     parser = command.parser(name, COMMANDS[name][1])
     assert f"stigmem-openclaw {name}" in parser.epilog
     assert parser.parse_intermixed_args(shlex.split(command.example))
+
+
+def test_a_budget_that_fits_nothing_is_not_an_empty_store(run):
+    assert run("boot --token-budget 5").startswith("Nothing is stored")
+    run("prefer user:owner theme dark")
+    assert run("boot --token-budget 5").startswith("There are facts")
+
+
+def test_output_that_the_terminal_cannot_encode_is_escaped(run, monkeypatch):
+    run("prefer user:owner city 東京")
+    out = io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True)
+    monkeypatch.setattr("sys.stdout", out)
+    assert main(["boot"]) == 0
+    assert rb"\u6771\u4eac" in out.buffer.getvalue()

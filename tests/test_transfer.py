@@ -195,3 +195,10 @@ def test_the_key_of_a_local_decision_stays_behind_with_it(connect, open_node, un
     here.emit_decision(*decision, idempotency_key="k")
     assert there.import_from(io.BytesIO(exported(here)))["carried"] == 0
     assert there.emit_decision(*decision, idempotency_key="k").relations == ("roadmap:decision",)
+
+
+@pytest.mark.parametrize("file", ["memory.jsonl", io.StringIO()], ids=["a name", "text mode"])
+def test_only_a_binary_file_is_taken(fresh, file):
+    for call in (fresh.export_to, fresh.import_from):
+        with pytest.raises(OpenClawInputError, match="binary mode"):
+            call(file)

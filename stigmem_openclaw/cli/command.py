@@ -72,7 +72,8 @@ def report(args: Args, data: object, text: str) -> None:
 
         print(json.dumps(data, default=plain))
     else:
-        print(printable(text))
+        encoding = sys.stdout.encoding or "utf-8"
+        print(printable(text).encode(encoding, "backslashreplace").decode(encoding))
 
 
 def outline(fields: Mapping[str, Any], indent: str = "") -> Iterator[str]:

@@ -11,6 +11,8 @@ from .command import Args, Command, argument, connect, report, text_or_stdin
 
 Adapter = OpenClawStigmemAdapter
 
+_NOT_SHOWN = "There are facts, but a summary within this token budget shows none; try --json."
+
 
 def _reader(read: Callable[[Adapter, Args], BootContext], empty: str) -> Callable[[Args], None]:
     def run(args: Args) -> None:
@@ -21,7 +23,8 @@ def _reader(read: Callable[[Adapter, Args], BootContext], empty: str) -> Callabl
             for fact in context.facts
             if args.ids
         ]
-        report(args, context, "\n".join([context.summary or empty, *listing]))
+        text = context.summary or (_NOT_SHOWN if context else empty)
+        report(args, context, "\n".join([text, *listing]))
 
     return run
 

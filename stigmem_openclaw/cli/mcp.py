@@ -1,7 +1,5 @@
 """The command that serves the tools over MCP."""
 
-from pathlib import Path
-
 from .. import environment
 from ..errors import OpenClawConfigError, OpenClawInputError
 from ..hosts.claude_code.context import claude_project, context_for, open_adapter
@@ -33,7 +31,7 @@ def _folder(given: str | None) -> str | None:
     """Other clients start a server in any folder, so the current one counts only on request."""
     if not given:
         return claude_project() or ("." if given == _HOSTS_FOLDER else None)
-    folder = Path(given).expanduser()
+    folder = environment.path(given)
     if not folder.is_dir():
         raise OpenClawInputError(f"the project {given!r} is not a folder")
     return str(folder)

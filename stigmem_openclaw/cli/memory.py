@@ -1,10 +1,10 @@
 """Commands for working memory."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from ..errors import OpenClawSharingError
+from ..errors import OpenClawInputError, OpenClawSharingError
 from ..memory import model
 from ..memory.api import Memory
 from ..memory.classify import excerpt
@@ -12,6 +12,7 @@ from ..memory.model import Artifact, Turn
 from ..text.fence import inline
 from .command import Args, Argument, Command, argument, connect, report, text_or_stdin
 
+_FILTERS = ("type", "status", "derived_from", "since", "until")
 _ID = argument("id", metavar="ID")
 _TEXT = argument("text", metavar="TEXT", nargs="?", help="default: standard input")
 _TYPE = argument("--type", help=", ".join(model.TYPES))
@@ -55,15 +56,23 @@ def _search(memory: Memory, args: Args) -> tuple[Any, str]:
     query = " ".join(args.query)
     hits: list[Artifact] | list[Turn]
     if args.shared:
+        _refuse_with(args, "shared", (*_FILTERS, "all", "turns", "conversation"))
         hits = memory.search_shared(query, limit=args.limit)
     elif args.turns:
+        _refuse_with(args, "turns", (*_FILTERS, "all"))
         hits = memory.search_turns(query, limit=args.limit, session_id=args.conversation)
     else:
-        filters = ("limit", "type", "status", "conversation", "derived_from", "since", "until")
+        filters = ("limit", "conversation", *_FILTERS)
         hits = memory.search(
             query, include_retired=args.all, **{name: getattr(args, name) for name in filters}
         )
     return hits, "\n".join(map(_line, hits)) or "Nothing matches."
+
+
+def _refuse_with(args: Args, mode: str, options: Iterable[str]) -> None:
+    for name in options:
+        if getattr(args, name):
+            raise OpenClawInputError(f"--{name.replace('_', '-')} does not work with --{mode}")
 
 
 def _show(memory: Memory, args: Args) -> tuple[Any, str]:

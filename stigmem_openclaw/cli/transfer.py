@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO
 
+from .. import environment
 from ..errors import OpenClawInputError
 from ..transfer import Progress
 from .command import Args, Command, argument, connect, report
@@ -50,8 +51,9 @@ def _export(args: Args) -> None:
         if args.file == "-":
             adapter.export_to(sys.stdout.buffer, progress)
             return
-        path = Path(args.file).expanduser().resolve()
-        if path == adapter.database_path.resolve():
+        path = environment.path(args.file).resolve()
+        database = adapter.database_path.resolve()
+        if str(path) in (f"{database}{suffix}" for suffix in ("", "-wal", "-shm")):
             raise OpenClawInputError(f"{path} is the database itself; choose another file")
         is_device = path.exists() and not path.is_file()
         file = stack.enter_context(path.open("wb") if is_device else _replacing(path))
@@ -61,7 +63,7 @@ def _export(args: Args) -> None:
 
 def _import(args: Args) -> None:
     with connect() as adapter, _progress() as progress, ExitStack() as stack:
-        path = Path(args.file).expanduser()
+        path = environment.path(args.file)
         file = sys.stdin.buffer if args.file == "-" else stack.enter_context(path.open("rb"))
         counts = adapter.import_from(file, progress)
     report(args, counts, _counted("Imported", counts))

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from .. import environment
-from ..errors import OpenClawStoreError
+from ..errors import OpenClawConfigError, OpenClawStoreError
 from .schema import APPLICATION_ID, FORMAT, MIGRATIONS
 
 _BUSY_SECONDS = 60
@@ -35,7 +35,9 @@ def path_of(url: str) -> str:
 
 class Database:
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path).expanduser().absolute()
+        if str(path) == ":memory:":
+            raise OpenClawConfigError("the database cannot be :memory:; name a temporary file")
+        self.path = environment.path(path).absolute()
         self._lock = threading.RLock()
         self._connection: sqlite3.Connection | None = None
         self._pid = os.getpid()

@@ -38,7 +38,7 @@ class Cluster:
     @property
     def is_whole(self) -> bool:
         """Other adapters write the head first, and may have been cut off after it."""
-        return all(map(self.of, _SHAPES[self.head.relation][:2]))
+        return all(map(self.of, needed_relations(self.head.relation)))
 
     @property
     def ref_ids(self) -> list[str]:
@@ -51,6 +51,10 @@ class Cluster:
     def text(self, relation: str) -> str | None:
         said = [f.value for f in self.of(relation) if not f.is_instruction]
         return str(said[-1]) if said and said[-1].v is not None else None
+
+
+def needed_relations(head_relation: str) -> tuple[str, ...]:
+    return head_relation, *_SHAPES[head_relation][:2]
 
 
 def part_relations(head_relation: str) -> list[str]:

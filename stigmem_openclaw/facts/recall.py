@@ -6,13 +6,18 @@ from .. import clock
 from ..text.ranking import rank
 from ..text.redaction import redact
 from . import presentation, relations
-from .clusters import clusters
+from .clusters import clusters, needed_relations
 from .context import BootContext
 from .current import current
 from .model import Fact, searchable_text
 from .store import FactStore, Query, Reading
 
-_PROSE = (relations.SUMMARY, relations.CONTINUATION, relations.GOAL)
+# The relations that hold a cluster's text, and the relation of that cluster's head.
+_PROSE = {
+    relations.SUMMARY: relations.HANDOFF_TO,
+    relations.CONTINUATION: relations.HANDOFF_TO,
+    relations.GOAL: relations.ESCALATION,
+}
 _WIDER = 10
 _CROWDED = "most matches no longer hold or are not for this agent; weaker ones may be missing"
 
@@ -53,7 +58,12 @@ def _answers(
 
 def _messages(store: FactStore, session: str, agent: str, prose: Sequence[Fact]) -> Reading:
     """The text of a cluster is for its sender and its recipient, and only while it is pending."""
-    sent = {Query(fact.entity, scope=fact.scope) for fact in prose if fact.source == agent}
+    sent = {
+        Query(fact.entity, relation, fact.scope)
+        for fact in prose
+        if fact.source == agent
+        for relation in (fact.relation, *needed_relations(_PROSE[fact.relation]))
+    }
     outbox = store.read(session, list(sent))
     received = any(fact.source != agent for fact in prose)
     inbox = store.briefing(session, [], agent) if received else Reading()

@@ -17,6 +17,7 @@ from ..errors import (
     OpenClawInputError,
     OpenClawNotFoundError,
     OpenClawSharingError,
+    OpenClawStoreError,
 )
 from ..facts.model import digest
 from ..text import checks
@@ -27,7 +28,7 @@ from .intake import Intake
 from .mirror import Mirror
 from .model import Artifact, ConversationSummary, Forgotten, StatusChange, Turn
 from .records import DAILY_NOTE, Records
-from .sharing import Sharing
+from .sharing import Sharing, check_shareable
 
 if TYPE_CHECKING:
     from ..text.extraction import Note
@@ -177,8 +178,11 @@ class Memory:
         if confirm is not True:
             raise OpenClawSharingError("sharing cannot be undone, so it needs confirm=True")
         with self._records() as records:
-            item = self._own(records, id)
-        uri = self._shared().share(item)
+            item, sharing = self._own(records, id), self._shared()
+            if isinstance(item, Artifact) and not sharing.mirror:
+                check_shareable(item)
+                artifacts.mark_offered(records.db, item)
+        uri = sharing.share(item)
         with self._records() as records:
             return records.mark_shared(self._own(records, id), uri)
 
@@ -260,7 +264,8 @@ class Memory:
         now, parents = clock.now(), (_checked_id(derived_from),) if derived_from else ()
         path = daily.path_for(workspace, now.astimezone()) if workspace else None
         if path:
-            provenance = {**provenance, "tool_calls": [f"{DAILY_NOTE}{path}"]}
+            calls = checks.items("tool_calls", provenance.get("tool_calls"))
+            provenance = {**provenance, "tool_calls": [*calls, f"{DAILY_NOTE}{path}"]}
         fresh = []
         with self._records() as records:
             for note in notes:
@@ -273,14 +278,23 @@ class Memory:
                     " ON CONFLICT DO UPDATE SET at = ?3 WHERE at <= ?4",
                     (
                         self.name,
-                        digest(re.findall(r"\w+", note.text.casefold()))[:32],
+                        _sighting(note),
                         clock.stamp(now),
                         clock.stamp(now - timedelta(minutes=window_minutes)),
                     ),
                 ).rowcount:
                     fresh.append(note)
         if path and fresh:
-            daily.append(path, fresh, now.astimezone())
+            try:
+                daily.append(path, fresh, now.astimezone())
+            except OpenClawStoreError:
+                # Otherwise a retry within the window would take the notes for written.
+                with self._database.writing() as db:
+                    db.executemany(
+                        "DELETE FROM note_sightings WHERE space = ? AND digest = ?",
+                        [(self.name, _sighting(note)) for note in fresh],
+                    )
+                raise
         return fresh
 
     def restore(self, item: Artifact | Turn) -> bool:
@@ -408,6 +422,10 @@ def _checked_id(id: object) -> str:
     name = Intake().key("id", id)
     found = re.fullmatch(rf"(?:{model.ARTIFACT_PREFIX})?([0-9a-f]{{16}})", name, re.IGNORECASE)
     return model.ARTIFACT_PREFIX + found[1].lower() if found else name
+
+
+def _sighting(note: "Note") -> str:
+    return digest(re.findall(r"\w+", note.text.casefold()))[:32]
 
 
 def _unknown(id: str) -> OpenClawNotFoundError:

@@ -112,6 +112,18 @@ def delete(db: sqlite3.Connection, artifact: Artifact) -> None:
     db.execute("DELETE FROM artifacts WHERE seq = ?", (seq,))
 
 
+def mark_offered(db: sqlite3.Connection, artifact: Artifact) -> None:
+    """Note a share before it starts: one that fails may still leave the text on a node."""
+    db.execute(
+        "INSERT OR IGNORE INTO artifact_links VALUES (?, 'offered', '')", (_seq(db, artifact),)
+    )
+
+
+def was_offered(db: sqlite3.Connection, artifact: Artifact) -> bool:
+    marked = "SELECT 1 FROM artifact_links WHERE artifact = ? AND kind = 'offered'"
+    return db.execute(marked, (_seq(db, artifact),)).fetchone() is not None
+
+
 def with_status(artifact: Artifact, status: str, at: str) -> Artifact:
     if status == artifact.status:
         return artifact

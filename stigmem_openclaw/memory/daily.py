@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
+from .. import environment
 from ..errors import OpenClawStoreError
 from ..text.extraction import Note
 from ..text.fence import inline
 
 
 def path_for(workspace: str | os.PathLike[str], moment: datetime) -> Path:
-    return Path(workspace).expanduser() / "memory" / "daily" / f"{moment:%Y-%m-%d}.md"
+    return environment.path(workspace) / "memory" / "daily" / f"{moment:%Y-%m-%d}.md"
 
 
 def append(path: Path, notes: Sequence[Note], moment: datetime) -> None:

@@ -101,6 +101,7 @@ class Records:
                 continue
             erased[item.id] = turns.WORDS if isinstance(item, Turn) else artifacts.WORDS
             doomed += artifacts.newest(self.db, item.space, Selection(quotes=item.id, retired=True))
+            offered = isinstance(item, Artifact) and artifacts.was_offered(self.db, item)
             if isinstance(item, Turn):
                 turns.delete(self.db, item)
             else:
@@ -109,7 +110,7 @@ class Records:
             if item.shared_as:
                 shared = True
                 remains.append(f"shared copy: {item.shared_as}")
-            elif outbox.may_be_shared(self.db, item):
+            elif offered or outbox.may_be_shared(self.db, item):
                 shared = True
                 remains.append(f"shared copy of {item.id}, if its unconfirmed share went through")
             outbox.withdraw(self.db, item.space, item.id)

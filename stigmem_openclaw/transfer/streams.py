@@ -1,5 +1,6 @@
 """Moving a whole database out to a file and back in, with flat memory."""
 
+import io
 import sqlite3
 import tempfile
 from collections import Counter
@@ -25,6 +26,7 @@ _TABLES = ("facts", "artifacts", "turns", "documents")
 
 
 def export(database: Database, file: IO[bytes], progress: Progress) -> dict[str, int]:
+    _check_binary(file)
     counts: Counter[str] = Counter()
 
     def counted(records: Iterator[lines.Record], total: int) -> Iterator[lines.Record]:
@@ -44,6 +46,7 @@ def import_(
     database: Database, memory: Memory, writer: Writer, file: IO[bytes], progress: Progress
 ) -> dict[str, int]:
     """Private records always go to `database`. Facts for a node are first gathered on disk."""
+    _check_binary(file)
     if isinstance(writer.store, EmbeddedStore):
         return _load(database, memory, writer.store, file, progress)
     with (
@@ -52,6 +55,11 @@ def import_(
     ):
         counts = _load(database, memory, EmbeddedStore(staging, writer.source), file, progress)
         return counts | carry(staging, writer, progress)
+
+
+def _check_binary(file: object) -> None:
+    if isinstance(file, str | Path | io.TextIOBase):
+        raise OpenClawInputError("file must be a file that is open in binary mode")
 
 
 def _load(

@@ -288,3 +288,17 @@ def test_a_cluster_from_the_old_package_answers_to_its_key(node, connect, unique
     assert len(connect(node, me).inbox().handoffs) == 1
     assert adapter.emit_handoff("agent:a", me, "rest", [], idempotency_key=f"cut{unique}").created
     assert len(connect(node, me).inbox().handoffs) == 2
+
+
+def test_recall_requests_do_not_grow_with_what_the_agent_sent(own_node, connect):
+    sender, counts = connect(own_node), []
+    sender.acknowledge(sender.emit_handoff("agent:a", "agent:a", "the kiln is out", []).entity)
+    with Proxy(own_node) as proxy:
+        for total, more in ((3, 3), (9, 6)):
+            for _ in range(more):
+                sender.emit_handoff("agent:a", "agent:a", "the kiln", [], "fire the kiln")
+                sender.emit_escalation("agent:a", "the kiln is cold")
+            proxy.reset()
+            assert len(connect(proxy).recall_context("kiln").facts) == 3 * total
+            counts.append(len(proxy.seen))
+    assert counts[0] == counts[1]

@@ -156,3 +156,11 @@ def test_an_unusable_proxy_or_certificate_is_a_typed_error(monkeypatch, name, va
     monkeypatch.setenv(name, value)
     with pytest.raises(OpenClawConfigError, match="proxy or certificate"):
         OpenClawStigmemAdapter("https://node.invalid")
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"), [(":memory:", "temporary"), ("~no-such-user/a.db", "home"), ("a\0", "NUL")]
+)
+def test_a_path_that_names_no_file_is_refused(path, cause):
+    with pytest.raises(OpenClawConfigError, match=cause):
+        OpenClawStigmemAdapter(f"sqlite:///{path}")

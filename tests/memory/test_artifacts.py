@@ -8,7 +8,13 @@ from datetime import datetime
 
 import pytest
 
-from stigmem_openclaw import OpenClawInputError, OpenClawNotFoundError, OpenClawSharingError
+from stigmem_openclaw import (
+    OpenClawInputError,
+    OpenClawNotFoundError,
+    OpenClawSharingError,
+    OpenClawStoreError,
+    OpenClawWriteError,
+)
 from stigmem_openclaw.text.fence import CLOSE, OPEN
 
 REPORT = "I restarted the gateway on port 8080. We decided to use Postgres for the queue."
@@ -43,7 +49,10 @@ def test_the_first_status_follows_type_and_sources(memory, type, content, status
 def test_provenance_and_odd_text_read_back_whole(memory):
     origin = {
         **{name: name for name in ("conversation", "agent", "author", "project", "role")},
-        "sub_agent": "scout", "parent_task": "t1", "tool_calls": ("grep",), "files": ("a.py",),
+        "sub_agent": "scout",
+        "parent_task": "t1",
+        "tool_calls": ("grep",),
+        "files": ("a.py",),
     }
     stored = memory.get(memory.capture("a\0b\r\n x² 👩‍💻", **origin).id)
     assert stored.content == "a\0b\r\n x² 👩‍💻"
@@ -184,3 +193,27 @@ def test_nothing_opens_a_connection(connect, monkeypatch):
     adapter.memory.extract(REPORT)
     assert adapter.memory.search("gateway")
     assert not adapter.boot("user:u")
+
+
+def test_forget_warns_of_a_share_whose_confirmation_was_lost(proxy, connect, unique):
+    def refuse_after_writing(_, handler):
+        return handler.command == "POST" and handler.forward() and handler.answer(400, b"{}")
+
+    memory = connect(proxy).memory
+    sent = memory.capture(f"sent {unique}", status="validated")
+    draft = memory.capture(f"kept {unique}")
+    proxy.reset(refuse_after_writing)
+    for artifact, error in ((sent, OpenClawWriteError), (draft, OpenClawSharingError)):
+        with pytest.raises(error):
+            memory.promote(artifact.id, confirm=True)
+    assert [memory.forget(a.id).shared_copy_remains for a in (sent, draft)] == [True, False]
+
+
+def test_notes_that_missed_the_daily_file_reach_it_on_a_retry(memory, tmp_path):
+    (tmp_path / "memory").touch()
+    with pytest.raises(OpenClawStoreError, match="daily note"):
+        memory.extract(REPORT, workspace=tmp_path, tool_calls=["exec"])
+    assert [note.provenance.tool_calls[0] for note in memory.search()] == ["exec", "exec"]
+    (tmp_path / "memory").unlink()
+    assert len(memory.extract(REPORT, workspace=tmp_path)) == 2
+    assert "Postgres" in next(tmp_path.glob("memory/daily/*.md")).read_text()

@@ -12,6 +12,7 @@ from .channels import with_channels
 from .client import Client, Filter
 from .lookup import lookup
 from .search import search
+from .triples import read_triples
 
 
 class NodeStore:
@@ -32,6 +33,9 @@ class NodeStore:
         *,
         history: bool = True,
     ) -> Reading:
+        triples = [(q.entity, q.relation, q.scope) for q in queries if q.relation and q.scope]
+        if len(triples) == len(queries) and not ids:
+            return read_triples(self._client, session, triples)
         filters = [Filter.of(query) for query in queries]
         return lookup(self._client, session, ids, filters, history=history)
 

@@ -1,8 +1,6 @@
 """Candidates for a question, from a recall route that cannot be asked one as it stands."""
 
 import os
-from collections import Counter
-from collections.abc import Sequence
 
 from ...facts import relations
 from ...facts.model import Fact, searchable_text
@@ -11,10 +9,10 @@ from ...text.ranking import rank
 from ...text.terms import QUERY_TERMS, is_unspaced, query_words, word_terms
 from .channels import card_facts
 from .client import PAGE_ROWS, Client, Filter, Page
+from .triples import read_triples
 
 _SUBSTRINGS = 5
 _SUBSTRING_REQUESTS = 3
-_SHARED_BY = 3
 
 
 def search(
@@ -46,7 +44,7 @@ def search(
         if (lead[1] == relation if relation else not relations.is_bookkeeping(lead[1]))
     ]
     best = list(dict.fromkeys(lead[:2] for _, lead in rank(query, wanted, lambda lead: lead[2])))
-    reading = _read(client, session, best[: 2 * limit], scope)
+    reading = read_triples(client, session, [(*place, scope) for place in best[: 2 * limit]])
     return Reading(reading.facts, reading.warnings + notes.unreadable, len(best) > 2 * limit)
 
 
@@ -72,23 +70,3 @@ def _substrings(word: str) -> list[str]:
     # PostgreSQL minds case, and the first letter is the one most likely to differ.
     forms = [stem[1:]] if len(stem) > 4 else [stem, stem.capitalize()]
     return [*forms, word] if word.isupper() else forms
-
-
-def _read(client: Client, session: str, places: Sequence[tuple[str, str]], scope: str) -> Reading:
-    """Read each (entity, relation): by relation where many share one, else by entity."""
-    counts = Counter(relation for _, relation in places)
-    common = [Filter(relation=name, scope=scope) for name, n in counts.items() if n >= _SHARED_BY]
-    pages = client.pages(session, common)
-    whole = {page.filter.relation for page in pages if page.complete}
-    rest = [place for place in places if place[1] not in whole]
-    counts = Counter(entity for entity, _ in rest)
-    filters = {
-        Filter(entity=entity, relation=relation if counts[entity] == 1 else None, scope=scope): None
-        for entity, relation in rest
-    }
-    pages = [page for page in pages if page.complete] + client.pages(session, filters)
-    chosen = set(places)
-    return Reading(
-        [fact for page in pages for fact in page.facts if fact.triple[:2] in chosen],
-        [warning for page in pages for warning in page.warnings],
-    )
