@@ -40,7 +40,7 @@ def summarize(
     top = [heading] if _size(heading) * 8 < room else []
     room -= sum(_size(line) + 1 for line in top)
     # No one item may crowd out the rest. Warnings yield to items: the last line stands for them.
-    share = max(room // min(len(entries), 4), _SHORTEST_CUT)
+    share = max(room // min(len(entries), 4), _longest_that_fits(entries, room), _SHORTEST_CUT)
     lines, shown = _fill([*entries[len(notes) :], *entries[: len(notes)]], room, share)
     omitted = max(0, len(items) - shown)
     return fence([*top, *lines, _tail(omitted, bool(warnings))]), omitted
@@ -48,6 +48,15 @@ def summarize(
 
 def _entry(item: Item, room: int) -> str:
     return "- " + "\n  - ".join(inline(line[: room + 1]) for line in item.lines)
+
+
+def _longest_that_fits(entries: Sequence[tuple[str, str]], room: int) -> int:
+    """Return the greatest size to which entries can be clipped with none left out."""
+    room -= sum(_size(name) + 5 for name in {name for name, _ in entries}) + len(entries)
+    sizes = sorted((_size(text) for _, text in entries), reverse=True)
+    while len(sizes) > 1 and sizes[-1] * len(sizes) <= room:
+        room -= sizes.pop()
+    return room // len(sizes)
 
 
 def _fill(entries: Sequence[tuple[str, str]], room: int, share: int) -> tuple[list[str], int]:

@@ -86,3 +86,9 @@ def test_terminal_output_has_no_control_sequence(text):
 
 def test_our_own_blocks_are_stripped_even_when_cut_off():
     assert strip_fenced(f"a {OPEN} x {CLOSE}b {OPEN} y") == "a b "
+
+
+def test_a_long_item_gets_all_the_room_that_short_ones_leave():
+    items = [Item("Handoffs", ["w" * 5_000]), *[Item("Preferences", ["dark"])] * 5]
+    text, omitted = summarize("title", items, [], 1_000)
+    assert (omitted, text.count("- dark"), len(text.encode())) == (0, 5, 4_000)
