@@ -6,10 +6,11 @@ import sqlite3
 import time
 import tracemalloc
 from contextlib import closing
+from datetime import timedelta
 
 import pytest
 
-from stigmem_openclaw import OpenClawError, OpenClawInputError, OpenClawStigmemAdapter
+from stigmem_openclaw import OpenClawError, OpenClawInputError, OpenClawStigmemAdapter, clock
 from stigmem_openclaw.langchain import StigmemStore
 from tests.support.node import Node
 from tests.support.proxy import Proxy
@@ -202,3 +203,32 @@ def test_only_a_binary_file_is_taken(fresh, file):
     for call in (fresh.export_to, fresh.import_from):
         with pytest.raises(OpenClawInputError, match="binary mode"):
             call(file)
+
+
+def test_a_file_that_lost_a_line_is_refused(export, fresh):
+    lines = export.splitlines()
+    del lines[2]
+    with pytest.raises(OpenClawInputError, match=f"line {len(lines)}: .*has {len(lines) - 2}$"):
+        fresh.import_from(io.BytesIO(b"\n".join(lines)))
+    assert len(exported(fresh).splitlines()) == 2
+
+
+def test_an_edited_artifact_is_stored_as_a_captured_one(connect, fresh):
+    adapter = connect()
+    artifact = adapter.memory.capture("a kiln", status="draft")
+    edited = exported(adapter).replace(b'"draft"', b'"Deprecated"')
+    with pytest.raises(OpenClawInputError, match=r"line 2: .*ISO 8601"):
+        fresh.import_from(io.BytesIO(edited.replace(artifact.captured_at.encode(), b"soon")))
+    fresh.import_from(io.BytesIO(edited))
+    assert fresh.memory.get(artifact.id).status == "deprecated"
+
+
+def test_a_new_preference_beats_one_from_a_clock_that_is_ahead(connect, fresh, monkeypatch):
+    ahead, later = connect(), clock.now() + timedelta(hours=1)
+    with monkeypatch.context() as patch:
+        patch.setattr(clock, "now", lambda: later)
+        ahead.set_preference("user:u", "theme", "dark")
+    fresh.add_constraint("project:p", "no cookies")
+    ahead.import_from(io.BytesIO(exported(fresh)))
+    ahead.set_preference("user:u", "theme", "light")
+    assert [fact.value.v for fact in ahead.boot("user:u").facts] == ["light"]

@@ -124,7 +124,12 @@ def entities(db: sqlite3.Connection) -> Iterator[tuple[str, int]]:
 def _stamped(db: sqlite3.Connection, draft: Draft) -> Fact:
     """The latest fact wins, so time never stands still or runs backwards here."""
     now = clock.stamp()
-    for (last,) in db.execute("SELECT timestamp FROM facts ORDER BY seq DESC LIMIT 1"):
+    times = db.execute("SELECT timestamp FROM facts ORDER BY seq DESC LIMIT 1").fetchall()
+    if draft.relation.startswith(relations.PREFERENCE):
+        # An import keeps the times of another machine, whose clock may be ahead of this one.
+        earlier = "SELECT timestamp FROM facts WHERE entity = ? AND relation = ?"
+        times += db.execute(earlier, (draft.entity, draft.relation))
+    for (last,) in times:
         if last >= now:
             now = clock.stamp(clock.parse(last) + timedelta(microseconds=1))
     digits = clock.ordered_hex()

@@ -67,6 +67,7 @@ def read(file: IO[bytes]) -> Iterator[tuple[int, Record]]:
                 _check_header(fields)
                 count, started = 0, True
             elif fields.get("kind") == "end":
+                _check_end(fields, count)
                 count = None
             else:
                 count += 1
@@ -107,6 +108,13 @@ def _check_header(fields: dict[str, Any]) -> None:
         )
 
 
+def _check_end(fields: dict[str, Any], count: int) -> None:
+    if fields.get("records") != count:
+        raise OpenClawInputError(
+            f"it counts {fields.get('records')!r} records, but the export has {count}"
+        )
+
+
 def _record(fields: dict[str, Any]) -> Record:
     kind = checks.choice("kind", fields.get("kind"), KINDS)
     try:
@@ -116,10 +124,14 @@ def _record(fields: dict[str, Any]) -> Record:
     if isinstance(record, Fact):
         return _checked_fact(record)
     if isinstance(record, model.Artifact):
-        checks.choice("type", record.type, model.TYPES)
-        checks.choice("status", record.status, model.STATUSES)
-        sensitivity = checks.choice("sensitivity", record.sensitivity, model.SENSITIVITIES)
-        return evolve(record, sensitivity=sensitivity)
+        return evolve(
+            record,
+            type=checks.choice("type", record.type, model.TYPES),
+            status=checks.choice("status", record.status, model.STATUSES),
+            sensitivity=checks.choice("sensitivity", record.sensitivity, model.SENSITIVITIES),
+            captured_at=clock.stamp(record.captured_at),
+            modified_at=clock.stamp(record.modified_at),
+        )
     return record
 
 
