@@ -3,7 +3,7 @@
 APPLICATION_ID = 0x53744F43
 
 
-def _word_index(name: str, options: str = "columnsize=0,") -> str:
+def _word_index(name: str, options: str = "") -> str:
     """An index of terms from text/terms.py, and `NAME_seen`, which lists each occurrence.
 
     An index whose rows can be erased keeps their terms, so that erasing is exact even after a
@@ -11,12 +11,12 @@ def _word_index(name: str, options: str = "columnsize=0,") -> str:
     """
     return f"""
 CREATE VIRTUAL TABLE {name} USING fts5 (
-    terms, {options} tokenize="ascii tokenchars '=-_./:+#@'"
+    terms, {options} columnsize=0, tokenize="ascii tokenchars '=-_./:+#@'"
 );
 CREATE VIRTUAL TABLE {name}_seen USING fts5vocab ({name}, instance)"""
 
 
-_FACT_WORDS = _word_index("fact_words", "content='', columnsize=0,")
+_FACT_WORDS = _word_index("fact_words", "content='',")
 _FORMAT_1 = f"""
 CREATE TABLE facts (
     seq INTEGER PRIMARY KEY,
@@ -100,7 +100,7 @@ CREATE TABLE documents (
     value TEXT NOT NULL,
     UNIQUE (space, namespace, key)
 );
-{_word_index("document_words", "")};
+{_word_index("document_words")};
 
 CREATE TABLE conversations (
     number INTEGER PRIMARY KEY,

@@ -21,7 +21,7 @@ Source = Literal["artifacts", "turns", "facts", "shared"]
 
 _log = logging.getLogger(__name__)
 # Instructions count towards a recall's limit and are then dropped.
-_SPARE_FACTS = 100
+_SPARE_FACTS = 20
 
 
 class AdapterRetriever(BaseRetriever):
@@ -84,7 +84,7 @@ class StigmemRetriever(AdapterRetriever):
         context = sync_of(self.adapter).recall_context(query, scope=self.scope, limit=limit)
         for warning in context.warnings:
             _log.warning("some facts may be missing: %s", warning)
-        return hits.of_facts(context.content_facts)[:k]
+        return hits.of_facts(context.content_facts[:k])
 
 
 def _merged(query: str, rankings: list[list[Document]], k: int) -> list[Document]:

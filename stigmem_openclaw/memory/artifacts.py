@@ -108,7 +108,7 @@ def update(db: sqlite3.Connection, artifact: Artifact) -> None:
 
 def delete(db: sqlite3.Connection, artifact: Artifact) -> None:
     seq = _seq(db, artifact)
-    WORDS.remove(db, artifact.space, seq, _searchable(artifact))
+    WORDS.remove(db, artifact.space, seq)
     db.execute("DELETE FROM artifacts WHERE seq = ?", (seq,))
 
 

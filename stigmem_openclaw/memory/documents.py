@@ -8,12 +8,13 @@ from typing import Any
 from attrs import evolve, field, frozen
 
 from .. import clock
+from ..database.postings import totals
 from ..errors import OpenClawInputError
 from ..text import checks
-from ..text.terms import query_terms
+from ..text.terms import query_weights
 from .intake import Intake, unrevealing
 from .model import DEFAULT_SPACE
-from .words import WordIndex, any_of
+from .words import WordIndex
 
 Namespace = tuple[str, ...]
 
@@ -122,16 +123,14 @@ def best(
     db: sqlite3.Connection, space: str, prefix: Sequence[str], query: str
 ) -> Iterator[Document]:
     """Yield those of them that share a word with the query, best first."""
-    span, wanted = _span(prefix), query_terms(query)
-    if not wanted:
-        return iter(())
+    scores = totals(WORDS.shelf(db, space).matches(query_weights(query)))
     rows = db.execute(
-        "SELECT seq, -bm25(document_words) AS score"
-        " FROM document_words CROSS JOIN documents ON seq = document_words.rowid"
-        f" WHERE document_words MATCH ? AND {_UNDER} ORDER BY score DESC, seq DESC",
-        (any_of(db, space, wanted), space, *span),
-    ).fetchall()
-    return (_at(db, seq, score) for seq, score in rows)
+        "SELECT seq FROM json_each(?) AS hit CROSS JOIN documents ON seq = hit.value"
+        f" WHERE {_UNDER}",
+        (json.dumps(list(scores)), space, *_span(prefix)),
+    )
+    ranked = sorted(((scores[seq], seq) for (seq,) in rows), reverse=True)
+    return (_at(db, seq, score) for score, seq in ranked)
 
 
 def namespaces(db: sqlite3.Connection, space: str) -> list[Namespace]:
@@ -195,8 +194,8 @@ def _remove(db: sqlite3.Connection, space: str, namespace: Namespace, key: str) 
     if found is None:
         return None
     seq, document = found
-    if text := _searchable(document):
-        WORDS.remove(db, space, seq, text)
+    if _searchable(document):
+        WORDS.remove(db, space, seq)
     db.execute("DELETE FROM documents WHERE seq = ?", (seq,))
     return document
 

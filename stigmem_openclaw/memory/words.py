@@ -26,8 +26,8 @@ class WordIndex:
         )
         self.shelf(db, space).add(row, [*terms(text), *marks])
 
-    def remove(self, db: sqlite3.Connection, space: str, row: int, text: str = "") -> None:
-        """Hide a row, whatever its text. Its terms stay in the file until `compact`."""
+    def remove(self, db: sqlite3.Connection, space: str, row: int) -> None:
+        """Hide a row. Its terms stay in the file until `compact`."""
         db.execute(f"DELETE FROM {self.table} WHERE rowid = ?", (row,))
         db.execute(f"UPDATE spaces SET {self.table} = {self.table} - 1 WHERE name = ?", (space,))
 
@@ -35,15 +35,6 @@ class WordIndex:
         db.execute(f"INSERT INTO {self.table} ({self.table}) VALUES ('optimize')")
 
     def shelf(self, db: sqlite3.Connection, space: str) -> Shelf:
-        return Shelf(db, self.table, *_prefix_and_size(db, space, self.table))
-
-
-def any_of(db: sqlite3.Connection, space: str, wanted: list[str]) -> str:
-    """Return a MATCH expression. No term holds a quotation mark, so none is syntax."""
-    prefix, _ = _prefix_and_size(db, space)
-    return " OR ".join(f'"{prefix}{term}"' for term in wanted)
-
-
-def _prefix_and_size(db: sqlite3.Connection, space: str, column: str = "0") -> tuple[str, int]:
-    row = db.execute(f"SELECT number, {column} FROM spaces WHERE name = ?", (space,)).fetchone()
-    return (f"{row[0]}x", row[1]) if row else ("0x", 0)
+        query = f"SELECT number, {self.table} FROM spaces WHERE name = ?"
+        number, size = db.execute(query, (space,)).fetchone() or (0, 0)
+        return Shelf(db, self.table, f"{number}x", size)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
-from .terms import is_prefix, is_unspaced, phrase_of, query_weights, terms
+from .terms import is_prefix, is_unspaced, literals, phrase_of, query_weights, word_terms, words
 
 T = TypeVar("T")
 
@@ -53,12 +53,11 @@ def usual_length(lengths: Iterable[int]) -> int:
 def rank(query: str, items: Iterable[T], text_of: Callable[[T], str]) -> list[tuple[float, T]]:
     """Return (score, item) for the items that match, best first. Ties keep their order."""
     wanted = query_weights(query)
-    prefixes, phrase = tuple(filter(is_prefix, wanted)), phrase_of(query)
+    count, phrase = _Counter(wanted, literals(query)), phrase_of(query)
     counted = []
     for item in items:
-        found = terms(text := text_of(item))
-        gain = verbatim_gain(phrase, text)
-        counted.append((item, gain, len(found), _counts(found, wanted, prefixes)))
+        length, counts = count(text := text_of(item))
+        counted.append((item, verbatim_gain(phrase, text) if counts else 1, length, counts))
     spread = Counter(term for *_, counts in counted for term in counts)
     weights = {term: wanted[term] * rarity(n, len(counted)) for term, n in spread.items()}
     usual = usual_length(length for _, _, length, counts in counted if counts)
@@ -70,9 +69,32 @@ def rank(query: str, items: Iterable[T], text_of: Callable[[T], str]) -> list[tu
     return sorted(scored, key=lambda pair: -pair[0])
 
 
-def _counts(
-    found: list[str], wanted: Mapping[str, float], prefixes: tuple[str, ...]
-) -> dict[str, float]:
-    near = Counter(term for term in found if term in wanted or term.startswith(prefixes))
-    partial = {start: PARTIAL for term in near for start in prefixes if term.startswith(start)}
-    return partial | {term: n for term, n in near.items() if term in wanted}
+class _Counter:
+    """Counts a query's terms in one text after another, and looks at each distinct word once."""
+
+    def __init__(self, wanted: Mapping[str, float], spelled: list[str]) -> None:
+        self._wanted = wanted
+        self._spelled = [literal[1:].rpartition("/")[2] for literal in spelled]
+        self._prefixes = tuple(filter(is_prefix, wanted))
+        self._seen: set[str] = set()
+        self._near: dict[str, list[str]] = {}
+
+    def __call__(self, text: str) -> tuple[int, dict[str, float]]:
+        """Return the text's length and its counts."""
+        found = words(text)
+        for word in set(found) - self._seen:
+            self._seen.add(word)
+            if near := [term for term in word_terms(word) if self._is_near(term)]:
+                self._near[word] = near
+        hits = [
+            term for word in filter(self._near.__contains__, found) for term in self._near[word]
+        ]
+        lower = text.lower() if self._spelled and hits else ""
+        counts = Counter(hits + (literals(text) if any(s in lower for s in self._spelled) else []))
+        partial = {
+            start: PARTIAL for t in counts for start in self._prefixes if t.startswith(start)
+        }
+        return len(text), partial | {t: n for t, n in counts.items() if t in self._wanted}
+
+    def _is_near(self, term: str) -> bool:
+        return term in self._wanted or term.startswith(self._prefixes)

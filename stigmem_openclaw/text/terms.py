@@ -24,6 +24,7 @@ _HAN_AND_HANGUL = "\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
 # Scripts written without spaces, or that glue endings on: Thai to Khmer, kana, Han and Hangul.
 _UNSPACED = f"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc{_HAN_AND_HANGUL}"
 _ACCENTS = "\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f"
+_SEPARATORS = bytes(b if b > 127 or chr(b).isalnum() else 32 for b in range(256))
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]+")
 _BEYOND_PUNCTUATION = re.compile("[^\\x00-\\x7f\u2010-\u2027]")
 _HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
@@ -47,15 +48,23 @@ def _any_word() -> re.Pattern[str]:
 
 def words(text: str) -> list[str]:
     """Return the words of `text` as it spells them."""
+    # Most words are ASCII even where a text is not, and bytes split far faster than a pattern.
+    runs = text.encode(errors="replace").translate(_SEPARATORS).decode().split()
+    if text.isascii():
+        return runs
+    return [word for run in runs for word in ((run,) if run.isascii() else _words_in(run))]
+
+
+def _words_in(run: str) -> list[str]:
     # Dashes and curly quotes alone are not worth the milliseconds that `_any_word` takes to build.
-    if text.isascii() or not _BEYOND_PUNCTUATION.search(text):
-        return _ASCII_WORD.findall(text)
-    return _any_word().findall(unicodedata.normalize("NFKC", text))
+    if not _BEYOND_PUNCTUATION.search(run):
+        return _ASCII_WORD.findall(run)
+    return _any_word().findall(unicodedata.normalize("NFKC", run))
 
 
 def terms(text: str) -> list[str]:
     """Return the terms under which `text` is found."""
-    return [term for word in words(text) for term in word_terms(word)] + _literals(text)
+    return [term for word in words(text) for term in word_terms(word)] + literals(text)
 
 
 def query_words(query: str) -> list[str]:
@@ -76,13 +85,9 @@ def query_weights(query: str) -> dict[str, float]:
         for term in word_terms(word[: 2 * QUERY_TERMS]):
             if weight := _weight(term, word):
                 weights[term] = max(weight, weights.get(term, 0))
-    literals = list(dict.fromkeys(_literals(query)))[: QUERY_TERMS // 4]
-    kept = list(weights.items())[: QUERY_TERMS - len(literals)]
-    return dict(kept) | dict.fromkeys(literals, 1.0)
-
-
-def query_terms(query: str) -> list[str]:
-    return list(query_weights(query))
+    spelled = list(dict.fromkeys(literals(query)))[: QUERY_TERMS // 4]
+    kept = list(weights.items())[: QUERY_TERMS - len(spelled)]
+    return dict(kept) | dict.fromkeys(spelled, 1.0)
 
 
 def phrase_of(query: str) -> str | None:
@@ -136,12 +141,16 @@ def _weight(term: str, word: str) -> float:
     return 0.5 if term in _LIGHT_TERMS else 1
 
 
-def _literals(text: str) -> list[str]:
+def literals(text: str) -> list[str]:
     """Return identifiers and paths as spelled, to set them apart from their words in prose."""
-    found = _COMPOUND.findall(unicodedata.normalize("NFKC", text))
-    return [_LITERAL + form for compound in found for form in _forms(compound[-_LITERAL_LENGTH:])]
+    odd = (
+        run for run in text.split() if not (run.isascii() and run.isalpha() and run[1:].islower())
+    )
+    found = _COMPOUND.findall(unicodedata.normalize("NFKC", " ".join(odd)))
+    return [form for compound in found for form in _forms(compound[-_LITERAL_LENGTH:])]
 
 
+@lru_cache(maxsize=5_000)
 def _forms(compound: str) -> list[str]:
     """`a/b/c_d.py` is also looked for as `b/c_d.py`, `c_d.py` and `c_d`."""
     whole = compound.replace("\\", "/")
@@ -149,4 +158,4 @@ def _forms(compound: str) -> list[str]:
     tails = ("/".join(folders[-count:]) for count in (2, 3))
     parts = dict.fromkeys((*tails, *folders, *re.split("[./:]", whole)))
     inner = (part for part in parts if part != whole and _COMPOUND.fullmatch(part))
-    return [form.lower() for form in (whole, *inner)]
+    return [_LITERAL + form.lower() for form in (whole, *inner)]

@@ -16,6 +16,7 @@ from tests.support.node import ROOT, free_port
 _SETTINGS = {
     "listen_addresses": "127.0.0.1",
     "unix_socket_directories": "",
+    "max_connections": "400",
     "fsync": "off",
     "full_page_writes": "off",
     "dynamic_shared_memory_type": "mmap",
