@@ -16,7 +16,8 @@ from typing import Any, Self
 from stigmem_openclaw import OpenClawStigmemAdapter
 from stigmem_openclaw.hosts.openclaw import package
 
-ROOT = Path(__file__).parents[1]
+from .timing import ROOT
+
 Fields = Mapping[str, Any]
 
 

@@ -18,8 +18,8 @@ from typing import Any
 from stigmem_openclaw.text.redaction import redact
 
 from .data.secrets_blind import samples
+from .timing import ROOT, peer_python
 
-ROOT = Path(__file__).parent.parent
 SEEDS = range(5)
 ROUNDS = 3
 CORPUS_BYTES = 1_000_000
@@ -133,7 +133,7 @@ def _start_up_seconds() -> float:
 
 
 def _peer_seconds(corpus: str) -> float:
-    python = _output(str(ROOT / "scripts" / "env"), "detect-secrets", "detect-secrets==1.5.0")
+    python = peer_python("detect-secrets", "detect-secrets==1.5.0")
     with tempfile.TemporaryDirectory() as directory:
         path = Path(directory, "corpus.txt")
         path.write_text(corpus, encoding="utf-8")

@@ -20,7 +20,8 @@ from typing import Any
 from stigmem_openclaw import OpenClawStigmemAdapter
 from stigmem_openclaw.text.terms import STOP_WORDS
 
-ROOT = Path(__file__).parent.parent
+from .timing import ROOT, peer_python
+
 NOTES = ROOT / "benchmarks" / "data" / "notes.json"
 MEM0 = ("mem0ai==2.2.1", "onnxruntime", "tokenizers<1", "huggingface_hub", "fastembed")
 CATEGORIES = {1: "multi_hop", 2: "temporal", 3: "open_domain", 4: "single_hop"}
@@ -210,7 +211,7 @@ def _timing(seconds: list[float]) -> Iterator[None]:
 
 @contextmanager
 def _mem0(folder: Path) -> Iterator[Peer]:
-    python = subprocess.check_output([ROOT / "scripts" / "env", "mem0", *MEM0], text=True).strip()
+    python = peer_python("mem0", *MEM0)
     # -P keeps this folder's modules from hiding the peer's own.
     command = [python, "-P", str(Path(__file__).with_name("mem0_peer.py")), str(folder)]
     with subprocess.Popen(

@@ -19,9 +19,9 @@ def run(agents: int = 50, handoffs_each: int = 4, *, auth: bool = True) -> dict[
     """The agents share one key, because the node checks every stored key on every request."""
     names = [f"agent:n{number}" for number in range(agents)]
     with ExitStack() as stack:
-        dsn = stack.enter_context(Postgres()).dsn
+        database = stack.enter_context(Postgres()).node_settings
         folder = stack.enter_context(tempfile.TemporaryDirectory())
-        node = Node(folder, auth=auth, storage_backend="postgres", pg_dsn=dsn, **UNMETERED)
+        node = Node(folder, auth=auth, **database, **UNMETERED)
         stack.enter_context(node)
         team = [
             stack.enter_context(

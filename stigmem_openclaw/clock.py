@@ -31,6 +31,12 @@ def stamp(moment: str | datetime | None = None) -> str:
     return (now() if moment is None else parse(moment)).isoformat(timespec="microseconds")
 
 
+def end_of(moment: str | datetime) -> str:
+    """As `stamp`, but a bare date stands for its last moment."""
+    is_date = isinstance(moment, str) and len(moment.strip()) <= len("2000-01-01")
+    return stamp(datetime.combine(parse(moment), datetime.max.time()) if is_date else moment)
+
+
 def ordered_hex() -> str:
     """Return the digits of a version 7 UUID. Ids that grow with time are cheap to index."""
     random = os.urandom(9).hex()

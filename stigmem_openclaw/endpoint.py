@@ -39,7 +39,7 @@ class Endpoint:
             raise OpenClawConfigError("the URL must not carry a password, query or fragment")
         if key and not (key.isascii() and key.isprintable()):
             raise OpenClawConfigError("the key has a character that an HTTP header cannot carry")
-        if not 0 < timeout <= 3_600:
+        if not isinstance(timeout, int | float) or not 0 < timeout <= 3_600:
             raise OpenClawConfigError("the timeout must be above 0 and at most 3,600 seconds")
         loopback = _is_loopback(host)
         if key and parts.scheme == "http" and not loopback and not allow_insecure_http:

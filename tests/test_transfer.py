@@ -232,3 +232,8 @@ def test_a_new_preference_beats_one_from_a_clock_that_is_ahead(connect, fresh, m
     ahead.import_from(io.BytesIO(exported(fresh)))
     ahead.set_preference("user:u", "theme", "light")
     assert [fact.value.v for fact in ahead.boot("user:u").facts] == ["light"]
+
+
+def test_an_artifact_that_was_edited_is_refused(export, fresh):
+    with pytest.raises(OpenClawInputError, match="no longer matches its id"):
+        fresh.import_from(io.BytesIO(export.replace(b"hush, derived", b"edited")))

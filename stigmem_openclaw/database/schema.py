@@ -82,6 +82,7 @@ CREATE TABLE status_changes (
     status TEXT NOT NULL,
     PRIMARY KEY (artifact, at, status)
 ) WITHOUT ROWID;
+CREATE TABLE offers (space TEXT NOT NULL, id TEXT NOT NULL, PRIMARY KEY (space, id)) WITHOUT ROWID;
 CREATE TABLE note_sightings (
     space TEXT NOT NULL,
     digest TEXT NOT NULL,

@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import TYPE_CHECKING, Any, Self
 
 from attrs import evolve, field, frozen
@@ -19,7 +19,6 @@ from ..errors import (
     OpenClawSharingError,
     OpenClawStoreError,
 )
-from ..facts.model import digest
 from ..text import checks
 from . import artifacts, model, outbox, reports, turn_search, turns
 from .artifacts import Selection
@@ -115,7 +114,7 @@ class Memory:
             conversation=None if conversation is None else self._conversation(conversation),
             derived_from=_checked_id(derived_from) if derived_from else None,
             since=clock.stamp(since) if since else None,
-            until=clock.stamp(until) if until else None,
+            until=clock.end_of(until) if until else None,
             retired=include_retired,
         )
         with self._database.reading() as db:
@@ -126,7 +125,8 @@ class Memory:
     def for_prompt(self, hits: Iterable[Artifact | Turn], *, token_budget: int = 4000) -> str:
         """Return search results inside the same fence as a boot summary."""
         return reports.prompt_block(
-            list(hits), checks.count("token_budget", token_budget, checks.TOKENS)
+            checks.items("hits", hits, checks.RESULTS),
+            checks.count("token_budget", token_budget, checks.TOKENS),
         )
 
     def set_status(self, id: str, status: str) -> Artifact:
@@ -254,9 +254,9 @@ class Memory:
         With a `workspace`, they are also appended to its `memory/daily/YYYY-MM-DD.md`.
         """
         from ..text.extraction import extract_facts
-        from . import daily
+        from . import daily, sightings
 
-        if not 0 <= window_minutes <= 10**7:
+        if not isinstance(window_minutes, int | float) or not 0 <= window_minutes <= 10**7:
             raise OpenClawInputError("window_minutes must be from 0 to 10,000,000")
         notes = extract_facts(self._intake.text("text", text, checks.CONTENT_BYTES, blank=True))
         if not notes:
@@ -273,16 +273,7 @@ class Memory:
                 new = self._artifact(note.text, "implementation_log", title, None, None, provenance)
                 quoted = tuple(id_ for id_ in parents if id_ != new.id)
                 records.add(evolve(new, derived_from=quoted, quotes=quoted))
-                if records.db.execute(
-                    "INSERT INTO note_sightings VALUES (?1, ?2, ?3)"
-                    " ON CONFLICT DO UPDATE SET at = ?3 WHERE at <= ?4",
-                    (
-                        self.name,
-                        _sighting(note),
-                        clock.stamp(now),
-                        clock.stamp(now - timedelta(minutes=window_minutes)),
-                    ),
-                ).rowcount:
+                if sightings.sight(records.db, self.name, note, now, window_minutes):
                     fresh.append(note)
         if path and fresh:
             try:
@@ -290,10 +281,7 @@ class Memory:
             except OpenClawStoreError:
                 # Otherwise a retry within the window would take the notes for written.
                 with self._database.writing() as db:
-                    db.executemany(
-                        "DELETE FROM note_sightings WHERE space = ? AND digest = ?",
-                        [(self.name, _sighting(note)) for note in fresh],
-                    )
+                    sightings.unsight(db, self.name, fresh)
                 raise
         return fresh
 
@@ -422,10 +410,6 @@ def _checked_id(id: object) -> str:
     name = Intake().key("id", id)
     found = re.fullmatch(rf"(?:{model.ARTIFACT_PREFIX})?([0-9a-f]{{16}})", name, re.IGNORECASE)
     return model.ARTIFACT_PREFIX + found[1].lower() if found else name
-
-
-def _sighting(note: "Note") -> str:
-    return digest(re.findall(r"\w+", note.text.casefold()))[:32]
 
 
 def _unknown(id: str) -> OpenClawNotFoundError:

@@ -113,15 +113,13 @@ def delete(db: sqlite3.Connection, artifact: Artifact) -> None:
 
 
 def mark_offered(db: sqlite3.Connection, artifact: Artifact) -> None:
-    """Note a share before it starts: one that fails may still leave the text on a node."""
-    db.execute(
-        "INSERT OR IGNORE INTO artifact_links VALUES (?, 'offered', '')", (_seq(db, artifact),)
-    )
+    """Note an attempt to share. Even a failed one can leave a copy, which outlasts the artifact."""
+    db.execute("INSERT OR IGNORE INTO offers VALUES (?, ?)", (artifact.space, artifact.id))
 
 
 def was_offered(db: sqlite3.Connection, artifact: Artifact) -> bool:
-    marked = "SELECT 1 FROM artifact_links WHERE artifact = ? AND kind = 'offered'"
-    return db.execute(marked, (_seq(db, artifact),)).fetchone() is not None
+    marked = "SELECT 1 FROM offers WHERE space = ? AND id = ?"
+    return db.execute(marked, (artifact.space, artifact.id)).fetchone() is not None
 
 
 def with_status(artifact: Artifact, status: str, at: str) -> Artifact:

@@ -112,7 +112,7 @@ class Records:
                 remains.append(f"shared copy: {item.shared_as}")
             elif offered or outbox.may_be_shared(self.db, item):
                 shared = True
-                remains.append(f"shared copy of {item.id}, if its unconfirmed share went through")
+                remains.append(f"shared copy of {item.id}, if an earlier share went through")
             outbox.withdraw(self.db, item.space, item.id)
         for index in set(erased.values()):
             index.compact(self.db)

@@ -124,6 +124,8 @@ def _record(fields: dict[str, Any]) -> Record:
     if isinstance(record, Fact):
         return _checked_fact(record)
     if isinstance(record, model.Artifact):
+        if model.artifact_id(record.content) != record.id:
+            raise OpenClawInputError("bad artifact: it was changed, and no longer matches its id")
         return evolve(
             record,
             type=checks.choice("type", record.type, model.TYPES),

@@ -172,7 +172,9 @@ def test_a_head_that_lands_long_after_its_parts_is_whole(own_node, connect, dela
     for key in ("first", "second"):
         write("handoff", adapter, "agent:a", key, [])
     with closing(sqlite3.connect(own_node.folder / "node.db")) as db, db:
-        for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'").fetchall():
+        for (name,) in db.execute(
+            "SELECT name FROM sqlite_master WHERE type = 'trigger'"
+        ).fetchall():
             db.execute(f"DROP TRIGGER {name}")
         for relation, seconds in (("handoff_summary", delay), ("continuation", delay + 20)):
             db.execute(

@@ -217,3 +217,14 @@ def test_notes_that_missed_the_daily_file_reach_it_on_a_retry(memory, tmp_path):
     (tmp_path / "memory").unlink()
     assert len(memory.extract(REPORT, workspace=tmp_path)) == 2
     assert "Postgres" in next(tmp_path.glob("memory/daily/*.md")).read_text()
+
+
+def test_forget_remembers_a_share_from_before_the_text_was_captured_again(memory):
+    artifact = memory.promote(memory.capture(REPORT, status="validated").id, confirm=True)
+    memory.forget(artifact.id)
+    assert memory.forget(memory.capture(REPORT).id).shared_copy_remains
+
+
+def test_until_a_date_includes_that_day(memory):
+    day = memory.capture(REPORT).captured_at[:10]
+    assert len(memory.search(since=day, until=day)) == 1
