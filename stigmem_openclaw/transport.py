@@ -10,7 +10,7 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 import httpx
-from attrs import frozen
+from attrs import field, frozen
 
 from . import clock
 from .endpoint import Endpoint
@@ -22,13 +22,17 @@ _PASSING = (httpx.TimeoutException, httpx.NetworkError, httpx.RemoteProtocolErro
 
 @frozen
 class Reply:
-    """A reply of any status. `problem` says why its body is not JSON, if it is not."""
+    """A reply of any status. `problem` says why its body is not JSON, if it is not.
+
+    `text` is the body as it came, and None unless the request succeeded.
+    """
 
     request: str
     status: int
     body: Any
     problem: str | None = None
     retry_after: float | None = None
+    text: str | None = field(default=None, repr=False)
 
     @property
     def code(self) -> str | None:
@@ -124,7 +128,8 @@ class Transport:
             problem = f"the reply is not JSON ({kind}): {self._scrub(text)[:120]!r}"
         if 300 <= response.status_code < 400:
             problem = "a redirect, which is never followed; set the URL to the final address"
-        return Reply(f"{method} {url}", response.status_code, body, problem, _retry_after(response))
+        wait, whole = _retry_after(response), text if response.is_success else None
+        return Reply(f"{method} {url}", response.status_code, body, problem, wait, whole)
 
     def _time_left(self) -> float:
         left: float = self._local.deadline - time.monotonic()

@@ -17,6 +17,7 @@ from .client import DkgClient
 from .errors import DkgRefusedError, DkgUnavailableError
 from .promotion import shared_triples
 from .reading import Statements
+from .routes import LEGACY
 from .terms import Triple
 
 T = TypeVar("T")
@@ -26,6 +27,7 @@ _FILE = re.compile(r"urn:dkg:file:(\w+:[0-9a-f]+)")
 _TOOLS_ASSET = "artifacts"
 _SUMMARY_LENGTH = 1_000
 _RATE_LIMIT_WAITS = 3
+_ANYTHING = "SELECT ?s WHERE { ?s ?p ?o } LIMIT 1"
 _NAMES = f"SELECT DISTINCT ?name WHERE {{ ?s <{v.DKG}assertionName> ?name }}"
 _NODE_TURNS = f"SELECT ?s ?p ?o WHERE {{ ?s a <{v.TURN}> . ?s <{v.SOURCE_FILE}> ?file . ?s ?p ?o }}"
 
@@ -46,12 +48,24 @@ class Holdings:
     warnings: list[str]
 
     def graphs(self) -> list[str]:
-        """Return the graphs that the node takes part in, the configured one first."""
+        """Return the graphs that can hold something of this node's, the configured one first."""
         own = self.client.settings.context_graph
-        listed = _patiently(self.client.graphs).items()
-        joined = [g for g, row in listed if not row.get("isSystem") and row.get("subscribed", True)]
-        first = [own] if self.client.has_graph(own) else []
-        return first + sorted(set(joined) - {own})
+        # An old build lists its own graphs as not subscribed once it has restarted.
+        every = self.client.routes() is LEGACY
+        joined = {
+            graph
+            for graph, row in _patiently(self.client.graphs).items()
+            if not row.get("isSystem") and (every or row.get("subscribed", True))
+        }
+        return ([own] if self.has(own) else []) + sorted(joined - {own})
+
+    def has(self, graph: str) -> bool:
+        """An old build takes writes to a graph that was never created, and does not list it."""
+        if self.client.has_graph(graph):
+            return True
+        return self.client.routes() is LEGACY and any(
+            self.client.query(graph, _ANYTHING, layer) for layer in ("working", "shared")
+        )
 
     def of(self, graph: str, *, ours: bool) -> Iterator[Holding]:
         """With `ours`, include the assets of this library."""

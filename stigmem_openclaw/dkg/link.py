@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-import httpx
 from attrs import evolve
 
 from ..endpoint import Endpoint
@@ -19,18 +18,13 @@ _BUSY = (429, 502, 503, 504)
 _FIRST_PAUSE = 0.05
 
 
-class _Transport(Transport):
-    def download(self, path: str) -> httpx.Response:
-        return self._client.get(self._endpoint.url + path, timeout=self._endpoint.timeout)
-
-
 class Link:
     """Many threads may share it. It reads the token when it first has something to send."""
 
     def __init__(self, settings: DkgSettings) -> None:
         self._settings = settings
         self._lock = threading.Lock()
-        self._transports: dict[Endpoint, _Transport] = {}
+        self._transports: dict[Endpoint, Transport] = {}
         self._endpoint: Endpoint | None = None
         self._closed = False
 
@@ -96,20 +90,17 @@ class Link:
 
     def file(self, digest: str) -> str | None:
         """Return a text from the node's file store, or None if it is not there."""
-        try:
-            response = self._transport().download(f"/api/file/{digest}")
-        except httpx.HTTPError as error:
-            raise DkgUnavailableError(f"reading a file failed: {type(error).__name__}") from None
-        if (status := response.status_code) in _BUSY:
-            raise DkgUnavailableError(f"reading a file got HTTP {status}", status=status)
-        return response.content.decode(errors="replace") if response.is_success else None
+        reply = self.insist("GET", f"/api/file/{digest}")
+        if reply.status in _BUSY:
+            raise replies.recast(reply.error(), DkgUnavailableError)
+        return reply.text
 
-    def _transport(self, timeout: float | None = None) -> _Transport:
+    def _transport(self, timeout: float | None = None) -> Transport:
         with self._lock:
             if self._closed:
                 raise DkgUnavailableError("the adapter is closed")
             endpoint = self._endpoint = self._endpoint or self._settings.endpoint()
             endpoint = evolve(endpoint, timeout=timeout or endpoint.timeout)
             if endpoint not in self._transports:
-                self._transports[endpoint] = _Transport(endpoint)
+                self._transports[endpoint] = Transport(endpoint)
             return self._transports[endpoint]

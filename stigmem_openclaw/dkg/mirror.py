@@ -20,6 +20,7 @@ from ..errors import (
 from ..memory import outbox
 from ..memory.intake import Intake
 from ..memory.model import RETIRED, Artifact, Turn
+from ..memory.records import Records
 from ..memory.team import text_of
 from ..text import checks
 from ..text.ranking import rank
@@ -32,6 +33,7 @@ from .pull import Pull
 from .settings import DkgSettings, check_graph_id
 
 VIEWS = {"working-memory": "working", "shared-working-memory": "shared", "published": "published"}
+_CATCH_UP_BATCH = 200
 
 
 class DkgMirror:
@@ -44,8 +46,7 @@ class DkgMirror:
         self._stop()
 
     def queue(self, db: sqlite3.Connection, item: Artifact | Turn) -> None:
-        asset = f"{self._settings.assertion_name}-{writing.asset_digest(item)}"
-        outbox.add(db, item, self._settings.context_graph, asset)
+        self._owe(db, item)
         self._follow_fork()
         self._courier.wake()
 
@@ -78,6 +79,7 @@ class DkgMirror:
 
     def flush(self) -> dict[str, Any]:
         self._node()
+        self._catch_up()
         with self._database.writing() as db:
             outbox.hurry(db, self._settings.context_graph)
             before = outbox.backlog(db)
@@ -120,6 +122,20 @@ class DkgMirror:
         graph, layer = self._settings.context_graph, VIEWS[view.strip()]
         rows = self._node().query(graph, sparql.bind(query, values), layer)
         return [{name: terms.value(term) for name, term in row.items()} for row in rows]
+
+    def _owe(self, db: sqlite3.Connection, item: Artifact | Turn) -> None:
+        asset = f"{self._settings.assertion_name}-{writing.asset_digest(item)}"
+        outbox.add(db, item, self._settings.context_graph, asset)
+
+    def _catch_up(self) -> None:
+        """Owe the node what was stored without one, in transactions that keep no writer waiting."""
+        with self._database.reading() as db:
+            keys = outbox.overlooked(db)
+        for start in range(0, len(keys), _CATCH_UP_BATCH):
+            with self._database.writing() as db:
+                for space, id_ in keys[start : start + _CATCH_UP_BATCH]:
+                    if item := Records(db, None).find(space, id_):
+                        self._owe(db, item)
 
     def _backlog(self) -> dict[str, Any]:
         with self._database.reading() as db:

@@ -52,21 +52,26 @@ class Promotion:
         graph = self.client.settings.context_graph
         asset = f"{self.client.settings.assertion_name}{v.STAGE}{os.urandom(12).hex()}"
         uri = self.client.create(graph, asset)
-        decided = True
+        outcome: str | None = "scrap"
         try:
             self.client.write(graph, asset, triples, before=lambda: self._stage(item, asset))
             self._stage(item, asset)
-            decided = False
+            outcome = None
             self._hand_over(item, asset, triples)
-            decided = True
+            outcome = "stage"
         except OpenClawSharingError as error:
-            decided = not isinstance(error, DkgSharePendingError)
+            outcome = None if isinstance(error, DkgSharePendingError) else "scrap"
             raise
         finally:
-            if decided:
-                with self.database.writing() as db:
-                    outbox.record(db, item, graph, asset, "scrap", 0)
+            if outcome:
+                self._release(item, asset, outcome)
         return uri
+
+    def _release(self, item: Artifact | Turn, asset: str, role: str) -> None:
+        """Have the asset discarded. A `stage` row stays, as a later batch or step can yet fail."""
+        with self.database.writing() as db:
+            role = role if Records(db, None).find(item.space, item.id) else "scrap"
+            outbox.record(db, item, self.client.settings.context_graph, asset, role, 0)
 
     def _stage(self, item: Artifact | Turn, asset: str) -> None:
         """Note the asset, so that a crash leaves no text that `forget` cannot find."""

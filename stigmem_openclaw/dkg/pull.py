@@ -33,7 +33,7 @@ class Pull:
     def run(self, graphs: list[str]) -> dict[str, Any]:
         holdings = Holdings(self.client, self.warnings)
         for graph in graphs:
-            if not self.client.has_graph(graph):
+            if not holdings.has(graph):
                 raise OpenClawNotFoundError(f"the DKG node has no context graph {graph!r}")
         # An item can be in several assets, and counts once.
         outcomes: dict[tuple[str, str], str] = {}

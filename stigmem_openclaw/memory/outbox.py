@@ -3,7 +3,7 @@
 A row's `role` is one of:
     copy     the working copy of an item
     scrap    an asset to discard, after which the row goes too
-    stage    an asset that was handed over for sharing, with no known outcome
+    stage    an asset that was handed over for sharing; the row outlasts it, as peers may have it
     foreign  another tool's asset, from which the item was pulled
 
 `due` is when the row next needs the node, 0 for at once and NULL for never. `sent` is set before a
@@ -19,6 +19,7 @@ from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from .model import Artifact, Turn
+from .turns import POSITION_BITS
 
 _BATCH = 100
 _LONGEST_PAUSE = 3_600
@@ -56,6 +57,18 @@ def add(db: sqlite3.Connection, item: Artifact | Turn, graph: str, asset: str) -
         )
 
 
+def overlooked(db: sqlite3.Connection) -> list[tuple[str, str]]:
+    """Return the space and id of each item that may leave, and that no graph has or is owed."""
+    items = f"""
+        SELECT space, id FROM artifacts WHERE sensitivity != 'confidential' UNION ALL
+        SELECT space, id FROM turns CROSS JOIN conversations ON number = place >> {POSITION_BITS}"""
+    kept = (
+        "SELECT 1 FROM outbox WHERE space = i.space AND item = id AND role IN ('copy', 'foreign')"
+    )
+    rows = db.execute(f"SELECT space, id FROM ({items}) AS i WHERE NOT EXISTS ({kept})")
+    return [(space, id_) for space, id_ in rows]
+
+
 def record(
     db: sqlite3.Connection,
     item: Artifact | Turn,
@@ -78,7 +91,7 @@ def touch(db: sqlite3.Connection, item: Artifact | Turn) -> None:
         renew = f"UPDATE outbox SET {_RENEW} WHERE {_ITEM} AND role = 'copy'"
         db.execute(renew, (item.space, item.id))
     else:
-        withdraw(db, item.space, item.id)
+        _recall(db, item.space, item.id)
 
 
 def cancel(db: sqlite3.Connection, space: str, id_: str) -> None:
@@ -86,10 +99,19 @@ def cancel(db: sqlite3.Connection, space: str, id_: str) -> None:
 
 
 def withdraw(db: sqlite3.Connection, space: str, id_: str) -> None:
+    """Follow the item's erasure, and keep no row once its assets are discarded."""
+    stages = f"{_ITEM} AND role = 'stage'"
+    db.execute(f"DELETE FROM outbox WHERE {stages} AND due IS NULL", (space, id_))
+    db.execute(f"UPDATE outbox SET role = 'scrap' WHERE {stages}", (space, id_))
+    _recall(db, space, id_)
+
+
+def _recall(db: sqlite3.Connection, space: str, id_: str) -> None:
     """Cancel what was not sent, and have the rest discarded."""
     cancel(db, space, id_)
     db.execute(
-        f"UPDATE outbox SET role = 'scrap', {_RENEW} WHERE {_ITEM} AND role != 'foreign'",
+        f"UPDATE outbox SET role = iif(role = 'stage', role, 'scrap'), {_RENEW}"
+        f" WHERE {_ITEM} AND role != 'foreign'",
         (space, id_),
     )
 

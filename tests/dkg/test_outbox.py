@@ -236,3 +236,33 @@ def test_without_pyoxigraph_items_wait_and_the_error_says_what_to_install(
         assert memory.forget(memory.capture("kiln plans").id).remains == ()
     memory.flush()
     assert node.holds("kiln notes")
+
+
+def test_flush_deposits_what_was_stored_while_dkg_was_off(node, machine):
+    before = machine(dkg=False)
+    before.capture("kiln notes")
+    before.space("guest").add_turn("chat", "user", "kiln talk")
+    before.capture("private plan", sensitivity="confidential")
+    before.forget(before.capture("erased plan").id)
+    memory = machine()
+    assert backlog(memory.node_status()) == EMPTY
+    assert backlog(memory.flush()) == EMPTY
+    assert not node.saw(" plan")
+    assert machine("fresh").pull() == {"artifacts": 1, "turns": 1, "known": 0, "warnings": []}
+    assert machine(context_graph="other").flush() == {"sent": 0, **EMPTY, "error": None}
+    assert not assets(node, "other")
+
+
+@legacy_only
+def test_a_kill_between_discard_and_write_loses_nothing(node, machine, program):
+    code = "item = memory.capture('kiln notes'); memory.flush()\n"
+    with node.hold("ready_to_share") as arrived:
+        child = program(code + "memory.set_status(item.id, 'ready_to_share'); memory.flush()")
+        assert arrived.wait(60)
+        child.kill()
+        child.wait()
+        assert not assets(node)
+        memory = machine()
+        assert backlog(memory.flush()) == EMPTY
+        query = f"SELECT ?status {{ ?s <{WM}status> ?status }}"
+        assert memory.sparql(query) == [{"status": "ready_to_share"}]

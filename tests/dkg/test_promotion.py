@@ -1,8 +1,11 @@
+import sys
+
 import pytest
 
 from stigmem_openclaw.dkg import errors
 from stigmem_openclaw.errors import OpenClawInputError, OpenClawNotFoundError, OpenClawSharingError
 from stigmem_openclaw.memory.model import artifact_id
+from stigmem_openclaw.memory.records import Records
 
 from . import tools
 from .conftest import GRAPH, assets, current_only, legacy_only
@@ -135,3 +138,46 @@ def test_raw_sparql_takes_values_and_returns_plain_text(memory, item):
     assert memory.sparql(query, values={"word": ""}, view="shared-working-memory") == []
     with pytest.raises(OpenClawInputError):
         memory.sparql(query, view="everything")
+
+
+@legacy_only
+def test_forget_owns_up_to_the_shared_part_of_a_long_text(node, memory):
+    large = memory.capture("kiln " * 100_000, status="validated")
+    node.receive(GRAPH, tools.quads(tools.artifact(large.content)[:1]))
+    with pytest.raises(errors.DkgShareError, match="owned by peer"):
+        memory.promote(large.id, confirm=True)
+    assert "kiln" in str(node.shared(GRAPH))
+    assert memory.forget(large.id).shared_copy_remains
+
+
+def test_forget_owns_up_to_a_share_whose_program_ended_before_it_was_noted(
+    node, memory, item, monkeypatch
+):
+    monkeypatch.setattr(Records, "mark_shared", lambda *_: sys.exit())
+    with pytest.raises(SystemExit):
+        memory.promote(item.id, confirm=True)
+    assert len(assets(node)) == 1
+    assert memory.forget(item.id).shared_copy_remains
+
+
+@current_only
+def test_raising_an_artifact_does_not_hide_a_share_with_no_known_outcome(node, memory, item):
+    node.fail(SHARE, 503, {"code": "PROMOTE_POST_COMMIT_FAILURE"})
+    with pytest.raises(errors.DkgSharePendingError):
+        memory.promote(item.id, confirm=True)
+    memory.capture(TEXT, sensitivity="confidential")
+    memory.flush()
+    assert not assets(node)
+    assert memory.forget(item.id).shared_copy_remains
+
+
+@legacy_only
+def test_forget_does_not_name_a_sharing_asset_that_is_already_gone(node, memory, item):
+    uri = memory.promote(item.id, confirm=True).shared_as
+    memory.flush()
+    (working,) = assets(node)
+    node.down = True
+    assert memory.forget(item.id).remains == (
+        f"shared copy: {uri}",
+        f"DKG asset {working} in {GRAPH}, until the outbox drains",
+    )

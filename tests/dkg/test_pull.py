@@ -173,3 +173,20 @@ def test_an_unreadable_item_is_reported_and_the_rest_arrives(node, memory, store
     node.fail("DISTINCT", 500, times=2)
     report = memory.pull()
     assert (report["artifacts"], len(report["warnings"])) == (1, 4)
+
+
+@legacy_only
+def test_the_tools_graphs_are_pulled_after_the_node_restarts(node, memory, store):
+    store("wm-artifacts", tools.artifact("plan"))
+    node.node.restart()
+    assert memory.pull() == {"artifacts": 1, "turns": 0, "known": 0, "warnings": []}
+
+
+@legacy_only
+@pytest.mark.parametrize(("graph", "named"), [("own", []), ("app", ["app"])])
+def test_a_graph_that_was_written_to_and_never_created_is_pulled(client, machine, graph, named):
+    fields = {"contextGraphId": graph, "markdown": "**Human:** ok", "layer": "wm"}
+    client.link.call("POST", "/api/memory/turn", fields | {"sessionUri": "urn:session:chat"})
+    memory = machine(context_graph="own")
+    assert memory.pull(graphs=named)["turns"] == 1
+    assert texts(memory.history("chat")) == [("human", "ok")]

@@ -25,6 +25,16 @@ class LegacyNode(Node):
         "POST /api/assertion/{}/discard": "discard",
         "GET /api/assertion/{}/history": "history",
     }
+    subscribed = True
+
+    def restart(self):
+        """Graphs and their content last, and subscriptions do not."""
+        self.subscribed = False
+
+    def list_graphs(self, fields):
+        listed = super().list_graphs(fields)["contextGraphs"]
+        rows = [row | {"subscribed": self.subscribed or row["isSystem"]} for row in listed]
+        return {"contextGraphs": rows, "paranets": rows}
 
     def create(self, fields):
         uri = self.asset(fields, *needed(fields, "name"))
