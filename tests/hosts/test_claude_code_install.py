@@ -115,8 +115,9 @@ def test_links_permissions_and_line_ends_are_kept(settings, state, tmp_path):
     assert [stat.S_IMODE(path.stat().st_mode) for path in (real, state)] == [0o640, 0o600]
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root can write to a read-only file")
-def test_a_read_only_file_stops_every_change(settings, state):
+def test_a_read_only_file_stops_every_change(settings, state, monkeypatch):
+    # Root may write to anything, so access goes by the owner's permission for every user.
+    monkeypatch.setattr(os, "access", lambda path, mode: os.stat(path).st_mode >> 6 & mode == mode)  # noqa: PTH116
     state.write_text("{}")
     state.chmod(0o400)
     with pytest.raises(OpenClawConfigError, match="read-only"):
