@@ -229,7 +229,24 @@ def test_requests_do_not_grow_with_the_inbox(own_node, connect):
             context = connect(proxy, "agent:b").boot("user:u", None, ["project:1", "project:2"])
             assert [len(handoff.refs) for handoff in context.handoffs] == [1] * total
             counts.append(len(proxy.seen))
-    assert counts[0] == counts[1] <= 8
+    assert counts == [5, 5]
+
+
+def test_a_busy_node_costs_a_few_more_requests_and_loses_nothing(own_node, connect):
+    sender = connect(own_node, targets=["agent:b"])
+    for number in range(30):
+        refs = sender.emit_decision(f"decision:{number}", "a kiln reason").fact_ids
+        sender.emit_handoff("agent:a", "agent:b", "work", refs, "next")
+    fill(lambda number: own_node.put(f"note:{number}", "x-test:says", "unrelated"), 500)
+    with Proxy(own_node) as proxy:
+        context = connect(proxy, "agent:b").boot("user:u")
+        assert [(h.continuation, len(h.refs)) for h in context.handoffs] == [("next", 1)] * 30
+        assert (context.complete, len(proxy.seen)) == (True, 8)
+
+        fill(lambda number: own_node.put(f"decision:x{number}", "roadmap:decision", "other"), 480)
+        proxy.reset()
+        assert len(connect(proxy).recall_context("kiln").facts) == 30
+        assert len(proxy.seen) <= 16  # Only the ten oldest need a request each.
 
 
 def test_a_spent_quota_is_a_typed_error_that_says_how_long(tmp_path, connect):

@@ -35,7 +35,7 @@ class NodeStore:
     ) -> Reading:
         triples = [(q.entity, q.relation, q.scope) for q in queries if q.relation and q.scope]
         if len(triples) == len(queries) and not ids:
-            return read_triples(self._client, session, triples)
+            return read_triples(self._client, session, dict.fromkeys(triples, frozenset()))
         filters = [Filter.of(query) for query in queries]
         return lookup(self._client, session, ids, filters, history=history)
 

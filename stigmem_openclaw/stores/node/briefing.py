@@ -1,6 +1,6 @@
 """Everything for a boot, in a number of requests that does not depend on the inbox."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 
 from attrs import evolve
@@ -11,7 +11,7 @@ from ...facts.clusters import Cluster, clusters, part_relations, pending
 from ...facts.current import HEAD_CONFIDENCE, current
 from ...facts.model import Fact, normal_entity
 from ...facts.store import Query, Reading
-from .client import Client, Filter, Page
+from .client import PAGE_ROWS, Client, Filter, Page
 from .intents import with_intent_refs
 from .lookup import DECISIONS, lookup
 
@@ -60,7 +60,9 @@ class _Briefing:
         return Reading(facts + refs.facts, self._seen.warnings + refs.warnings)
 
     def _pages(self, filters: Sequence[Filter]) -> list[Page]:
-        pages = self._client.pages(self._session, filters)
+        return self._take(self._client.pages(self._session, filters))
+
+    def _take(self, pages: list[Page]) -> list[Page]:
         facts = [fact for page in pages for fact in page.facts]
         # An intent is read once: the envelope costs a request.
         fresh = {fact.id for fact in facts}.difference(fact.id for fact in self._seen.facts)
@@ -105,11 +107,37 @@ class _Briefing:
         self._by_entity |= sent - done - heads
 
     def _fill(self) -> None:
-        """Read the parts of the clusters that may be ours, a relation at a time."""
+        """Read the parts of the clusters that may be ours, by the cheapest way that reaches them.
+
+        A request costs the node as much as hundreds of rows do, so the widest way goes first.
+        """
         wanted = self._candidates()
-        slow = {c.head.entity for c in wanted if c.head.confidence == marks.SLOW_WRITE}
-        self._by_entity |= slow if len(wanted) > 1 else {c.head.entity for c in wanted}
+        self._by_entity |= {c.head.entity for c in wanted if c.head.confidence == marks.SLOW_WRITE}
         wanted = [cluster for cluster in wanted if cluster.head.entity not in self._by_entity]
+        for way in (self._by_time, self._by_relation):
+            if len(wanted) > 1:
+                pages, heads = way(wanted), {cluster.head.id for cluster in wanted}
+                left = (c for c in self._candidates() if c.head.id in heads)
+                wanted = [cluster for cluster in left if not _is_covered(cluster, pages)]
+        entities = sorted(self._by_entity.union(cluster.head.entity for cluster in wanted))
+        pages_left = self._pages([Filter(entity=entity) for entity in entities])
+        self._seen.warnings += [warning for page in pages_left for warning in page.warnings]
+
+    def _by_time(self, wanted: Sequence[Cluster]) -> dict[str, Page]:
+        """Read all that was written since the oldest cluster began, if one page may hold it."""
+        start = min(_start(cluster, _WINDOW) for cluster in wanted)
+        heads = [f for f in self._seen.facts if f.relation in relations.HEADS]
+        scopes = {cluster.head.scope for cluster in wanted}
+        if len(scopes) > 1 or sum(_rows(h) for h in heads if h.timestamp > start) > PAGE_ROWS:
+            return {}
+        since = Filter(scope=scopes.pop(), after=start)
+        page = self._client.page(self._session, since, PAGE_ROWS - 1)
+        if page.unreadable:
+            return {}  # It may be anyone's; the narrower ways report it only if it could be ours.
+        self._take([page])
+        return dict.fromkeys(relations.CLUSTER, page)
+
+    def _by_relation(self, wanted: Sequence[Cluster]) -> dict[str, Page]:
         starts: dict[str, str] = {}
         for cluster in wanted:
             for relation in part_relations(cluster.head.relation):
@@ -117,24 +145,7 @@ class _Briefing:
         filters = [Filter(relation=relation, after=start) for relation, start in starts.items()]
         if relations.CONTEXT_REF in starts and any(c.head.derived_from for c in wanted):
             filters.append(DECISIONS)
-        singles = [Filter(entity=entity) for entity in sorted(self._by_entity)]
-        pages = self._pages([*filters, *singles])
-        parts = dict(zip(starts, pages, strict=False))
-
-        def is_covered(cluster: Cluster) -> bool:
-            optional = (relations.CONTINUATION, relations.CONTEXT_REF)
-            return cluster.is_whole and all(
-                parts[relation].reaches(_start(cluster))
-                for relation in part_relations(cluster.head.relation)
-                if relation in optional
-            )
-
-        heads = {cluster.head.id for cluster in wanted}
-        rest = {
-            c.head.entity for c in self._candidates() if c.head.id in heads and not is_covered(c)
-        }
-        pages = pages[len(filters) :] + self._pages([Filter(entity=entity) for entity in rest])
-        self._seen.warnings += [warning for page in pages for warning in page.warnings]
+        return dict(zip(starts, self._pages(filters), strict=False))
 
     def _candidates(self) -> list[Cluster]:
         """Current clusters that are for this agent, or whose recipient is not yet known."""
@@ -144,6 +155,20 @@ class _Briefing:
             if self._me in cluster.recipients
             or not any(fact.relation in relations.RECIPIENTS for fact in cluster.facts)
         ]
+
+
+def _is_covered(cluster: Cluster, pages: Mapping[str, Page]) -> bool:
+    """An optional part is known to be absent only if its page reaches far enough back."""
+    optional = {relations.CONTINUATION, relations.CONTEXT_REF}
+    return cluster.is_whole and all(
+        relation in pages and pages[relation].reaches(_start(cluster))
+        for relation in optional.intersection(part_relations(cluster.head.relation))
+    )
+
+
+def _rows(head: Fact) -> int:
+    """Guess a cluster's rows. The node records a conflict for each pair of its refs."""
+    return 3 + len(head.derived_from) ** 2
 
 
 def _start(cluster: Cluster, seconds: int = marks.WRITE_SECONDS) -> str:

@@ -1,15 +1,16 @@
 """Candidates for a question, from a recall route that cannot be asked one as it stands."""
 
 import os
+from collections import defaultdict
 
 from ...facts import relations
-from ...facts.model import Fact, searchable_text
+from ...facts.model import Fact
 from ...facts.store import Reading
 from ...text.ranking import rank
 from ...text.terms import QUERY_TERMS, is_unspaced, query_words, word_terms
 from .channels import card_facts
 from .client import PAGE_ROWS, Client, Filter, Page
-from .triples import read_triples
+from .triples import Triple, read_triples
 
 _SUBSTRINGS = 5
 _SUBSTRING_REQUESTS = 3
@@ -35,16 +36,19 @@ def search(
         for fact in facts:
             if fact.id.startswith("card:"):
                 lines = card_facts(str(fact.value))
-                leads |= {(fact.entity, r, f"{fact.entity} {r} {v}"): None for r, v in lines}
+                leads |= {(fact.entity, *line): None for line in lines}
             else:
-                leads[fact.entity, fact.relation, searchable_text(fact)] = None
+                leads[fact.entity, fact.relation, str(fact.value)] = None
     wanted = [
         lead
         for lead in leads
         if (lead[1] == relation if relation else not relations.is_bookkeeping(lead[1]))
     ]
-    best = list(dict.fromkeys(lead[:2] for _, lead in rank(query, wanted, lambda lead: lead[2])))
-    reading = read_triples(client, session, [(*place, scope) for place in best[: 2 * limit]])
+    best = [lead for _, lead in rank(query, wanted, " ".join)]
+    triples: dict[Triple, set[str]] = defaultdict(set)
+    for entity, name, value in best[: 2 * limit]:
+        triples[entity, name, scope].add(value)
+    reading = read_triples(client, session, triples)
     return Reading(reading.facts, reading.warnings + notes.unreadable, len(best) > 2 * limit)
 
 
