@@ -32,7 +32,8 @@ def search(
     # A hit may be a card, which merges an entity's facts, retracted ones too; and no hit comes with
     # what could have ended it. So hits only say where to read.
     leads: dict[tuple[str, str, str], None] = {}
-    for facts in client.each(ask, _rewrites(query)):
+    # One at a time: of two recalls at once, the node on SQLite fails one.
+    for facts in map(ask, _rewrites(query)):
         for fact in facts:
             if fact.id.startswith("card:"):
                 lines = card_facts(str(fact.value))

@@ -1,0 +1,56 @@
+"""What format 1 stored opens whole. The fixtures are never regenerated; a new format adds its own."""
+
+import io
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from stigmem_openclaw import OpenClawStigmemAdapter
+from stigmem_openclaw.langchain import StigmemStore
+
+FIXTURES = Path(__file__).with_name("fixtures")
+
+
+def records(data):
+    return [json.loads(line) for line in data.splitlines()[1:-1]]
+
+
+@pytest.fixture(params=["database", "export"])
+def opened(request, tmp_path):
+    path = tmp_path / "memory.db"
+    if request.param == "database":
+        shutil.copy(FIXTURES / "format-1.db", path)
+    with OpenClawStigmemAdapter.local(path, source_entity="agent:b") as adapter:
+        if request.param == "export":
+            adapter.import_from(io.BytesIO((FIXTURES / "format-1.jsonl").read_bytes()))
+        yield adapter
+
+
+def test_every_record_and_field_is_there(opened):
+    file = io.BytesIO()
+    opened.export_to(file)
+    stored = records((FIXTURES / "format-1.jsonl").read_bytes())
+    for old, new in zip(stored, records(file.getvalue()), strict=True):
+        assert old.items() <= new.items()
+
+
+def test_it_still_means_the_same(opened, connect):
+    context = opened.boot("user:u", None, ["project:p"])
+    assert [fact.value.v for fact in context.facts[:4]] == [True, 12, "dark", "no cookies"]
+    assert [(h.summary, h.refs[0].value.v) for h in context.handoffs] == [("pending", "use kilns")]
+    assert not connect().emit_decision("decision:d", "use kilns", idempotency_key="d").created
+
+
+def test_its_indexes_still_find_and_forget(opened):
+    memory = opened.memory
+    (thought,) = memory.search("東京", include_retired=True)
+    assert [change.status for change in thought.status_history] == ["draft", "deprecated"]
+    assert memory.space("guest").search("derived")[0].derived_from == (thought.id,)
+    assert memory.search_shared("team")[0].content == "for the team"
+    assert len(memory.search_turns("turn")) == 2
+    assert opened.recall_context("kiln").facts[0].entity == "decision:d"
+    assert StigmemStore(opened).search(("users",), query="document")[0].key == "note"
+    memory.forget(thought.id)
+    assert memory.search("東京", include_retired=True) == []
