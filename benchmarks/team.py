@@ -15,7 +15,7 @@ from tests.support.postgres import Postgres
 from .node import UNMETERED
 
 
-def run(agents: int = 50, handoffs_each: int = 4, *, auth: bool = True) -> dict[str, Any]:
+def run(agents: int = 50, handoffs_each: int = 2, *, auth: bool = True) -> dict[str, Any]:
     """The agents share one key, because the node checks every stored key on every request."""
     names = [f"agent:n{number}" for number in range(agents)]
     with ExitStack() as stack:

@@ -1,6 +1,7 @@
 """JSON over HTTP with one deadline for a request and all of its retries."""
 
 import json
+import math
 import os
 import random
 import threading
@@ -17,6 +18,7 @@ from .endpoint import Endpoint
 from .errors import OpenClawConfigError, OpenClawStoreError
 
 MAX_REPLY_BYTES = 256 * 1024 * 1024
+_STRAIN_SECONDS = 300
 _PASSING = (httpx.TimeoutException, httpx.NetworkError, httpx.RemoteProtocolError)
 
 
@@ -66,7 +68,13 @@ class Transport:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
         self._local = threading.local()
+        self._failed_at = -math.inf
         self._client, self._pid = _http_client(endpoint), os.getpid()
+
+    @property
+    def is_strained(self) -> bool:
+        """Whether the server has lately answered 500."""
+        return time.monotonic() - self._failed_at < _STRAIN_SECONDS
 
     def close(self) -> None:
         self._client.close()
@@ -96,13 +104,15 @@ class Transport:
                     raise failure from None
             if reply and reply.status != 429 and reply.status < 500:
                 return reply
+            if reply and reply.status == 500:
+                self._failed_at = time.monotonic()
             wait = max(pause * random.uniform(0.5, 1), (reply and reply.retry_after) or 0)
             if not retry or time.monotonic() + wait >= deadline:
                 if reply:
                     return reply
                 raise failure
             time.sleep(wait)
-            pause = min(pause * 2, 2)
+            pause = min(pause * 2, max(2, self._endpoint.timeout / 10))
 
     def _send(self, method: str, url: str, **options: Any) -> Reply:
         if self._client.is_closed:

@@ -1,4 +1,4 @@
-"""What format 1 stored opens whole. The fixtures are never regenerated; a new format adds its own."""
+"""What format 1 stored opens whole. The fixtures never change; a new format adds its own."""
 
 import io
 import json

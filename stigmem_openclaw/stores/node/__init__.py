@@ -46,7 +46,7 @@ class NodeStore:
         return with_channels(self._client, session, reading)
 
     def append(self, session: str, drafts: Sequence[Draft]) -> list[Fact]:
-        return self._client.each(lambda draft: self._client.post(session, draft), drafts)
+        return self._client.post_all(session, drafts)
 
     def atomic(self) -> AbstractContextManager[object]:
         return nullcontext()

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
+from functools import partial
 from typing import Any, Self, TypeVar
 from urllib.parse import urlsplit
 
@@ -165,7 +166,12 @@ class Client:
                 return found
         raise OpenClawStoreError(f"the index {entity} has over {len(found):,} entries")
 
-    def post(self, session: str, draft: Draft) -> Fact:
+    def post_all(self, session: str, drafts: Sequence[Draft]) -> list[Fact]:
+        """On PostgreSQL the node fails writes that overlap, so stop overlapping once it has."""
+        post = partial(self._post_citing, session)
+        return [*map(post, drafts)] if self._transport.is_strained else self.each(post, drafts)
+
+    def _post_citing(self, session: str, draft: Draft) -> Fact:
         reply = self._post(session, draft)
         if reply.code == "feedback_loop_provenance_required":
             # Another process read under this session. Read here too, to have something to cite.
