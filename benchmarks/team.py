@@ -12,16 +12,21 @@ from stigmem_openclaw import OpenClawStigmemAdapter
 from tests.support.node import Node
 from tests.support.postgres import Postgres
 
-from .node import UNMETERED
+# With its quota on, the node on PostgreSQL fails every request that has a key.
+NO_QUOTA = {
+    "rate_limit_write_per_hour": 0,
+    "rate_limit_read_per_hour": 0,
+    "rate_limit_disabled_ack": 1,
+}
 
 
-def run(agents: int = 50, handoffs_each: int = 2, *, auth: bool = True) -> dict[str, Any]:
+def run(agents: int = 50, handoffs_each: int = 2) -> dict[str, Any]:
     """The agents share one key, because the node checks every stored key on every request."""
     names = [f"agent:n{number}" for number in range(agents)]
     with ExitStack() as stack:
         database = stack.enter_context(Postgres()).node_settings
         folder = stack.enter_context(tempfile.TemporaryDirectory())
-        node = Node(folder, auth=auth, **database, **UNMETERED)
+        node = Node(folder, **database, **NO_QUOTA)
         stack.enter_context(node)
         team = [
             stack.enter_context(
