@@ -1,3 +1,3 @@
-from .cli import main
+from .cli import start
 
-raise SystemExit(main())
+raise SystemExit(start())

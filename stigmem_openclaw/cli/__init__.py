@@ -1,6 +1,7 @@
 """The `stigmem-openclaw` command. Only the module of the chosen command is loaded."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -41,6 +42,14 @@ COMMANDS = {
     "mcp": ("mcp", "serve the tools over MCP on standard input and output"),
     "conformance": ("conformance", "play the conformance vectors"),
 }
+
+
+def start() -> int:
+    """Run as a process of its own, which is mostly imports and leaves little garbage."""
+    gc.set_threshold(100_000)
+    code = main()
+    gc.freeze()  # Spares the collection at exit.
+    return code
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -67,7 +67,15 @@ def test_a_broken_cursor_that_repeats_nothing_is_still_caught(adapter, respx_moc
 
 
 @pytest.mark.parametrize(
-    "bad", [None, 7, {"id": "x"}, row(1) | {"value": "on"}, row(1) | {"entity": 1}]
+    "bad",
+    [
+        None,
+        7,
+        {"id": "x"},
+        row(1) | {"value": "on"},
+        row(1) | {"entity": 1},
+        row(1) | {"confidence": 10**400},
+    ],
 )
 def test_one_unreadable_fact_is_skipped_with_a_warning(adapter, respx_mock, bad):
     serve_user(respx_mock, lambda _: httpx.Response(200, json={"facts": [bad, row(2)]}))

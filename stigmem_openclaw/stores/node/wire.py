@@ -40,7 +40,7 @@ def decode(row: Any, spellings: Sequence[str], host: str) -> Fact | None:
             },
             Fact,
         )
-    except (AttributeError, KeyError, TypeError, ValueError):
+    except (AttributeError, KeyError, OverflowError, TypeError, ValueError):
         return None
     if isinstance(fact.value.v, dict | list) or not 0 <= fact.confidence <= 1:
         return None
