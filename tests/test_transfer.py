@@ -64,6 +64,7 @@ def fresh(tmp_path):
         lambda data: data,
         lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n\r\n"),
         lambda data: data + data.rstrip(),
+        lambda data: data.replace(b"+00:00", b"Z"),
     ],
 )
 def test_a_round_trip_loses_nothing(export, fresh, connect, saved):

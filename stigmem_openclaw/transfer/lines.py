@@ -133,6 +133,7 @@ def _record(fields: dict[str, Any]) -> Record:
             sensitivity=checks.choice("sensitivity", record.sensitivity, model.SENSITIVITIES),
             captured_at=clock.stamp(record.captured_at),
             modified_at=clock.stamp(record.modified_at),
+            status_history=tuple(c._replace(at=clock.stamp(c.at)) for c in record.status_history),
         )
     return record
 

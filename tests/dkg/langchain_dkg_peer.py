@@ -13,14 +13,14 @@ async def main(shares):
         assert await client.ping()
         await client.create_context_graph("chat", id="chat")
         await client.assertion_create("chat", "draft")
-        for user in ("ann", "bob"):
+        for user in ("owner", "guest"):
             history = DKGChatMessageHistory("chat", client, session_uri=f"urn:session:{user}")
             texts = [HumanMessage(f"{user} asks"), AIMessage("long " * 500), HumanMessage("ok")]
             await history.aadd_messages(texts)
         if shares:
-            await history.promote_to_shared(history.get_turn_uri("**Human:** bob asks"))
+            await history.promote_to_shared(history.get_turn_uri("**Human:** guest asks"))
         else:
-            await client.memory_turn("chat", "**Human:** bob asks", layer="swm")
+            await client.memory_turn("chat", "**Human:** guest asks", layer="swm")
         found = await DKGRetriever(client=client, context_graph_id="chat").ainvoke("asks")
         print(json.dumps([document.page_content for document in found]))
 

@@ -33,14 +33,14 @@ def used_node(request, python):
 def test_it_stores_shares_and_retrieves(used_node):
     node, retrieved = used_node
     assert len(node.working("chat")) >= 5
-    assert any("bob asks" in text for text in retrieved)
-    assert not any("ann asks" in text for text in retrieved)
+    assert any("guest asks" in text for text in retrieved)
+    assert not any("owner asks" in text for text in retrieved)
 
 
 def test_its_conversations_are_pulled_whole_and_apart(used_node, tmp_path):
     node, _ = used_node
     with OpenClawStigmemAdapter.local(tmp_path / "m.db", dkg=settings_for(node)) as adapter:
         assert adapter.memory.pull()["warnings"] == []
-        for user in ("ann", "bob"):
+        for user in ("owner", "guest"):
             said = [(turn.speaker, turn.text) for turn in adapter.memory.history(user)]
             assert said == [("human", f"{user} asks"), ("ai", "long " * 500), ("human", "ok")]

@@ -41,7 +41,7 @@ def program(node, tmp_path):
 
 def test_each_item_gets_a_private_asset_in_the_background(node, memory):
     memory.capture("kiln notes")
-    memory.add_turn("chat", "ann", "kiln talk")
+    memory.add_turn("chat", "owner", "kiln talk")
     node.wait_until(lambda: len(assets(node)) == 2)
     assert not node.shared(GRAPH)
     assert not node.node.is_public(GRAPH)
@@ -83,7 +83,7 @@ def test_a_kill_during_a_write_loses_and_repeats_nothing(node, machine, program)
 
 @legacy_only
 def test_processes_that_share_a_database_send_each_item_once(node, program):
-    code = "[memory.add_turn('chat', 'ann', 'kiln') for _ in range(15)]\n"
+    code = "[memory.add_turn('chat', 'owner', 'kiln') for _ in range(15)]\n"
     code += "assert not memory.flush()['error']"
     assert [child.wait() for child in [program(code) for _ in range(3)]] == [0, 0, 0]
     assert len(assets(node)) == sum("kiln" in request.text for request in node.requests) == 45
@@ -101,7 +101,7 @@ def test_a_forked_child_has_a_courier_of_its_own(node, program):
 @pytest.mark.parametrize("fault", ["lost", 500, 503, 429])
 def test_a_passing_fault_makes_no_duplicate(node, memory, fault):
     node.lose_reply("kiln") if fault == "lost" else node.fail("kiln", fault)
-    memory.add_turn("chat", "ann", "kiln talk")
+    memory.add_turn("chat", "owner", "kiln talk")
     assert backlog(memory.flush()) == EMPTY
     assert len(assets(node)) == 1
 
@@ -187,7 +187,7 @@ def test_an_artifact_raised_without_the_node_is_discarded_later(node, machine, m
 
 def test_forget_discards_the_working_copy(node, memory):
     item = memory.capture("kiln notes")
-    memory.add_turn("chat", "ann", "kiln talk")
+    memory.add_turn("chat", "owner", "kiln talk")
     memory.flush()
     assert memory.forget(item.id).remains == memory.forget_history("chat").remains == ()
     assert not node.holds("kiln")

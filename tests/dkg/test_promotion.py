@@ -16,7 +16,7 @@ SHARE = "(promote|share)$"
 
 @pytest.fixture
 def item(memory):
-    origin = {"conversation": "private-chat", "files": ["/private/file"], "author": "ann"}
+    origin = {"conversation": "private-chat", "files": ["/private/file"], "author": "owner"}
     return memory.capture(TEXT, status="validated", **origin)
 
 
@@ -31,7 +31,7 @@ def test_promotion_shares_one_artifact_and_keeps_its_working_copy(node, machine,
     peer = machine("peer")
     assert [hit.content for hit in peer.search_shared("glaze")] == [TEXT]
     assert peer.search_shared("private plan") == []
-    assert (peer.get(item.id).content, peer.get(item.id).provenance.author) == (TEXT, "ann")
+    assert (peer.get(item.id).content, peer.get(item.id).provenance.author) == (TEXT, "owner")
     peer.pull()
     assert peer.get(item.id).shared_as == uri
 
@@ -51,8 +51,8 @@ def test_sharing_again_shows_the_later_status(machine, memory, item):
 
 
 def test_a_turn_is_shared_without_its_conversation(node, machine, memory):
-    memory.add_turn("private-chat", "ann", "private remark")
-    turn = memory.add_turn("private-chat", "ann", TEXT, data={"private": 1})
+    memory.add_turn("private-chat", "owner", "private remark")
+    turn = memory.add_turn("private-chat", "owner", TEXT, data={"private": 1})
     memory.promote(turn.id, confirm=True)
     assert "private" not in str(node.shared(GRAPH))
     (hit,) = machine("peer").search_shared("glaze")

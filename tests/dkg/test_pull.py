@@ -44,12 +44,17 @@ def texts(turns):
 
 @pytest.mark.parametrize("node", MODES, indirect=True)
 def test_a_new_machine_gets_everything_back_exactly(node, machine, memory):
-    origin = {"conversation": "a b/%41", "author": "Ann Ö", "files": ["z", "a", "z"], "role": "r"}
+    origin = {
+        "conversation": "a b/%41",
+        "author": "Planner Ö",
+        "files": ["z", "a", "z"],
+        "role": "r",
+    }
     first = memory.capture(AWKWARD * 4_000, title='a "title"', status="validated", **origin)
     memory.set_status(first.id, "draft")
     memory.capture("child", derived_from=[first.id, "not an IRI"], conversation="unknown")
-    memory.space("bob").capture("child", sensitivity="public")
-    for space in (memory, memory.space("bob")):
+    memory.space("guest").capture("child", sensitivity="public")
+    for space in (memory, memory.space("guest")):
         for day, text in enumerate(["ok", "ok", "", AWKWARD, "ok"]):
             at = f"2026-01-0{9 - day}T10:00:00.120+02:00"
             space.add_turn("a b/%41", space.name, text, at=at, data={"n": [day, AWKWARD]})
@@ -58,7 +63,7 @@ def test_a_new_machine_gets_everything_back_exactly(node, machine, memory):
     fresh, written = machine("fresh"), len(node.requests)
     assert fresh.pull() == {"artifacts": 3, "turns": 9, "known": 0, "warnings": []}
     assert fresh.pull() == {"artifacts": 0, "turns": 0, "known": 12, "warnings": []}
-    for name in ("default", "bob"):
+    for name in ("default", "guest"):
         old, new = memory.space(name), fresh.space(name)
         assert new.search() == old.search()
         assert repr(new.history("a b/%41")) == repr(old.history("a b/%41"))
@@ -104,7 +109,7 @@ def test_the_artifact_tools_graphs_are_pulled_and_redacted(node, memory, store):
     (parent,) = memory.ancestors(artifact_id("child"))
     assert key not in parent.content
     assert (parent.id, parent.status) == (artifact_id(parent.content), "needs_sources")
-    assert (parent.provenance.author, parent.conversations) == ("ann", ("s1",))
+    assert (parent.provenance.author, parent.conversations) == ("owner", ("s1",))
     assert parent.captured_at == "2026-05-01T10:00:00.120000+00:00"
     plan = memory.get(artifact_id("plan"))
     assert (plan.status, plan.sensitivity) == ("review_needed", "confidential")

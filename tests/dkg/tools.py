@@ -17,7 +17,7 @@ def artifact(content, *, statuses=("draft",), framework="openclaw", asset="artif
         Triple(id_, f"{WM}artifactType", '"plan"'),
         Triple(id_, f"{SCHEMA}name", '"A title"'),
         Triple(id_, f"{SCHEMA}text", literal(content)),
-        Triple(id_, f"{SCHEMA}author", "urn:author:ann"),
+        Triple(id_, f"{SCHEMA}author", "urn:author:owner"),
         Triple(id_, f"{WM}agent", "urn:agent:helper"),
         Triple(id_, f"{WM}provenance", record),
         Triple(id_, ASSERTION, literal(asset)),

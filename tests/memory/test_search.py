@@ -164,9 +164,9 @@ def test_skipping_hopeless_rows_keeps_the_best(matches, needed):
 
 
 def test_the_answer_to_a_question_is_found_beside_it(memory):
-    lines = ["Ann: Which database did you pick?", "Bob: MariaDB, mostly out of habit."]
-    talk(memory, "chat", *(f"Bob: {text}" for text in FILLER), *lines)
-    assert memory.search_turns("What database did Bob pick?")[0].text.startswith("MariaDB")
+    lines = ["Planner: Which database did you pick?", "Builder: MariaDB, mostly out of habit."]
+    talk(memory, "chat", *(f"Builder: {text}" for text in FILLER), *lines)
+    assert memory.search_turns("What database did Builder pick?")[0].text.startswith("MariaDB")
 
 
 def test_a_distinctive_match_outranks_its_neighbours(memory):
@@ -175,15 +175,15 @@ def test_a_distinctive_match_outranks_its_neighbours(memory):
 
 
 def test_a_quoted_message_outranks_the_reply_of_the_person_it_names(memory):
-    talk(memory, "chat", "Ann: Bob, have you fed the iguana?", "Bob: Yes, yesterday.")
-    assert memory.search_turns("Bob, have you fed the iguana?")[0].speaker == "Ann"
+    talk(memory, "chat", "Planner: Builder, have you fed the iguana?", "Builder: Yes, yesterday.")
+    assert memory.search_turns("Builder, have you fed the iguana?")[0].speaker == "Planner"
 
 
 def test_the_named_speaker_outranks_a_turn_that_greets_them(memory):
-    talk(memory, "one", "Bob: I took up pottery.")
-    talk(memory, "two", "Ann: Bob, I took up pottery.")
-    assert memory.search_turns("Why did Bob take up pottery?")[0].speaker == "Bob"
-    assert memory.search_turns("Who is Ann?")[0].speaker == "Ann"
+    talk(memory, "one", "Builder: I took up pottery.")
+    talk(memory, "two", "Planner: Builder, I took up pottery.")
+    assert memory.search_turns("Why did Builder take up pottery?")[0].speaker == "Builder"
+    assert memory.search_turns("Who is Planner?")[0].speaker == "Planner"
 
 
 def test_a_role_is_still_a_word(memory):
@@ -195,21 +195,21 @@ def test_a_role_is_still_a_word(memory):
 @pytest.mark.parametrize("when", ["in March", "on 3 March 2024", "on March 3rd", "on 2024-03-03"])
 def test_a_date_in_the_question_picks_the_turn(memory, when):
     for day in ("2024-03-04", "2024-06-04", "2024-01-04"):
-        talk(memory, day, "Ann: I went sailing.", at=day)
+        talk(memory, day, "Planner: I went sailing.", at=day)
     assert memory.search_turns(f"Who went sailing {when}?")[0].session_id == "2024-03-04"
     assert memory.search_turns(f"What happened {when}?")[0].session_id == "2024-03-04"
 
 
 def test_asking_when_prefers_a_turn_that_tells_a_time(memory):
-    talk(memory, "one", "Ann: We moved house last week.")
-    talk(memory, "two", "Ann: We moved house at great cost.")
+    talk(memory, "one", "Planner: We moved house last week.")
+    talk(memory, "two", "Planner: We moved house at great cost.")
     assert memory.search_turns("When did they move house?")[0].session_id == "one"
 
 
 def test_no_score_crosses_a_conversation(memory):
-    talk(memory, "before", "Ann: Hello.")
-    talk(memory, "chat", "Ann: Where is the zebra?", at="2024-03-04")
-    talk(memory, "after", "Ann: Goodbye.")
+    talk(memory, "before", "Planner: Hello.")
+    talk(memory, "chat", "Planner: Where is the zebra?", at="2024-03-04")
+    talk(memory, "after", "Planner: Goodbye.")
     assert said(memory.search_turns("Who saw a zebra?")) == ["Where is the zebra?"]
     for session in ("after", "unknown"):
         assert memory.search_turns("Who saw a zebra in March 2024?", session_id=session) == []
@@ -219,7 +219,7 @@ def test_another_space_changes_no_result_and_no_score(memory):
     def fill(space, *texts):
         for text in texts:
             space.capture(text)
-            space.add_turn("chat", "Ann", text)
+            space.add_turn("chat", "Planner", text)
 
     def results():
         hits = [*memory.search("zebra"), *memory.search_turns("Who saw a zebra?")]
@@ -236,7 +236,7 @@ def test_filters_and_limits_reach_past_the_shortlist(memory):
     plan = memory.capture("One mention of a zebra, in a much longer text.", type="plan")
     for number in range(150):
         memory.capture(f"zebra zebra {number}")
-        memory.add_turn(f"chat {number}", "Ann", "zebra")
+        memory.add_turn(f"chat {number}", "Planner", "zebra")
     assert memory.search("zebra", type="plan") == [plan]
     assert len(memory.search("zebra", limit=140)) == 140
     assert len(memory.search_turns("Who saw a zebra?", limit=140)) == 140
@@ -249,7 +249,7 @@ def test_forgetting_leaves_no_term_in_the_file(memory, tmp_path, monkeypatch, ot
     doomed = [memory.capture(text), memory.add_turn("chat", "Zzqqpp", text)]
     for number in range(others):
         memory.capture(f"note {number}")
-        memory.add_turn("chat", "Ann", f"note {number}")
+        memory.add_turn("chat", "Planner", f"note {number}")
     # As after an upgrade of the stemmer, the text no longer yields the terms it was stored under.
     monkeypatch.setattr(terms, "word_terms", lambda word: ("changed",))
     for item in doomed:

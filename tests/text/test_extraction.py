@@ -21,7 +21,7 @@ FACTS = {
         I've opted to leave the legacy endpoint in place.
         Ultimately we picked Fastify.
         The final choice is the 14-inch model.
-        Maria signed off on using Stripe for payments.
+        The team lead signed off on using Stripe for payments.
         Decision made — we drop IE11 support.
         We're not going to shard the database this year.
         Plan is to cut over on Saturday night.
@@ -151,7 +151,7 @@ FACTS = {
         Follow-up: check disk usage next week.
         I've handed the ticket off to the network team.
         Ravi is working on the fix.
-        Bob agreed to write the postmortem.
+        Builder agreed to write the postmortem.
         The PR is awaiting review from Chen.
         I owe you a cost breakdown.
         TODO: fix the auth profile
