@@ -12,7 +12,9 @@ const api = {
   config: JSON.parse(config),
   logger: { warn: (message) => warnings.push(message) },
   lifecycle: { onDispose: (dispose) => disposers.push(dispose) },
-  on: (name, handler) => (hooks[name] = handler),
+  on(name, handler, options) {
+    for (const tool of options?.matcher ?? [undefined]) hooks[[name, tool]] = handler;
+  },
   registerTool: (factory, { name }) => (tools[name] = factory),
 };
 
@@ -20,7 +22,7 @@ let copies = 0;
 const steps = {
   load: async () => (await import(`${pathToFileURL(entry)}?${++copies}`)).default.register(api),
   dispose: () => disposers.shift()(),
-  hook: (name, event, context) => hooks[name](event, context),
+  hook: (name, event, context) => hooks[[name, event.toolName]](event, context),
   tool: async (name, params, context) =>
     JSON.parse((await tools[name](context).execute("call", params)).content[0].text),
   warnings: () => warnings.splice(0),

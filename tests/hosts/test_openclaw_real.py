@@ -1,6 +1,7 @@
 """The installed plugin in real OpenClaw, judged by what the model is sent and what is stored."""
 
 import json
+from datetime import date
 
 import pytest
 
@@ -121,6 +122,18 @@ def test_others_cannot_use_openclaws_tools_to_reach_the_owners_notes_or_history(
         assert "for the owner only" in exchange.result
         assert_nothing_of_the_owners(exchange)
     assert ARTIFACT in host.chat(call("sessions_history", sessionKey=session), OWNER).result
+
+
+def test_a_guest_cannot_ask_for_the_daily_notes_or_the_database_by_name(host):
+    note = f"memory/daily/{date.today()}.md"
+    for script in (
+        call("read", path=note),
+        call("exec", command="cat memory/daily/*"),
+        call("exec", command="stigmem-openclaw search"),
+    ):
+        assert "for the owner only" in host.chat(script, GUEST).result
+    assert "for the owner only" not in host.chat(call("read", path="other.md"), GUEST).result
+    assert "for the owner only" not in host.chat(call("read", path=note), OWNER).result
 
 
 def test_a_guests_nested_subagent_gets_nothing_of_the_owners(host):

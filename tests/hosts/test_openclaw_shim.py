@@ -114,6 +114,7 @@ def test_a_missing_python_fails_every_call_safely(tmp_path):
         result = shim.tool("boot")
         assert result["success"] is False and "cannot start" in result["message"]
         assert shim.step("hook", "before_tool_call", {"toolName": "memory_search"}, {})["block"]
+        assert shim.step("hook", "before_tool_call", {"toolName": "read"}, {}) is None
 
 
 def test_the_benchmark_runs():

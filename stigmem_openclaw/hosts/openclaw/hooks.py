@@ -1,5 +1,6 @@
 """What the plugin does at each of OpenClaw's hooks, and for a tool call."""
 
+import json
 import re
 import sys
 import threading
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from attrs import evolve
 
 from ...adapter import OpenClawStigmemAdapter
+from ...database import default_path
 from ...errors import OpenClawConfigError
 from ...memory.model import DEFAULT_SPACE as OWNER
 from ...text.fence import SYSTEM_PROMPT_DIRECTIVE
@@ -30,6 +32,8 @@ Fields = Mapping[str, Any]
 _WRAPPED_RESULT = re.compile(
     rf'\{{\s*"tool":\s*\{{\s*"id":\s*"openclaw:{PLUGIN_ID}:|"\{{\\"success\\": \w+, \\"untrusted'
 )
+
+_OUR_FILES = re.compile(r"memory[/\\.]+(?:daily|\*)|daily[/\\]+[\d*]|stigmem[-_]openclaw")
 
 
 class Plugin:
@@ -66,6 +70,9 @@ class Plugin:
                 self._audiences.spawned(parent, event["childSessionKey"])
             case "before_tool_call":
                 return self._guard(event["toolName"], run)
+            case "before_file_access":
+                if self._names_memory(event.get("params")):
+                    return self._guard(event["toolName"], run)
             case _:
                 raise OpenClawConfigError(f"there is no hook {method}: install the plugin again")
         return None
@@ -127,6 +134,12 @@ class Plugin:
             min_length=1,
         )
         return tools.call(name, arguments, context)
+
+    def _names_memory(self, params: object) -> bool:
+        """Whether a path or command names the daily notes, the database or our own program."""
+        database = self._settings.text("database") or default_path()
+        said = json.dumps(params, ensure_ascii=False).lower()
+        return bool(_OUR_FILES.search(said)) or Path(database).name.lower() in said
 
     def _guard(self, tool: str, run: Run) -> Fields | None:
         guarded = self._settings.on("guardHostTools")

@@ -38,6 +38,13 @@ _HOOKS = {
         "options": {"matcher": GUARDED},
         "fallback": _UNCHECKED,
     },
+    # No fallback: a fault of ours must not take the owner's files and shell away.
+    "before_file_access": {
+        **_QUICK,
+        "on": "before_tool_call",
+        "event": ["toolName", "params"],
+        "options": {"matcher": ("read", "edit", "exec", "process", "terminal")},
+    },
 }
 
 

@@ -23,7 +23,7 @@ function register(api) {
       const { result, error } = await forward(name, pick(event, hook.event), context, hook);
       return (error ? hook.fallback : result) ?? undefined;
     };
-    api.on(name, handler, hook.options);
+    api.on(hook.on ?? name, handler, hook.options);
   }
 
   for (const tool of launch.tools) {
