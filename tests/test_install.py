@@ -33,7 +33,7 @@ def sources(tmp_path_factory):
     return {
         "wheel": next(folder.glob("dist/*.whl")).as_uri(),
         "sdist": next(folder.glob("dist/*.tar.gz")).as_uri(),
-        "git": f"git+{(folder / 'repo').as_uri()}",
+        "git": f"git+file://localhost{folder / 'repo'}",
     }
 
 
