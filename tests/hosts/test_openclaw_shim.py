@@ -13,6 +13,9 @@ from benchmarks.openclaw_shim import Shim
 from stigmem_openclaw.hosts.openclaw.package import UNAVAILABLE
 from tests.support.openclaw import wait_for
 
+# These need Node, which only the full run installs.
+pytestmark = pytest.mark.openclaw
+
 
 def processes():
     listing = subprocess.check_output(["ps", "-A", "-o", "pid=,ppid=,stat="], text=True)
