@@ -30,6 +30,7 @@ from .identity import Identity
 from .stores.embedded import EmbeddedStore
 from .text import checks
 from .text.fence import SYSTEM_PROMPT_DIRECTIVE
+from .text.summary import DEFAULT_BUDGET
 from .transfer import Progress
 
 if TYPE_CHECKING:
@@ -48,7 +49,6 @@ __all__ = [
 ]
 
 DEFAULT_SOURCE = "agent:openclaw"
-DEFAULT_BUDGET = 4000
 
 
 def _quiet(*_: object) -> None:

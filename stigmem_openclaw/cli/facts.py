@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
-from ..adapter import DEFAULT_BUDGET, OpenClawStigmemAdapter
+from ..adapter import OpenClawStigmemAdapter
 from ..facts import relations
 from ..facts.context import BootContext
 from ..facts.writer import OpenClawWriteResult
 from ..text.fence import inline
+from ..text.summary import DEFAULT_BUDGET
 from .command import Args, Command, argument, connect, report, text_or_stdin
 
 Adapter = OpenClawStigmemAdapter

@@ -5,9 +5,8 @@ from typing import Any
 
 from langchain_core.documents import Document
 
-from ..adapter import DEFAULT_BUDGET
 from ..text import checks, fence
-from ..text.summary import Item, summarize
+from ..text.summary import DEFAULT_BUDGET, Item, summarize
 
 _LABELS = ("title", "speaker", "status", "at", "id")
 

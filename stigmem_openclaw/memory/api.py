@@ -20,6 +20,7 @@ from ..errors import (
     OpenClawStoreError,
 )
 from ..text import checks
+from ..text.summary import DEFAULT_BUDGET
 from . import artifacts, model, outbox, reports, turn_search, turns
 from .artifacts import Selection
 from .classify import first_status, title_of
@@ -122,7 +123,9 @@ class Memory:
                 return artifacts.best(db, self.name, query, selection, limit)
             return artifacts.newest(db, self.name, selection, limit)
 
-    def for_prompt(self, hits: Iterable[Artifact | Turn], *, token_budget: int = 4000) -> str:
+    def for_prompt(
+        self, hits: Iterable[Artifact | Turn], *, token_budget: int = DEFAULT_BUDGET
+    ) -> str:
         """Return search results inside the same fence as a boot summary."""
         return reports.prompt_block(
             checks.items("hits", hits, checks.RESULTS),

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from .fence import fence, inline
 
 BYTES_PER_TOKEN = 4
+DEFAULT_BUDGET = 4000
 _CUT = " …[cut]"
 _SHORTEST_CUT = 120
 
