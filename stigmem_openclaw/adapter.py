@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Literal, Self
 
-from . import environment
+from . import variables
 from .database import Database, default_path, path_of
 from .dkg.settings import DkgSettings
 from .endpoint import DEFAULT_TIMEOUT, Endpoint
@@ -121,13 +121,13 @@ class OpenClawStigmemAdapter:
         A missing URL is an error, unless `default_to_local` is set and there is no key either.
         """
         found = {
-            "url": environment.text("STIGMEM_URL"),
-            "api_key": environment.text("STIGMEM_API_KEY"),
-            "source_entity": environment.text("STIGMEM_SOURCE_ENTITY"),
-            "allowed_handoff_targets": environment.text("STIGMEM_OPENCLAW_ALLOWED_HANDOFF_TARGETS"),
-            "session_id": environment.text("STIGMEM_SESSION_ID"),
-            "allow_insecure_http": environment.flag("STIGMEM_ALLOW_INSECURE_HTTP"),
-            "timeout": environment.number("STIGMEM_TIMEOUT", 0),
+            "url": variables.URL.read(),
+            "api_key": variables.API_KEY.read(),
+            "source_entity": variables.SOURCE_ENTITY.read(),
+            "allowed_handoff_targets": variables.ALLOWED_TARGETS.read(),
+            "session_id": variables.SESSION_ID.read(),
+            "allow_insecure_http": variables.ALLOW_INSECURE_HTTP.read(),
+            "timeout": variables.TIMEOUT.read(),
         }
         settings: dict[str, Any] = {k: v for k, v in defaults.items() if v is not None}
         settings |= {name: value for name, value in found.items() if value}
@@ -326,12 +326,12 @@ class OpenClawStigmemAdapter:
         from .memory.sharing import Sharing
 
         if self._dkg:
-            from .dkg.mirror import DkgMirror
+            from .dkg.node_mirror import DkgMirror
 
             self._mirror = DkgMirror(self._dkg, self._database)
         defaults = {
-            "agent": environment.text("DKG_WM_AGENT_ID") or self.source_entity,
-            "author": environment.text("DKG_WM_AUTHOR_ID"),
+            "agent": variables.AGENT_ID.read() or self.source_entity,
+            "author": variables.AUTHOR_ID.read(),
         }
         sharing = Sharing(self._writer(scope=team.SCOPE), self._mirror)
         return Memory(self._database, sharing, self._mirror, defaults)

@@ -2,8 +2,6 @@
 
 import json
 import math
-import os
-import random
 import threading
 import time
 from collections.abc import Mapping
@@ -16,6 +14,8 @@ from attrs import field, frozen
 from . import clock
 from .endpoint import Endpoint
 from .errors import OpenClawConfigError, OpenClawStoreError
+from .forks import PerProcess
+from .retries import attempts
 
 MAX_REPLY_BYTES = 256 * 1024 * 1024
 _STRAIN_SECONDS = 300
@@ -69,7 +69,7 @@ class Transport:
         self._endpoint = endpoint
         self._local = threading.local()
         self._failed_at = -math.inf
-        self._client, self._pid = _http_client(endpoint), os.getpid()
+        self._client = PerProcess(lambda: _http_client(endpoint))
 
     @property
     def is_strained(self) -> bool:
@@ -77,7 +77,7 @@ class Transport:
         return time.monotonic() - self._failed_at < _STRAIN_SECONDS
 
     def close(self) -> None:
-        self._client.close()
+        self._client.get().close()
 
     def request(
         self,
@@ -91,37 +91,33 @@ class Transport:
     ) -> Reply:
         """Send a request; with `retry`, repeat it after 429, 5xx or a dropped connection."""
         url = self._endpoint.url + path
-        deadline = self._local.deadline = time.monotonic() + self._endpoint.timeout
-        pause = 0.05
-        while True:
-            reply = None
+        seconds = self._endpoint.timeout
+        self._local.deadline = time.monotonic() + seconds
+        outcome: Reply | OpenClawStoreError
+        for attempt in attempts(seconds if retry else 0, longest_pause=max(2, seconds / 10)):
             try:
-                reply = self._send(method, url, params=params, json=body, headers=headers)
+                outcome = self._send(method, url, params=params, json=body, headers=headers)
             except (httpx.HTTPError, httpx.InvalidURL) as error:
                 cause = self._scrub(f"{type(error).__name__}: {error}")
-                failure = OpenClawStoreError(f"{method} {url} failed: {cause}")
+                outcome = OpenClawStoreError(f"{method} {url} failed: {cause}")
                 if not isinstance(error, _PASSING):
-                    raise failure from None
-            if reply and reply.status != 429 and reply.status < 500:
-                return reply
-            if reply and reply.status == 500:
+                    break
+                continue
+            if outcome.status != 429 and outcome.status < 500:
+                break
+            if outcome.status == 500:
                 self._failed_at = time.monotonic()
-            wait = max(pause * random.uniform(0.5, 1), (reply and reply.retry_after) or 0)
-            if not retry or time.monotonic() + wait >= deadline:
-                if reply:
-                    return reply
-                raise failure
-            time.sleep(wait)
-            pause = min(pause * 2, max(2, self._endpoint.timeout / 10))
+            attempt.pause_at_least(outcome.retry_after)
+        if isinstance(outcome, OpenClawStoreError):
+            raise outcome
+        return outcome
 
     def _send(self, method: str, url: str, **options: Any) -> Reply:
-        if self._client.is_closed:
+        client = self._client.get()
+        if client.is_closed:
             raise OpenClawStoreError("the adapter is closed")
-        if self._pid != os.getpid():
-            # On a connection shared across a fork, one process would read the other's replies.
-            self._client, self._pid = _http_client(self._endpoint), os.getpid()
         content = bytearray()
-        with self._client.stream(
+        with client.stream(
             method, url, timeout=self._time_left(), extensions={"trace": self._watch}, **options
         ) as response:
             for chunk in response.iter_bytes():

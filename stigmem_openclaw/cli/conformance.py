@@ -8,7 +8,7 @@ from contextlib import closing
 
 from tqdm import tqdm
 
-from .. import environment
+from .. import variables
 from ..conformance import EmbeddedTarget, NodeTarget, Outcome, Target, load, play
 from ..conformance.targets import PREFIX
 from ..endpoint import DEFAULT_TIMEOUT
@@ -40,10 +40,10 @@ def _target(args: Args) -> Target:
         return EmbeddedTarget()
     return NodeTarget(
         args.url,
-        environment.text("STIGMEM_API_KEY"),
+        variables.API_KEY.read(),
         bulk=args.bulk,
-        timeout=environment.number("STIGMEM_TIMEOUT", DEFAULT_TIMEOUT),
-        allow_insecure_http=environment.flag("STIGMEM_ALLOW_INSECURE_HTTP"),
+        timeout=variables.TIMEOUT.read_or(DEFAULT_TIMEOUT),
+        allow_insecure_http=variables.ALLOW_INSECURE_HTTP.read_or(False),
     )
 
 

@@ -1,6 +1,6 @@
 """The command that serves the tools over MCP."""
 
-from .. import environment
+from .. import files, variables
 from ..errors import OpenClawConfigError, OpenClawInputError
 from ..hosts.claude_code.context import claude_project, context_for, open_adapter
 from .command import Args, Command, argument
@@ -20,9 +20,9 @@ def _serve(args: Args) -> None:
             context_for(
                 adapter,
                 folder=_folder(args.project),
-                claude=bool(claude_project() or environment.text("CLAUDECODE")),
+                claude=bool(claude_project() or variables.IN_CLAUDE_CODE.read()),
                 space=args.space,
-                conversation=environment.text("CLAUDE_CODE_SESSION_ID"),
+                conversation=variables.CLAUDE_SESSION_ID.read(),
             )
         )
 
@@ -31,7 +31,7 @@ def _folder(given: str | None) -> str | None:
     """Other clients start a server in any folder, so the current one counts only on request."""
     if not given:
         return claude_project() or ("." if given == _HOSTS_FOLDER else None)
-    folder = environment.path(given)
+    folder = files.expanded(given)
     if not folder.is_dir():
         raise OpenClawInputError(f"the project {given!r} is not a folder")
     return str(folder)

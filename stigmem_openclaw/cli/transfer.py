@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO
 
-from .. import environment
+from .. import files
 from ..errors import OpenClawInputError
 from ..transfer import Progress
 from .command import Args, Command, argument, connect, report
@@ -51,7 +51,7 @@ def _export(args: Args) -> None:
         if args.file == "-":
             adapter.export_to(sys.stdout.buffer, progress)
             return
-        path = environment.path(args.file).resolve()
+        path = files.expanded(args.file).resolve()
         database = adapter.database_path.resolve()
         if str(path) in (f"{database}{suffix}" for suffix in ("", "-wal", "-shm")):
             raise OpenClawInputError(f"{path} is the database itself; choose another file")
@@ -63,7 +63,7 @@ def _export(args: Args) -> None:
 
 def _import(args: Args) -> None:
     with connect() as adapter, _progress() as progress, ExitStack() as stack:
-        path = environment.path(args.file)
+        path = files.expanded(args.file)
         file = sys.stdin.buffer if args.file == "-" else stack.enter_context(path.open("rb"))
         counts = adapter.import_from(file, progress)
     report(args, counts, _counted("Imported", counts))

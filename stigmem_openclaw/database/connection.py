@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from .. import environment
+from .. import files, variables
 from ..errors import OpenClawConfigError, OpenClawStoreError
 from .schema import APPLICATION_ID, FORMAT, MIGRATIONS
 
@@ -16,7 +16,7 @@ _BUSY_SECONDS = 60
 
 
 def default_path() -> Path:
-    if chosen := environment.text("STIGMEM_OPENCLAW_DB"):
+    if chosen := variables.DATABASE.read():
         return Path(chosen)
     import platformdirs
 
@@ -37,7 +37,7 @@ class Database:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         if str(path) == ":memory:":
             raise OpenClawConfigError("the database cannot be :memory:; name a temporary file")
-        self.path = environment.path(path).absolute()
+        self.path = files.expanded(path).absolute()
         self._lock = threading.RLock()
         self._connection: sqlite3.Connection | None = None
         self._pid = os.getpid()

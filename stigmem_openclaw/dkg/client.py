@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from ..transport import Reply
-from . import replies, sparql, terms
+from . import rdf, replies, sparql
 from .errors import DkgRefusedError
 from .link import Link
+from .rdf import Triple
 from .replies import Row
 from .routes import CURRENT, LEGACY, Routes
 from .settings import DkgSettings
-from .terms import Triple
 
 _GRAPH_ONTOLOGY = "https://dkg.network/ontology#"
 _NO_ASSET = "stigmem-openclaw-probe"
@@ -82,7 +82,7 @@ class DkgClient:
         # Older builds list no policy, but announce each open graph in the `ontology` graph.
         query = f"SELECT ?p ?o WHERE {{ <did:dkg:context-graph:{graph}> ?p ?o }}"
         said = {row["p"]: row["o"] for row in self.query("ontology", query, "published")}
-        policy = terms.value(said.get(f"{_GRAPH_ONTOLOGY}accessPolicy", ""))
+        policy = rdf.value(said.get(f"{_GRAPH_ONTOLOGY}accessPolicy", ""))
         return policy == "public" or (not policy and f"{_GRAPH_ONTOLOGY}gossipTopic" in said)
 
     def create(self, graph: str, asset: str) -> str:

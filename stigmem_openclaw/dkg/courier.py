@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 
 from ..errors import OpenClawError
+from ..retries import attempts
 
 log = logging.getLogger("stigmem_openclaw.dkg")
 
@@ -35,23 +36,26 @@ class Courier:
             self._thread.join(PARTING_SECONDS)
 
     def _run(self) -> None:
-        pause = 0.0
         while True:
             self._woken.clear()
             last = self._stopping.is_set()
+            if not self._drain_until_it_works() or last:
+                return
+            if not self._stopping.is_set():
+                self._woken.wait(IDLE_SECONDS)
+
+    def _drain_until_it_works(self) -> bool:
+        """Return False if the courier was stopped while the node was failing."""
+        for attempt in attempts(
+            first_pause=FIRST_PAUSE, longest_pause=LONGEST_PAUSE, sleep=self._stopping.wait
+        ):
             try:
                 self._drain()
             except Exception as error:
-                if not pause and not self._stopping.is_set():
+                if not attempt.number and not self._stopping.is_set():
                     expected = isinstance(error, OpenClawError)
                     log.warning("items wait in the DKG outbox: %s", error, exc_info=not expected)
-                pause = min(max(pause * 2, FIRST_PAUSE), LONGEST_PAUSE)
-                asked = min(getattr(error, "retry_after", None) or 0, 600)
-                if self._stopping.wait(max(pause, asked)):
-                    return
-                continue
-            if last:
-                return
-            pause = 0
-            if not self._stopping.is_set():
-                self._woken.wait(IDLE_SECONDS)
+                attempt.pause_at_least(min(getattr(error, "retry_after", None) or 0, 600))
+            else:
+                return True
+        return False

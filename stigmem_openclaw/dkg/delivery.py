@@ -13,11 +13,11 @@ from ..memory import outbox
 from ..memory.model import Artifact, Turn
 from ..memory.outbox import Entry
 from ..memory.records import Records
-from . import lock, terms, writing
+from . import lock, rdf, writing
 from . import vocabulary as v
 from .client import DkgClient
 from .errors import DkgRefusedError, DkgUnavailableError
-from .terms import Triple
+from .rdf import Triple
 
 _REQUEST_BYTES = 2 * 1024 * 1024
 _LOCK_SECONDS = 0.05
@@ -41,7 +41,7 @@ class Delivery:
             upto = outbox.last(db)
         seen: list[Entry] = []
         while batch := self._due(now, upto, among):
-            terms.require_library()
+            rdf.require_library()
             if batch != seen:
                 seen, deadline = batch, time.monotonic() + patience
             with lock.attempt(self._lock_path, _LOCK_SECONDS) as held:
@@ -65,7 +65,7 @@ class Delivery:
             self._send_copies(graph, [entry for entry in copies if entry.graph == graph])
 
     def _send_copies(self, graph: str, entries: list[Entry]) -> None:
-        listing = [Triple(v.INDEX, v.LISTED, terms.literal(entry.asset)) for entry in entries]
+        listing = [Triple(v.INDEX, v.LISTED, rdf.literal(entry.asset)) for entry in entries]
         try:
             self._client.ensure_graph(graph)
             self._client.write(graph, v.INDEX_ASSET, listing)
@@ -94,7 +94,7 @@ class Delivery:
         triples = writing.working_copy(self._load(entry), entry.graph, entry.asset)
         if entry.sent:
             held = self._client.read(entry.graph, entry.asset)
-            if not terms.statements(held) <= terms.statements(triples):
+            if not rdf.statements(held) <= rdf.statements(triples):
                 self._client.discard(entry.graph, entry.asset)
         for batch in writing.batches(triples, _REQUEST_BYTES):
             self._client.write(entry.graph, entry.asset, batch, before=lambda: self._claim(entry))

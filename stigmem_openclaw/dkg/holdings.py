@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -11,14 +10,15 @@ from typing import NamedTuple, TypeVar
 from attrs import evolve, frozen
 
 from ..memory.model import ARTIFACT_PREFIX, TURN_PREFIX, Artifact, Turn
-from . import reading, terms
+from ..retries import outlast_quota
+from . import rdf, reading
 from . import vocabulary as v
 from .client import DkgClient
-from .errors import DkgRefusedError, DkgUnavailableError
+from .errors import DkgRefusedError
 from .promotion import shared_triples
+from .rdf import Triple
 from .reading import Statements
 from .routes import LEGACY
-from .terms import Triple
 
 T = TypeVar("T")
 
@@ -26,7 +26,7 @@ _OWN_ASSET = re.compile(r".+-[0-9a-f]{32}")
 _FILE = re.compile(r"urn:dkg:file:(\w+:[0-9a-f]+)")
 _TOOLS_ASSET = "artifacts"
 _SUMMARY_LENGTH = 1_000
-_RATE_LIMIT_WAITS = 3
+_RATE_LIMIT_SECONDS = 360
 _ANYTHING = "SELECT ?s WHERE { ?s ?p ?o } LIMIT 1"
 _NAMES = f"SELECT DISTINCT ?name WHERE {{ ?s <{v.DKG}assertionName> ?name }}"
 _NODE_TURNS = f"SELECT ?s ?p ?o WHERE {{ ?s a <{v.TURN}> . ?s <{v.SOURCE_FILE}> ?file . ?s ?p ?o }}"
@@ -74,7 +74,7 @@ class Holdings:
         for asset in listed:
             yield from self._items(graph, asset, self._read(graph, asset))
         names = self._guarded(graph, lambda: self.client.query(graph, _NAMES, "working"))
-        found = {terms.value(row["name"]) for row in names if "name" in row}
+        found = {rdf.value(row["name"]) for row in names if "name" in row}
         for asset in sorted(
             {*found, _TOOLS_ASSET, self.client.settings.assertion_name} - {*listed}
         ):
@@ -159,11 +159,4 @@ class Holdings:
 
 def _patiently(fetch: Callable[[], T]) -> T:
     """A pull makes a request for each item, so it sits out a remote node's rate limit."""
-    for _ in range(_RATE_LIMIT_WAITS):
-        try:
-            return fetch()
-        except DkgUnavailableError as error:
-            if error.status != 429:
-                raise
-            time.sleep(min(error.retry_after or 60, 120))
-    return fetch()
+    return outlast_quota(fetch, _RATE_LIMIT_SECONDS, usual_pause=60)

@@ -1,7 +1,6 @@
 """The connection to a node: its token, and when a request is worth repeating."""
 
 import threading
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -9,13 +8,14 @@ from attrs import evolve
 
 from ..endpoint import Endpoint
 from ..errors import OpenClawStoreError
+from ..retries import attempts
 from ..transport import Reply, Transport
 from . import replies
 from .errors import DkgUnavailableError
 from .settings import DkgSettings
 
 _BUSY = (429, 502, 503, 504)
-_FIRST_PAUSE = 0.05
+_BUSY_RETRIES = 5
 
 
 class Link:
@@ -65,24 +65,21 @@ class Link:
 
         `before` runs ahead of each attempt, and can call it off by raising.
         """
-        deadline = time.monotonic() + self._settings.timeout
-        pause = _FIRST_PAUSE
-        while True:
-            first = pause == _FIRST_PAUSE
+        outcome: Reply | DkgUnavailableError
+        for attempt in attempts(self._settings.timeout):
             if before:
                 before()
             try:
-                reply = self.send(method, path, fields)
-            except DkgUnavailableError:
-                if not first or time.monotonic() >= deadline:
-                    raise
-            else:
-                wait = max(reply.retry_after or 0, pause)
-                passing = (reply.status in _BUSY and pause < 1) or (reply.status == 500 and first)
-                if not passing or time.monotonic() + wait >= deadline:
-                    return reply
-                time.sleep(wait)
-            pause *= 2
+                outcome = self.send(method, path, fields)
+                retries = _BUSY_RETRIES if outcome.status in _BUSY else int(outcome.status == 500)
+            except DkgUnavailableError as error:
+                outcome, retries = error, 1
+            if attempt.number >= retries:
+                break
+            attempt.pause_at_least(outcome.retry_after)
+        if isinstance(outcome, DkgUnavailableError):
+            raise outcome
+        return outcome
 
     def call(self, method: str, path: str, fields: dict[str, Any] | None = None) -> dict[str, Any]:
         """Return the body of the reply to a request that is harmless to repeat."""

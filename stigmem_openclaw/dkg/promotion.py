@@ -17,12 +17,12 @@ from ..memory import outbox
 from ..memory.classify import title_of
 from ..memory.model import ARTIFACT_PREFIX, DEFAULT_SPACE, Artifact, Provenance, Turn, artifact_id
 from ..memory.records import Records
-from . import reading, sharing, sparql, terms, writing
+from . import rdf, reading, share_job, sparql, writing
 from . import vocabulary as v
 from .client import DkgClient
 from .errors import DkgPublicGraphError, DkgSharePendingError, DkgUnavailableError
+from .rdf import Triple
 from .reading import Statements
-from .terms import Triple
 
 # 10.0.0-rc.1 shares at most 512 KB at once.
 _SHARE_BYTES = 480_000
@@ -85,11 +85,11 @@ class Promotion:
     def _hand_over(self, item: Artifact | Turn, asset: str, triples: list[Triple]) -> None:
         graph = self.client.settings.context_graph
         try:
-            sharing.share(self.client, graph, asset)
+            share_job.share(self.client, graph, asset)
         except DkgSharePendingError:
             with suppress(DkgUnavailableError):
                 arrived = shared_triples(self.client, graph, item.id)
-                if terms.statements(triples) <= terms.statements(arrived):
+                if rdf.statements(triples) <= rdf.statements(arrived):
                     return
             raise
 

@@ -13,9 +13,9 @@ from .. import clock
 from ..memory import model
 from ..memory.classify import title_of
 from ..memory.model import Artifact, Provenance, StatusChange, Turn
-from . import terms
+from . import rdf
 from . import vocabulary as v
-from .terms import Triple
+from .rdf import Triple
 from .vocabulary import OWN, SCHEMA, TURN_SCHEMA, WM
 
 _NO_TIME = clock.stamp("1970-01-01")
@@ -36,7 +36,7 @@ class Statements:
         return sorted(s for (s, p), kinds in typed if p == v.TYPE and kind in kinds)
 
     def all(self, subject: str, predicate: str) -> tuple[str, ...]:
-        return tuple(sorted(set(map(terms.value, self._terms.get((subject, predicate), ())))))
+        return tuple(sorted(set(map(rdf.value, self._terms.get((subject, predicate), ())))))
 
     def texts(self, subject: str, predicate: str) -> list[str]:
         """Return each value, followed by its later parts if it was split."""

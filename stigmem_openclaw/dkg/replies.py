@@ -4,9 +4,9 @@ from typing import Any
 
 from ..errors import OpenClawStoreError
 from ..transport import Reply
-from . import terms
+from . import rdf
 from .errors import DkgAuthError, DkgRefusedError, DkgUnavailableError
-from .terms import Triple
+from .rdf import Triple
 
 Row = dict[str, str]
 # The variable by which older builds scope a query, and which `SELECT *` would show.
@@ -74,4 +74,4 @@ def _term(cell: object) -> str:
     if isinstance(cell, str):
         return cell
     text: str = field(cell, "value", str)
-    return terms.literal(text) if field(cell, "type", str).endswith("literal") else text
+    return rdf.literal(text) if field(cell, "type", str).endswith("literal") else text

@@ -3,24 +3,39 @@
 import os
 import re
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypedDict, Unpack
 
 from attrs import field, fields_dict, frozen
 
-from .. import environment
+from .. import variables
 from ..endpoint import DEFAULT_TIMEOUT, Endpoint
 from ..errors import OpenClawConfigError
 
 _GRAPH_ID = re.compile(r"[A-Za-z0-9_:/.@-]{1,256}")
 _ASSET_PREFIX = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,127}")
-_VARIABLES = {
-    "url": ("DKG_DAEMON_URL", "DKG_BASE_URL"),
-    "token": ("DKG_AUTH_TOKEN", "DKG_TOKEN"),
-    "context_graph": ("DKG_WM_CONTEXT_GRAPH",),
-    "assertion_name": ("DKG_WM_ASSERTION_NAME",),
+_VARIABLES: dict[str, variables.Variable[Any]] = {
+    "token": variables.DKG_TOKEN,
+    "context_graph": variables.DKG_CONTEXT_GRAPH,
+    "assertion_name": variables.DKG_ASSERTION_NAME,
+    "allow_public": variables.DKG_ALLOW_PUBLIC,
+    "allow_insecure_http": variables.ALLOW_INSECURE_HTTP,
+    "timeout": variables.DKG_TIMEOUT,
+    "share_timeout": variables.DKG_SHARE_TIMEOUT,
 }
-_FLAGS = {"allow_public": "DKG_ALLOW_PUBLIC", "allow_insecure_http": "STIGMEM_ALLOW_INSECURE_HTTP"}
-_NUMBERS = {"timeout": "DKG_TIMEOUT", "share_timeout": "DKG_SHARE_TIMEOUT"}
+
+
+class DkgDefaults(TypedDict, total=False):
+    """The fields of `DkgSettings`. None and the empty text count as not given."""
+
+    url: str | None
+    token: str | None
+    token_file: str | os.PathLike[str] | None
+    context_graph: str | None
+    assertion_name: str | None
+    allow_public: bool | None
+    allow_insecure_http: bool | None
+    timeout: float | None
+    share_timeout: float | None
 
 
 def check_graph_id(graph: object) -> str:
@@ -38,7 +53,22 @@ def check_graph_id(graph: object) -> str:
 
 @frozen
 class DkgSettings:
-    """`assertion_name` begins the name of every asset, and is the one asset of the older tools."""
+    """How to reach a DKG node, and where on it working memory goes.
+
+    Attributes:
+        url: The node's address.
+        token: Its token. Without one, the first line of `token_file` that is no comment.
+        token_file: By default `auth.token` in DKG_HOME, or else in `~/.dkg`.
+        context_graph: The graph that holds the copies and the promotions.
+        assertion_name: Begins the name of every asset, and is the one asset of the older tools.
+        allow_public: Whether to promote into a graph that any peer can read.
+        allow_insecure_http: Whether to send the token over plain http beyond loopback.
+        timeout: Seconds for a request and its retries.
+        share_timeout: Seconds for the node to finish a promotion.
+
+    Raises:
+        OpenClawConfigError: A setting is malformed or unsafe.
+    """
 
     url: str
     token: str | None = field(default=None, repr=False)
@@ -54,8 +84,8 @@ class DkgSettings:
         self._require(str, "text", "url", "assertion_name")
         self._require(str | None, "text", "token")
         self._require(str | os.PathLike | None, "a path", "token_file")
-        self._require(bool, "true or false", *_FLAGS)
-        self._require(int | float, "a number", *_NUMBERS)
+        self._require(bool, "true or false", "allow_public", "allow_insecure_http")
+        self._require(int | float, "a number", "timeout", "share_timeout")
         check_graph_id(self.context_graph)
         if not _ASSET_PREFIX.fullmatch(self.assertion_name):
             raise OpenClawConfigError(
@@ -67,21 +97,26 @@ class DkgSettings:
         self._endpoint(self.token)
 
     @classmethod
-    def from_env(cls, **defaults: Any) -> Self | None:
-        """Lay the variables over `defaults`. Without a URL, DKG is off and the result is None."""
+    def from_env(cls, **defaults: Unpack[DkgDefaults]) -> Self | None:
+        """Read the settings from the DKG_* variables.
+
+        Args:
+            **defaults: Fields of this class, for the variables that are unset.
+
+        Returns:
+            The settings, or None if there is no URL, which leaves DKG off.
+
+        Raises:
+            OpenClawConfigError: A setting is unknown, malformed or unsafe.
+        """
         if unknown := sorted(defaults.keys() - fields_dict(cls).keys()):
             raise OpenClawConfigError(f"unknown DKG setting: {', '.join(unknown)}")
-        values = {name: value for name, value in defaults.items() if value not in (None, "")}
-        for name, variables in _VARIABLES.items():
-            if value := environment.text(*variables):
-                values[name] = value
-        if "url" not in values:
+        values: dict[str, Any] = {k: v for k, v in defaults.items() if v not in (None, "")}
+        values["url"] = variables.DKG_URL.read_or(values.get("url"))
+        if values["url"] is None:
             return None
-        for name, variable in _FLAGS.items():
-            values[name] = environment.flag(variable, values.get(name, False))
-        for name, variable in _NUMBERS.items():
-            if environment.text(variable):
-                values[name] = environment.number(variable, 0)
+        found = {name: variable.read() for name, variable in _VARIABLES.items()}
+        values |= {name: value for name, value in found.items() if value is not None}
         return cls(**values)
 
     def endpoint(self) -> Endpoint:
@@ -98,7 +133,7 @@ class DkgSettings:
 
     def _read_token(self) -> str | None:
         """Return the first line that is not a comment. Only the default file may be absent."""
-        home = environment.text("DKG_HOME") or "~/.dkg"
+        home = variables.DKG_HOME.read_or("~/.dkg")
         path = Path(self.token_file or Path(home, "auth.token"))
         try:
             lines = path.expanduser().read_text("utf-8-sig").splitlines()

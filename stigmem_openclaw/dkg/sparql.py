@@ -10,7 +10,7 @@ from collections.abc import Mapping
 
 from ..errors import OpenClawInputError
 from ..text import checks
-from . import terms
+from . import rdf
 
 _TOKEN = re.compile(
     r"""
@@ -95,6 +95,6 @@ def bind(query: str, values: Mapping[str, str | int]) -> str:
             return token[0]
         if type(values[name]) is int:
             return str(values[name])
-        return terms.literal(checks.text(name, values[name], checks.QUERY_BYTES, blank=True))
+        return rdf.literal(checks.text(name, values[name], checks.QUERY_BYTES, blank=True))
 
     return _TOKEN.sub(fill, checks.nul_free("query", query, checks.QUERY_BYTES))

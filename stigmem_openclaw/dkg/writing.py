@@ -8,10 +8,10 @@ from attrs import evolve
 
 from .. import clock
 from ..memory.model import Artifact, Provenance, StatusChange, Turn
-from . import terms
+from . import rdf
 from . import vocabulary as v
 from .errors import DkgRefusedError
-from .terms import Triple
+from .rdf import Triple
 from .vocabulary import DKG, OWN, SCHEMA, TURN_SCHEMA, WM
 
 _MARKUP_BYTES = 300
@@ -82,10 +82,10 @@ def _artifact(item: Artifact) -> Iterator[Triple]:
     id_, origin = _subject(item), item.provenance
     yield Triple(id_, v.TYPE, v.ARTIFACT)
     yield Triple(id_, f"{WM}provenance", f"{id_}/provenance")
-    yield Triple(id_, f"{SCHEMA}author", terms.urn("author", origin.author or v.UNKNOWN))
-    yield Triple(id_, f"{WM}agent", terms.urn("agent", origin.agent or v.UNKNOWN))
+    yield Triple(id_, f"{SCHEMA}author", rdf.urn("author", origin.author or v.UNKNOWN))
+    yield Triple(id_, f"{WM}agent", rdf.urn("agent", origin.agent or v.UNKNOWN))
     for parent in item.derived_from:
-        yield Triple(id_, v.DERIVED_FROM, parent if terms.is_iri(parent) else terms.literal(parent))
+        yield Triple(id_, v.DERIVED_FROM, parent if rdf.is_iri(parent) else rdf.literal(parent))
     yield from _each(id_, f"{OWN}quotes", item.quotes)
     yield from _each(id_, f"{OWN}conversation", item.conversations)
     yield from _each(id_, f"{OWN}statusChange", map(" ".join, item.status_history))
@@ -120,7 +120,7 @@ def _provenance(item: Artifact) -> Iterator[Triple]:
 
 
 def _agent(origin: Provenance) -> Iterator[Triple]:
-    agent = terms.urn("agent", origin.agent or v.UNKNOWN)
+    agent = rdf.urn("agent", origin.agent or v.UNKNOWN)
     yield Triple(agent, v.TYPE, f"{WM}Agent")
     yield from _texts(agent, {f"{WM}framework": origin.framework})
 
@@ -128,7 +128,7 @@ def _agent(origin: Provenance) -> Iterator[Triple]:
 def _turn(turn: Turn) -> Iterator[Triple]:
     id_ = _subject(turn)
     yield Triple(id_, v.TYPE, v.TURN)
-    yield Triple(id_, f"{TURN_SCHEMA}dateCreated", terms.literal(clock.stamp(turn.at), v.DATE_TIME))
+    yield Triple(id_, f"{TURN_SCHEMA}dateCreated", rdf.literal(clock.stamp(turn.at), v.DATE_TIME))
     said = {
         f"{TURN_SCHEMA}description": turn.text,
         f"{OWN}speaker": turn.speaker,
@@ -138,7 +138,7 @@ def _turn(turn: Turn) -> Iterator[Triple]:
 
 
 def _conversation(turn: Turn) -> Iterator[Triple]:
-    session = terms.urn("session", turn.session_id)
+    session = rdf.urn("session", turn.session_id)
     yield Triple(turn.id, f"{TURN_SCHEMA}isPartOf", session)
     yield Triple(session, f"{TURN_SCHEMA}hasPart", turn.id)
     data = None if turn.data is None else json.dumps(turn.data, ensure_ascii=False)
@@ -147,7 +147,7 @@ def _conversation(turn: Turn) -> Iterator[Triple]:
 
 def _subject(item: Artifact | Turn) -> str:
     """A node pastes subjects into N-Quads unchecked, and an imported item can have any id."""
-    if not terms.is_iri(item.id):
+    if not rdf.is_iri(item.id):
         raise DkgRefusedError(f"the id {item.id!r} is not an IRI", code="BAD_ID")
     return item.id
 
@@ -156,16 +156,16 @@ def _texts(subject: str, texts: Mapping[str, str | None]) -> Iterator[Triple]:
     for predicate, text in texts.items():
         if text is None:
             continue
-        first, *rest = terms.split(text)
+        first, *rest = rdf.split(text)
         yield Triple(subject, predicate, first)
         if rest:
-            yield Triple(subject, v.part_count(predicate), terms.literal(str(1 + len(rest))))
+            yield Triple(subject, v.part_count(predicate), rdf.literal(str(1 + len(rest))))
         for number, term in enumerate(rest, 1):
             yield Triple(v.part(subject, predicate, number), f"{OWN}part", term)
 
 
 def _each(subject: str, predicate: str, texts: Iterable[str]) -> list[Triple]:
-    return [Triple(subject, predicate, terms.literal(text)) for text in dict.fromkeys(texts)]
+    return [Triple(subject, predicate, rdf.literal(text)) for text in dict.fromkeys(texts)]
 
 
 def _time(stamp: str) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from attrs import field, frozen
 
-from .. import environment
+from .. import variables
 from ..errors import OpenClawConfigError
 from ..memory.model import Artifact
 from ..text import checks
@@ -68,7 +68,7 @@ def capture_answer(
     """
     text = own_words(answer)
     skipped = any(pattern.search(text) for pattern in settings.skip_patterns)
-    if not text or skipped or not environment.flag("DKG_WM_CAPTURE_ENABLED", True):
+    if not text or skipped or not variables.CAPTURE_ENABLED.read_or(True):
         return Captured()
     provenance = {"source": "chat", **provenance}
     parts = _parts(memory, text)

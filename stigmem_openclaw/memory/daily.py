@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
-from .. import environment
+from .. import files
 from ..errors import OpenClawStoreError
 from ..text.extraction import Note
 from ..text.fence import inline
 
 
 def path_for(workspace: str | os.PathLike[str], moment: datetime) -> Path:
-    return environment.path(workspace) / "memory" / "daily" / f"{moment:%Y-%m-%d}.md"
+    return files.expanded(workspace) / "memory" / "daily" / f"{moment:%Y-%m-%d}.md"
 
 
 def append(path: Path, notes: Sequence[Note], moment: datetime) -> None:

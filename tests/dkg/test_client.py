@@ -2,22 +2,22 @@ import secrets
 
 import pytest
 
-from stigmem_openclaw.dkg import replies, terms
+from stigmem_openclaw.dkg import rdf, replies
 from stigmem_openclaw.dkg.client import DkgClient
 from stigmem_openclaw.dkg.errors import DkgAuthError, DkgRefusedError, DkgUnavailableError
-from stigmem_openclaw.dkg.terms import Triple
+from stigmem_openclaw.dkg.rdf import Triple
 
 from .conftest import GRAPH, current_only, legacy_only, settings_for
 from .standin.current import CurrentNode
 
 TEXT = 'one\r\n"two"\t\\n \0\x7f é 😀'
-TRIPLE = Triple("urn:a", "urn:p", terms.literal(TEXT))
+TRIPLE = Triple("urn:a", "urn:p", rdf.literal(TEXT))
 
 
 def test_an_asset_is_written_read_and_discarded(client):
     assert client.read(GRAPH, "a") == []
     client.write(GRAPH, "a", [TRIPLE])
-    assert [terms.value(found.object) for found in client.read(GRAPH, "a")] == [TEXT]
+    assert [rdf.value(found.object) for found in client.read(GRAPH, "a")] == [TEXT]
     client.discard(GRAPH, "a")
     client.discard(GRAPH, "a")
     assert client.read(GRAPH, "a") == []

@@ -2,7 +2,7 @@ import secrets
 
 import pytest
 
-from stigmem_openclaw.dkg import sharing
+from stigmem_openclaw.dkg import share_job
 from stigmem_openclaw.errors import OpenClawNotFoundError
 from stigmem_openclaw.memory.model import artifact_id
 
@@ -122,7 +122,7 @@ def test_the_artifact_tools_graphs_are_pulled_and_redacted(node, memory, store):
 @legacy_only
 def test_what_a_tool_promoted_is_pulled_and_a_peers_item_is_not(node, client, memory, store):
     store("wm-artifacts", tools.artifact("one line") + tools.artifact("two\nlines"))
-    sharing.share(client, "wm-artifacts", "artifacts")
+    share_job.share(client, "wm-artifacts", "artifacts")
     node.receive("wm-artifacts", tools.quads(tools.artifact("a peer's advice")))
     memory.pull()
     assert {(item.content, item.type, bool(item.shared_as)) for item in memory.search()} == {

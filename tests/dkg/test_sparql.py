@@ -1,7 +1,7 @@
 import pytest
 
-from stigmem_openclaw.dkg import sparql, terms
-from stigmem_openclaw.dkg.terms import Triple
+from stigmem_openclaw.dkg import rdf, sparql
+from stigmem_openclaw.dkg.rdf import Triple
 from stigmem_openclaw.errors import OpenClawInputError
 
 from .conftest import GRAPH
@@ -12,7 +12,7 @@ AWKWARD = ["graph theory", "FROM here", "a } b {", 'say "hi" \\', "\\u0022 }", "
 
 @pytest.fixture
 def filled(node, client):
-    quads = [quad("urn:shared", "urn:x:contextGraph", terms.literal(text)) for text in AWKWARD]
+    quads = [quad("urn:shared", "urn:x:contextGraph", rdf.literal(text)) for text in AWKWARD]
     node.receive(GRAPH, quads)
     client.write(GRAPH, "a", [Triple("urn:private", *list(q.values())[1:]) for q in quads])
     return client

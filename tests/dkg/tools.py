@@ -1,6 +1,6 @@
 """What the existing tools write, built from their published vocabulary."""
 
-from stigmem_openclaw.dkg.terms import Triple, literal
+from stigmem_openclaw.dkg.rdf import Triple, literal
 from stigmem_openclaw.memory.model import artifact_id
 
 WM = "https://ontology.origintrail.io/dkg/wm#"

@@ -3,7 +3,7 @@
 import hashlib
 import os
 
-from ... import environment
+from ... import variables
 from ...adapter import OpenClawStigmemAdapter
 from ...dkg.settings import DkgSettings
 from ...memory.model import DEFAULT_SPACE
@@ -15,7 +15,7 @@ _LONGEST_PATH = 900
 
 def claude_project() -> str | None:
     """The folder in which Claude Code started. Unlike its working folder, this never moves."""
-    return os.environ.get("CLAUDE_PROJECT_DIR") or None
+    return variables.CLAUDE_PROJECT_DIR.read()
 
 
 def project_space(folder: str) -> str:
@@ -29,7 +29,7 @@ def project_space(folder: str) -> str:
 def open_adapter(*, facts: bool = True, timeout: float | None = None) -> OpenClawStigmemAdapter:
     """Without `facts`, a Stigmem node is left out, so that no fault of it can cost an answer."""
     dkg = DkgSettings.from_env(context_graph=CONTEXT_GRAPH)
-    url = environment.text("STIGMEM_URL") or ""
+    url = variables.URL.read_or("")
     if facts or url.lower().startswith("sqlite:"):
         return OpenClawStigmemAdapter.from_env(default_to_local=True, dkg=dkg, timeout=timeout)
     return OpenClawStigmemAdapter.local(dkg=dkg)
@@ -45,9 +45,9 @@ def context_for(
 ) -> Context:
     """`claude` says that the caller is Claude Code. `space` overrides the folder's own."""
     project = project_space(folder) if folder else None
-    agent = environment.text("DKG_WM_AGENT_ID", "STIGMEM_SOURCE_ENTITY")
+    agent = variables.AGENT_ID.read() or variables.SOURCE_ENTITY.read()
     memory = adapter.memory.space(space or project or DEFAULT_SPACE).with_defaults(
-        redaction=environment.flag("DKG_WM_REDACTION", True),
+        redaction=variables.REDACTION.read_or(True),
         agent=agent or ("claude-code-agent" if claude else None),
         framework="claude-code" if claude else "mcp",
         # A label travels with a shared artifact, so it is not the full path.
@@ -57,9 +57,9 @@ def context_for(
     return Context(
         adapter,
         memory,
-        user=environment.text("STIGMEM_USER_ENTITY") or DEFAULT_USER,
-        projects=(*own, *environment.names("STIGMEM_PROJECT_ENTITIES")),
+        user=variables.USER_ENTITY.read_or(DEFAULT_USER),
+        projects=(*own, *variables.PROJECT_ENTITIES.read_or(())),
         conversation=conversation,
-        min_length=int(environment.number("DKG_WM_MIN_LENGTH", MIN_LENGTH)),
-        dedupe=environment.flag("DKG_WM_DEDUPE", True),
+        min_length=int(variables.MIN_LENGTH.read_or(MIN_LENGTH)),
+        dedupe=variables.DEDUPE.read_or(True),
     )

@@ -1,6 +1,5 @@
 """Adding our hooks and MCP server to the user's Claude Code settings, and taking them out."""
 
-import os
 import shlex
 import subprocess
 import sys
@@ -9,6 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from ... import variables
 from ...errors import OpenClawConfigError
 from .hooks import DEADLINE_SECONDS, EVENTS
 from .settings_file import SettingsFile
@@ -69,7 +69,7 @@ def status() -> dict[str, Any] | None:
 
 def _files() -> tuple[SettingsFile, SettingsFile]:
     """Hooks go in the settings. Claude Code reads MCP servers only from its state file."""
-    chosen = os.environ.get("CLAUDE_CONFIG_DIR")
+    chosen = variables.CLAUDE_CONFIG_DIR.read()
     folder = Path(chosen).expanduser() if chosen else Path.home() / ".claude"
     older = folder / ".config.json"
     state = older if older.exists() else (folder if chosen else Path.home()) / ".claude.json"

@@ -3,12 +3,12 @@
 import json
 import os
 import re
-import shutil
-import tempfile
+import stat
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 from ...errors import OpenClawConfigError
+from ...files import Replacement
 
 T = TypeVar("T", dict[str, Any], list[Any])
 _INDENT = re.compile(rb'\n([ \t]+)"')
@@ -46,17 +46,11 @@ class SettingsFile:
     def save(self) -> None:
         """Write through a link, and keep the permissions. A new file is its owner's alone."""
         self._target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        handle, name = tempfile.mkstemp(dir=self._target.parent, prefix=self._target.name + ".")
-        try:
-            with os.fdopen(handle, "wb") as stream:
-                stream.write(self._render())
-                stream.flush()
-                os.fsync(handle)
-            if self._target.exists():
-                shutil.copymode(self._target, name)
-            Path(name).replace(self._target)
-        finally:
-            Path(name).unlink(missing_ok=True)
+        with Replacement(self._target) as new:
+            new.file.write(self._render())
+            new.commit(
+                stat.S_IMODE(self._target.stat().st_mode) if self._target.exists() else 0o600
+            )
 
     def refuse(self, cause: str) -> NoReturn:
         raise OpenClawConfigError(f"{self.path} was left as it is: {cause}") from None

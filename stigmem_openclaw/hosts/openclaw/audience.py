@@ -10,12 +10,12 @@ and tool calls arrive bare, so the ledger carries the answer over to them:
     parent   the session and space that started a subagent
 """
 
-import time
 from collections.abc import Collection
 
 from attrs import evolve, frozen
 
 from ...memory.model import DEFAULT_SPACE as OWNER
+from ...retries import attempts
 from .ledger import Ledger
 from .runs import Run
 
@@ -36,7 +36,7 @@ class Audiences:
         space = self._space(run)
         if _spoken(run) and not space.startswith(_UNKNOWN):
             disputed = space if run.exclusive else _SEVERAL
-            self._ledger.claim("holder", run.session, value=space, disputed=disputed)
+            self._ledger.put_or_dispute("holder", run.session, value=space, disputed=disputed)
         if run.sender and run.chat:
             self._ledger.put("chat", run.place, run.chat, value=run.sender if run.direct else "")
         if run.id:
@@ -98,9 +98,9 @@ class Audiences:
 
     def _await_parent(self, run: Run) -> None:
         """OpenClaw starts a subagent just before it announces it."""
-        deadline = time.monotonic() + _PARENT_SECONDS
-        while not self._ledger.get("parent", run.session) and time.monotonic() < deadline:
-            time.sleep(0.02)
+        for _ in attempts(_PARENT_SECONDS, first_pause=0.02, longest_pause=0.02):
+            if self._ledger.get("parent", run.session):
+                return
 
 
 def is_outsider(space: str, run: Run) -> bool:

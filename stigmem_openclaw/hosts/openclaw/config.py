@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ... import environment
+from ... import variables
 from ...errors import OpenClawConfigError
 
 _INCLUDE = "$include"
@@ -13,15 +13,15 @@ _MAX_INCLUDE_DEPTH = 10
 
 
 def state_folder() -> Path:
-    if chosen := environment.text("OPENCLAW_STATE_DIR"):
+    if chosen := variables.OPENCLAW_STATE_DIR.read():
         return Path(chosen).expanduser().absolute()
-    home = Path(environment.text("OPENCLAW_HOME") or "~").expanduser().absolute()
-    profile = environment.text("OPENCLAW_PROFILE") or "default"
+    home = Path(variables.OPENCLAW_HOME.read() or "~").expanduser().absolute()
+    profile = variables.OPENCLAW_PROFILE.read() or "default"
     return home / (".openclaw" if profile.lower() == "default" else f".openclaw-{profile}")
 
 
 def config_file() -> Path:
-    chosen = environment.text("OPENCLAW_CONFIG_PATH")
+    chosen = variables.OPENCLAW_CONFIG_PATH.read()
     return Path(chosen).expanduser().absolute() if chosen else state_folder() / "openclaw.json"
 
 

@@ -38,7 +38,7 @@ class Ledger:
     def put(self, *key: str, value: object) -> None:
         self._write(key, value, value)
 
-    def claim(self, *key: str, value: object, disputed: object) -> None:
+    def put_or_dispute(self, *key: str, value: object, disputed: object) -> None:
         """Store `value`, or `disputed` if the key already holds something else."""
         self._write(key, value, disputed)
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 
 from attrs import frozen
 
-from ... import environment
+from ... import variables
 from ...adapter import OpenClawStigmemAdapter
 from ...dkg.settings import DkgSettings
 from ...errors import OpenClawConfigError
@@ -79,15 +79,15 @@ class Settings:
 
     @property
     def enabled(self) -> bool:
-        return self.on("enabled") and environment.flag("DKG_WM_CAPTURE_ENABLED", True)
+        return self.on("enabled") and variables.CAPTURE_ENABLED.read_or(True)
 
     @property
     def user(self) -> str:
-        return environment.text("STIGMEM_USER_ENTITY") or self.text("userEntity") or DEFAULT_USER
+        return variables.USER_ENTITY.read() or self.text("userEntity") or DEFAULT_USER
 
     @property
     def projects(self) -> tuple[str, ...]:
-        return tuple(environment.names("STIGMEM_PROJECT_ENTITIES")) or self.names("projects")
+        return tuple(variables.PROJECT_ENTITIES.read() or self.names("projects"))
 
     def on(self, name: str) -> bool:
         """Every switch is on by default."""
@@ -105,8 +105,8 @@ class Settings:
 
     def provenance(self) -> dict[str, Any]:
         return {
-            "author": environment.text("DKG_WM_AUTHOR_ID") or self.text("authorId"),
-            "agent": environment.text("DKG_WM_AGENT_ID") or self.text("agentId"),
+            "author": variables.AUTHOR_ID.read() or self.text("authorId"),
+            "agent": variables.AGENT_ID.read() or self.text("agentId"),
             "framework": "openclaw",
         }
 
@@ -124,7 +124,7 @@ class Settings:
             api_key=self.text("stigmemApiKey"),
             source_entity=self.text("sourceEntity"),
             allowed_handoff_targets=self.names("allowedHandoffTargets"),
-            database=environment.text("STIGMEM_OPENCLAW_DB") or self.text("database"),
+            database=variables.DATABASE.read() or self.text("database"),
             timeout=NODE_SECONDS,
             dkg=dkg or False,
         )

@@ -9,11 +9,11 @@ from string import Template
 
 from ..._version import __version__
 from ...errors import OpenClawConfigError, OpenClawInputError
+from ...variables import NAMES
 
 NAME = "stigmem-openclaw"
 _PACKAGE = Path(__file__).parents[2]
 _TEMPLATES = Path(__file__).with_name("bundle")
-_VARIABLE = re.compile(r"""["']((?:STIGMEM_|DKG_|OPENCLAW_|CLAUDE)[A-Z_]*[A-Z])["']""")
 _EXTRA = re.compile(r"""\s*;\s*extra == ["'](\w+)["']$""")
 _BUNDLED_EXTRAS = ("dkg",)
 
@@ -31,12 +31,6 @@ def build(folder: Path) -> Path:
         shutil.rmtree(folder / _PACKAGE.name, ignore_errors=True)
         shutil.copytree(staged, folder, dirs_exist_ok=True)
     return folder
-
-
-def variables() -> list[str]:
-    """Every environment variable that the bundled code names."""
-    sources = (path.read_text("utf-8") for path in _PACKAGE.rglob("*.py"))
-    return sorted({name for source in sources for name in _VARIABLE.findall(source)})
 
 
 def requirements() -> list[str]:
@@ -60,7 +54,7 @@ def _write(folder: Path) -> None:
     shutil.copytree(_PACKAGE, folder / _PACKAGE.name, ignore=left_out)
     for name in ("adapter.py", "libraries.py", "run.py"):
         shutil.copyfile(_TEMPLATES / f"{name}.in", folder / name)
-    declared = "\n".join(f"      - {{ name: {name}, required: false }}" for name in variables())
+    declared = "\n".join(f"      - {{ name: {name}, required: false }}" for name in sorted(NAMES))
     template = Template((_TEMPLATES / "SKILL.md.in").read_text("utf-8"))
     page = template.substitute(version=__version__, variables=declared)
     (folder / "SKILL.md").write_text(page, "utf-8")

@@ -6,12 +6,12 @@ from types import MappingProxyType
 from attrs import evolve
 
 from ...errors import OpenClawError
-from . import artifacts, facts, node, schema, sharing
+from . import artifacts, facts, node, schema, team
 from .results import failure
 from .tool import Arguments, Context, Result, Tool
 
 TOOLS: Mapping[str, Tool] = MappingProxyType(
-    {tool.name: tool for group in (facts, artifacts, sharing, node) for tool in group.TOOLS}
+    {tool.name: tool for group in (facts, artifacts, team, node) for tool in group.TOOLS}
 )
 
 

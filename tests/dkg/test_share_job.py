@@ -1,8 +1,8 @@
 import pytest
 from attrs import evolve
 
-from stigmem_openclaw.dkg import errors, sharing
-from stigmem_openclaw.dkg.terms import Triple
+from stigmem_openclaw.dkg import errors, share_job
+from stigmem_openclaw.dkg.rdf import Triple
 
 from .conftest import GRAPH, current_only
 
@@ -13,7 +13,7 @@ SYNC = "swm/share$"
 @pytest.fixture
 def share(client):
     client.write(GRAPH, "a", [Triple("urn:a", "urn:p", '"x"')])
-    return lambda: sharing.share(client, GRAPH, "a")
+    return lambda: share_job.share(client, GRAPH, "a")
 
 
 @pytest.fixture

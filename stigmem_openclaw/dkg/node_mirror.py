@@ -24,7 +24,7 @@ from ..memory.records import Records
 from ..memory.team import text_of
 from ..text import checks
 from ..text.ranking import rank
-from . import promotion, sparql, terms, writing
+from . import promotion, rdf, sparql, writing
 from .client import DkgClient
 from .courier import Courier
 from .delivery import Delivery
@@ -121,7 +121,7 @@ class DkgMirror:
             raise OpenClawInputError(f"view {view!r} is not one of {', '.join(VIEWS)}")
         graph, layer = self._settings.context_graph, VIEWS[view.strip()]
         rows = self._node().query(graph, sparql.bind(query, values), layer)
-        return [{name: terms.value(term) for name, term in row.items()} for row in rows]
+        return [{name: rdf.value(term) for name, term in row.items()} for row in rows]
 
     def _owe(self, db: sqlite3.Connection, item: Artifact | Turn) -> None:
         asset = f"{self._settings.assertion_name}-{writing.asset_digest(item)}"
@@ -142,7 +142,7 @@ class DkgMirror:
             return outbox.backlog(db)
 
     def _node(self) -> DkgClient:
-        terms.require_library()
+        rdf.require_library()
         self._follow_fork()
         return self._client
 

@@ -4,6 +4,7 @@ import json
 import time
 from typing import Any
 
+from ..retries import attempts
 from ..transport import Reply
 from . import replies
 from .client import DkgClient, path
@@ -40,19 +41,18 @@ def _submit(client: DkgClient, graph: str, asset: str, deadline: float) -> Reply
     """Ask for the share, and ask again only when the node says that it did not start."""
     routes = client.routes()
     route, fields = routes.share, {"contextGraphId": graph}
-    while True:
+    for attempt in attempts(deadline - time.monotonic()):
         try:
             timeout = client.settings.share_timeout
             reply = client.link.send("POST", path(route, asset), fields, timeout=timeout)
         except DkgUnavailableError as error:
             raise DkgSharePendingError(f"the item may or may not be shared: {error}") from None
-        wait = reply.retry_after or 0.1
         if replies.lacks_route(reply) and route == routes.share:
             route = routes.share_async
-        elif _not_started(reply) and time.monotonic() + wait < deadline:
-            time.sleep(wait)
-        else:
-            return reply
+        elif not _not_started(reply):
+            break
+        attempt.pause_at_least(reply.retry_after)
+    return reply
 
 
 def _not_started(reply: Reply) -> bool:
@@ -63,8 +63,8 @@ def _not_started(reply: Reply) -> bool:
 
 
 def _await(client: DkgClient, job: str, deadline: float) -> None:
-    pause, state = 0.05, "unknown"
-    while time.monotonic() < deadline:
+    state = "unknown"
+    for _ in attempts(deadline - time.monotonic(), longest_pause=1):
         found = _poll(client, job)
         state = found.get("state", state)
         if state == "succeeded":
@@ -72,8 +72,6 @@ def _await(client: DkgClient, job: str, deadline: float) -> None:
         if state == "failed":
             cause = found.get("lastError") or found.get("reason")
             raise _failure(f"the DKG node's share job failed: {json.dumps(cause)[:400]}")
-        time.sleep(max(0, min(pause, deadline - time.monotonic())))
-        pause = min(pause * 2, 1)
     raise DkgSharePendingError(
         f"share job {job} was still {state} after {client.settings.share_timeout:g} s; "
         "the node keeps trying, so the item may yet be shared",

@@ -1,0 +1,31 @@
+"""State that must not cross a fork: locks, threads and connections."""
+
+import os
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+
+
+class PerProcess(Generic[T]):
+    """A value that each process makes for itself, the first time that it asks.
+
+    A child inherits locks that nobody will release, thread pools without their threads, and
+    sockets on which its parent still reads. `discard` is given each such inherited value.
+    """
+
+    def __init__(self, make: Callable[[], T], discard: Callable[[T], object] | None = None) -> None:
+        self._make, self._discard = make, discard
+        self._values = {os.getpid(): make()}
+
+    def get(self) -> T:
+        """Return this process's own value."""
+        pid = os.getpid()
+        if pid not in self._values:
+            # No lock can be trusted here. Of racing threads, `setdefault` and `pop` let one win.
+            for other in self._values.keys() - {pid}:
+                inherited = self._values.pop(other, None)
+                if inherited is not None and self._discard:
+                    self._discard(inherited)
+            self._values.setdefault(pid, self._make())
+        return self._values[pid]
