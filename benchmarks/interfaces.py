@@ -70,14 +70,13 @@ def _measure(items: int, length: int, rounds: int) -> dict[str, Any]:
 
 
 def _fill(adapter: OpenClawStigmemAdapter, items: int) -> None:
-    with adapter._database.writing():
-        for number in range(items):
-            refs = adapter.emit_decision(f"decision:{number}", prose(150, number)).fact_ids
-            adapter.memory.capture(prose(300, number), conversation=f"c{number // 20}")
-            adapter.memory.add_turn(f"c{number // 20}", "user", prose(120, number))
-            if number < 20:
-                adapter.set_preference("user:owner", f"setting{number}", "on")
-                adapter.emit_handoff(ME, ME, prose(150, number), refs)
+    for number in range(items):
+        refs = adapter.emit_decision(f"decision:{number}", prose(150, number)).fact_ids
+        adapter.memory.capture(prose(300, number), conversation=f"c{number // 20}")
+        adapter.memory.add_turn(f"c{number // 20}", "user", prose(120, number))
+        if number < 20:
+            adapter.set_preference("user:owner", f"setting{number}", "on")
+            adapter.emit_handoff(ME, ME, prose(150, number), refs)
 
 
 @contextmanager

@@ -56,7 +56,8 @@ def _filled(folder: Path, size: int) -> Adapter:
         refs = adapter.emit_decision(f"decision:{number}", prose(100, number)).fact_ids
         adapter.emit_handoff("agent:a", "agent:a", prose(100, number), refs, "Go on.")
     for start in range(0, size, 10_000):
-        adapter._store.append("", [_unrelated(n) for n in range(start, start + 10_000)])
+        with adapter._store.transaction("") as tx:
+            tx.append(_unrelated(n) for n in range(start, start + 10_000))
     return adapter
 
 

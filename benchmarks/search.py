@@ -139,13 +139,11 @@ def _peer_search(peer: Peer, asked: Sequence[str], times: Times) -> list[list[st
 
 
 def _seed(adapter: OpenClawStigmemAdapter, turns: list[Record], numbers: range) -> None:
-    """Go through the ordinary calls, but in one transaction."""
     memory = adapter.memory
-    with memory._database.writing():
-        for number, turn in zip(numbers, islice(cycle(turns), numbers.start, None), strict=False):
-            session = f"{number // len(turns)} {turn['at']}"
-            memory.add_turn(session, turn["speaker"], turn["text"], at=turn["at"])
-            memory.capture(f"{_spoken(turn)} {number}")
+    for number, turn in zip(numbers, islice(cycle(turns), numbers.start, None), strict=False):
+        session = f"{number // len(turns)} {turn['at']}"
+        memory.add_turn(session, turn["speaker"], turn["text"], at=turn["at"])
+        memory.capture(f"{_spoken(turn)} {number}")
 
 
 def _common_words(adapter: OpenClawStigmemAdapter) -> Record:

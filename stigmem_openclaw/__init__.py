@@ -22,9 +22,11 @@ if TYPE_CHECKING:
     )
     from .facts.context import BootContext, Escalation, Handoff
     from .facts.model import Fact
+    from .facts.relations import Priority, Scope
     from .facts.writer import OpenClawWriteResult
+    from .forgotten import Forgotten
     from .memory.api import Memory
-    from .memory.model import Artifact, Forgotten, Provenance, Turn
+    from .memory.model import Artifact, ArtifactType, Provenance, Sensitivity, Status, Turn
     from .text.extraction import Note, extract_facts
     from .text.fence import SYSTEM_PROMPT_DIRECTIVE
     from .text.redaction import redact
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
 __all__ = [
     "SYSTEM_PROMPT_DIRECTIVE",
     "Artifact",
+    "ArtifactType",
     "AsyncMemory",
     "AsyncOpenClawStigmemAdapter",
     "BootContext",
@@ -53,7 +56,11 @@ __all__ = [
     "OpenClawTargetError",
     "OpenClawWriteError",
     "OpenClawWriteResult",
+    "Priority",
     "Provenance",
+    "Scope",
+    "Sensitivity",
+    "Status",
     "Turn",
     "__version__",
     "extract_facts",
@@ -62,15 +69,22 @@ __all__ = [
 
 # Searched in this order, so that a name loads nothing heavier than the module that defines it.
 _HOMES = (
-    *("errors", "text.fence", "text.redaction", "facts.context", "adapter"),
+    *("errors", "text.fence", "text.redaction", "forgotten", "facts.context", "adapter"),
     *("memory.model", "text.extraction", "memory.api", "asynchronous"),
 )
 
 
-def __getattr__(name: str) -> object:
-    if name in __all__:
-        for home in _HOMES:
-            if found := getattr(import_module(f".{home}", __name__), name, None):
-                globals()[name] = found
-                return found
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+def __dir__() -> list[str]:
+    return list(__all__)
+
+
+# Hidden from type checkers, which would take it to mean that any name can be imported.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name in __all__:
+            for home in _HOMES:
+                if found := getattr(import_module(f".{home}", __name__), name, None):
+                    globals()[name] = found
+                    return found
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,37 +1,42 @@
 """The adapter that an agent imports at boot."""
 
-import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, Literal, Self
+from typing import IO, TYPE_CHECKING, Any, Literal, Self, TypedDict, Unpack
 
 from . import variables
-from .database import Database, default_path, path_of
 from .dkg.settings import DkgSettings
 from .endpoint import DEFAULT_TIMEOUT, Endpoint
 from .errors import (
     OpenClawBootError,
     OpenClawConfigError,
     OpenClawError,
+    OpenClawNotFoundError,
     OpenClawStoreError,
     OpenClawTargetError,
     OpenClawWriteError,
 )
-from .facts import edit, emit, relations
+from .facts import edit, emit, erasure, relations
 from .facts.boot import boot
 from .facts.context import BootContext
 from .facts.model import checked_entity
 from .facts.recall import recall
+from .facts.relations import Priority, Scope
 from .facts.store import FactStore
 from .facts.writer import OpenClawWriteResult, Writer
+from .files import AnyPath
+from .forgotten import Forgotten
+from .forks import PerProcess
 from .identity import Identity
-from .stores.embedded import EmbeddedStore
+from .storage import Storage
+from .storage.sqlite import SqliteDatabase, default_path, path_of
+from .stores import Progress, Store
+from .stores.sql_facts import SqlStore
 from .text import checks
 from .text.fence import SYSTEM_PROMPT_DIRECTIVE
 from .text.summary import DEFAULT_BUDGET
-from .transfer import Progress
 
 if TYPE_CHECKING:
     from .memory.api import Memory
@@ -49,6 +54,29 @@ __all__ = [
 ]
 
 DEFAULT_SOURCE = "agent:openclaw"
+_VARIABLES: dict[str, variables.Variable[Any]] = {
+    "url": variables.URL,
+    "api_key": variables.API_KEY,
+    "source_entity": variables.SOURCE_ENTITY,
+    "allowed_handoff_targets": variables.ALLOWED_TARGETS,
+    "session_id": variables.SESSION_ID,
+    "allow_insecure_http": variables.ALLOW_INSECURE_HTTP,
+    "timeout": variables.TIMEOUT,
+}
+
+
+class AdapterDefaults(TypedDict, total=False):
+    """The constructor's arguments, for `from_env`. None counts as not given."""
+
+    url: str | None
+    api_key: str | None
+    source_entity: str | None
+    allowed_handoff_targets: Iterable[str] | None
+    session_id: str | None
+    timeout: float | None
+    allow_insecure_http: bool | None
+    database: AnyPath | None
+    dkg: DkgSettings | Literal[False] | None
 
 
 def _quiet(*_: object) -> None:
@@ -56,10 +84,26 @@ def _quiet(*_: object) -> None:
 
 
 class OpenClawStigmemAdapter:
-    """Shared facts on the store at `url`, and working memory in the embedded database.
+    """One agent's access to the shared facts, and to its private working memory.
 
-    `url` is a Stigmem node's, or `sqlite:///path`. With a node, `database` is where working memory
-    lives. `dkg` defaults to what the DKG variables say; False switches it off.
+    Threads can share an adapter, and it keeps working on both sides of a fork. Besides the errors
+    that each call names, any can raise OpenClawInputError for a malformed or oversized argument.
+
+    Args:
+        url: Where the shared facts are: a Stigmem node's URL, or `sqlite:///path`.
+        api_key: The node's key.
+        source_entity: This agent, such as `agent:planner`. It is the source of all that it writes.
+        allowed_handoff_targets: The other agents that it may hand off or escalate to.
+        session_id: Names this session to a node. By default it is random.
+        timeout: Seconds for a request to a node and its retries.
+        allow_insecure_http: Whether to send the key over plain http beyond loopback.
+        database: The file for working memory, unless `url` names one. By default that is
+            STIGMEM_OPENCLAW_DB, or else `memory.db` in the user's data folder.
+        dkg: A DKG node to copy working memory to. By default the DKG_* variables say which, and
+            False means none.
+
+    Raises:
+        OpenClawConfigError: A setting is malformed or unsafe.
     """
 
     def __init__(
@@ -72,38 +116,53 @@ class OpenClawStigmemAdapter:
         *,
         timeout: float = DEFAULT_TIMEOUT,
         allow_insecure_http: bool = False,
-        database: str | os.PathLike[str] | None = None,
+        database: AnyPath | None = None,
         dkg: DkgSettings | Literal[False] | None = None,
     ) -> None:
-        self._identity = Identity.parse(source_entity, allowed_handoff_targets, session_id)
+        me = self._identity = Identity.parse(source_entity, allowed_handoff_targets, session_id)
         self._dkg = DkgSettings.from_env() if dkg is None else dkg
-        self._lock = threading.Lock()
+        self._lock = PerProcess(threading.Lock)
         self._memory: Memory | None = None
         self._mirror: Mirror | None = None
-        self._store: FactStore
-        if _is_embedded(url):
-            self._database = Database(path_of(url) or database or default_path())
-            self._store = EmbeddedStore(self._database, self._identity.source)
+        named = path_of(url) if _is_embedded(url) else None
+        self._database = SqliteDatabase(named or database or default_path())
+        self._storage = Storage(self._database)
+        self._store: Store
+        if named is not None:
+            self._store = SqlStore(self._storage, me.source)
         else:
-            from .stores.node import NodeStore
+            from .stores.node import open_node
 
             endpoint = Endpoint.parse(
                 url, api_key, timeout=timeout, allow_insecure_http=allow_insecure_http
             )
-            self._database = Database(database or default_path())
-            self._store = NodeStore(endpoint, self._identity.spellings)
+            self._store = open_node(endpoint, me.spellings, me.session_id)
 
     @classmethod
     def local(
         cls,
-        path: str | os.PathLike[str] | None = None,
+        path: AnyPath | None = None,
         *,
         source_entity: str = DEFAULT_SOURCE,
         allowed_handoff_targets: Iterable[str] | None = None,
         session_id: str | None = None,
         dkg: DkgSettings | Literal[False] | None = None,
     ) -> Self:
-        """Use the embedded store, by default in the platform's user data folder."""
+        """Open the embedded store, which needs no set-up.
+
+        Args:
+            path: Its file, by default as for the constructor's `database`.
+            source_entity: This agent.
+            allowed_handoff_targets: The other agents that it may hand off or escalate to.
+            session_id: As for the constructor. The embedded store has no use for it.
+            dkg: As for the constructor.
+
+        Returns:
+            An adapter. The file is created when it is first used.
+
+        Raises:
+            OpenClawConfigError: A setting is malformed or unsafe.
+        """
         return cls(
             "sqlite:",
             None,
@@ -115,49 +174,42 @@ class OpenClawStigmemAdapter:
         )
 
     @classmethod
-    def from_env(cls, *, default_to_local: bool = False, **defaults: Any) -> Self:
-        """Configure from the STIGMEM_* variables, which override the constructor's `defaults`.
+    def from_env(
+        cls, *, default_to_local: bool = False, **defaults: Unpack[AdapterDefaults]
+    ) -> Self:
+        """Open the store that the STIGMEM_* variables name.
 
-        A missing URL is an error, unless `default_to_local` is set and there is no key either.
+        Args:
+            default_to_local: Whether to use the embedded store when there is no URL and no key.
+            **defaults: The constructor's arguments, for the variables that are unset.
+
+        Returns:
+            An adapter.
+
+        Raises:
+            OpenClawConfigError: The URL or a node's key is missing, or a setting is malformed.
         """
-        found = {
-            "url": variables.URL.read(),
-            "api_key": variables.API_KEY.read(),
-            "source_entity": variables.SOURCE_ENTITY.read(),
-            "allowed_handoff_targets": variables.ALLOWED_TARGETS.read(),
-            "session_id": variables.SESSION_ID.read(),
-            "allow_insecure_http": variables.ALLOW_INSECURE_HTTP.read(),
-            "timeout": variables.TIMEOUT.read(),
-        }
-        settings: dict[str, Any] = {k: v for k, v in defaults.items() if v is not None}
-        settings |= {name: value for name, value in found.items() if value}
-        if not settings.get("url"):
-            if not default_to_local or settings.get("api_key"):
-                raise OpenClawConfigError(
-                    "STIGMEM_URL is not set: give a node's URL, or sqlite:///path for the "
-                    "embedded store"
-                )
-            settings["url"] = "sqlite:"
-        if not settings.get("api_key") and not _is_embedded(settings["url"]):
-            raise OpenClawConfigError("STIGMEM_API_KEY is not set, and a node needs a key")
-        return cls(**settings)
+        return cls(**settings_from_env(default_to_local, defaults))
 
     @property
     def source_entity(self) -> str:
+        """This agent, spelled as it is stored."""
         return self._identity.source
 
     @property
     def dkg_settings(self) -> DkgSettings | None:
+        """The DKG node in use, if there is one."""
         return self._dkg or None
 
     @property
     def database_path(self) -> Path:
+        """The embedded database: working memory, and the shared facts unless a node has them."""
         return self._database.path
 
     @property
     def memory(self) -> "Memory":
         """Private working memory, in its default space."""
-        with self._lock:
+        with self._lock.get():
             self._memory = self._memory or self._open_memory()
             return self._memory
 
@@ -169,7 +221,20 @@ class OpenClawStigmemAdapter:
         *,
         token_budget: int = DEFAULT_BUDGET,
     ) -> BootContext:
-        """Return the user's preferences, the projects' constraints and this agent's inbox."""
+        """Read what this agent needs to know before its first turn.
+
+        Args:
+            user_entity: Whose preferences to read, such as `user:owner`.
+            session_id: In place of the adapter's own, for this call.
+            project_entities: The projects whose constraints to read.
+            token_budget: The most that the summary may take, at four bytes a token.
+
+        Returns:
+            The preferences, the constraints and this agent's inbox, with a fenced summary.
+
+        Raises:
+            OpenClawBootError: The store could not be read.
+        """
         user = checked_entity("user_entity", user_entity)
         listed = checks.items("project_entities", project_entities)
         projects = sorted({checked_entity("a project entity", name) for name in listed})
@@ -178,23 +243,48 @@ class OpenClawStigmemAdapter:
     def inbox(
         self, *, session_id: str | None = None, token_budget: int = DEFAULT_BUDGET
     ) -> BootContext:
-        """Return only the handoffs and escalations that wait for this agent."""
+        """Read only the handoffs and escalations that wait for this agent.
+
+        Args:
+            session_id: In place of the adapter's own, for this call.
+            token_budget: The most that the summary may take, at four bytes a token.
+
+        Returns:
+            As `boot`, without preferences and constraints.
+
+        Raises:
+            OpenClawBootError: The store could not be read.
+        """
         return self._boot(None, [], session_id, token_budget)
 
     def recall_context(
         self,
         query: str,
         *,
-        scope: str = "company",
+        scope: Scope = "company",
         token_budget: int = DEFAULT_BUDGET,
         limit: int = 100,
         session_id: str | None = None,
     ) -> BootContext:
-        """Return the current facts that answer a plain question, best first."""
+        """Find the current facts that answer a plain question.
+
+        Args:
+            query: A question or keywords. A hit needs one of its words.
+            scope: The one scope to search.
+            token_budget: The most that the summary may take, at four bytes a token.
+            limit: The most facts to return.
+            session_id: In place of the adapter's own, for this call.
+
+        Returns:
+            The facts, best first, with a fenced summary. Pending work is found only by its sender
+            and its recipient.
+
+        Raises:
+            OpenClawBootError: The store could not be read.
+        """
         with _reading("recall"):
             return recall(
-                self._store,
-                self._identity.session(session_id),
+                self._facts(session_id),
                 self.source_entity,
                 checks.query(query),
                 checks.choice("scope", scope, relations.SCOPES),
@@ -206,12 +296,28 @@ class OpenClawStigmemAdapter:
         self,
         entity: str,
         summary: str,
-        scope: str = "company",
+        scope: Scope = "company",
         session_id: str | None = None,
         derived_from: Iterable[str | Mapping[str, Any]] | None = None,
         idempotency_key: str | None = None,
     ) -> OpenClawWriteResult:
-        """Record a decision. Without a key, every call adds one."""
+        """Record a decision.
+
+        Args:
+            entity: What it is about, such as `decision:payments`.
+            summary: What was decided. Secrets in it are redacted.
+            scope: The scope to write to.
+            session_id: In place of the adapter's own, for this call.
+            derived_from: The ids of facts that it rests on. An unknown one is skipped.
+            idempotency_key: Makes a retry do nothing. Without one, every call adds a decision.
+
+        Returns:
+            The fact's id, and whether this call created it.
+
+        Raises:
+            OpenClawWriteError: The key was used for something else, none of the cited facts
+                exists, or the store failed.
+        """
         writer, entity = self._writer(session_id, scope), checked_entity("entity", entity)
         return emit.decision(writer, entity, summary, derived_from, idempotency_key)
 
@@ -222,11 +328,30 @@ class OpenClawStigmemAdapter:
         summary: str,
         fact_refs: Iterable[str],
         continuation: str | None = None,
-        scope: str = "company",
+        scope: Scope = "company",
         idempotency_key: str | None = None,
         session_id: str | None = None,
     ) -> OpenClawWriteResult:
-        """Hand work to an allowed agent, which sees it at boot until it acknowledges."""
+        """Hand work to an agent, which sees it at every boot until it acknowledges.
+
+        Args:
+            from_entity: Must be this adapter's `source_entity`.
+            to_entity: This agent, or one on the allowlist.
+            summary: Where the work stands. Secrets in it are redacted.
+            fact_refs: The ids of facts to deliver with it. An unknown one is skipped.
+            continuation: What to do next.
+            scope: The scope to write to.
+            idempotency_key: Makes a retry do nothing, and names the handoff `handoff:KEY`.
+            session_id: In place of the adapter's own, for this call.
+
+        Returns:
+            The handoff's entity and facts, and whether this call created it.
+
+        Raises:
+            OpenClawTargetError: The recipient is not allowed.
+            OpenClawWriteError: The sender is not this agent, the key was used for something else,
+                none of the cited facts exists, or the store failed.
+        """
         target = self._identity.target(to_entity)
         if checked_entity("from_entity", from_entity) != self.source_entity:
             raise OpenClawWriteError(
@@ -241,37 +366,141 @@ class OpenClawStigmemAdapter:
         self,
         to_entity: str,
         goal: str,
-        priority: str = "medium",
-        scope: str = "company",
+        priority: Priority = "medium",
+        scope: Scope = "company",
         idempotency_key: str | None = None,
         session_id: str | None = None,
     ) -> OpenClawWriteResult:
-        """Ask an allowed agent for something. The request expires after 24 hours."""
+        """Ask an agent for something. The request expires after 24 hours.
+
+        Args:
+            to_entity: This agent, or one on the allowlist.
+            goal: What is needed. Secrets in it are redacted.
+            priority: `critical` and `high` ones lead the recipient's summary.
+            scope: The scope to write to.
+            idempotency_key: Makes a retry do nothing, and names the request `escalation:KEY`.
+            session_id: In place of the adapter's own, for this call.
+
+        Returns:
+            The escalation's entity and facts, and whether this call created it.
+
+        Raises:
+            OpenClawTargetError: The recipient is not allowed.
+            OpenClawWriteError: The key was used for something else, or the store failed.
+        """
         target, writer = self._identity.target(to_entity), self._writer(session_id, scope)
         return emit.escalation(writer, target, goal, priority, idempotency_key)
 
     def set_preference(
         self, user_entity: str, name: str, value: str | float | bool
     ) -> OpenClawWriteResult:
+        """Set one of a user's preferences, in place of its earlier value.
+
+        Args:
+            user_entity: Whose it is, such as `user:owner`.
+            name: What it is about, such as `theme`.
+            value: Text, a number or a boolean. Secrets in text are redacted.
+
+        Returns:
+            The fact's id. `created` is false if the preference already had this value.
+
+        Raises:
+            OpenClawWriteError: The store failed.
+        """
         user = checked_entity("user_entity", user_entity)
         return edit.set_preference(self._writer(), user, name, value)
 
     def add_constraint(self, project_entity: str, text: str) -> OpenClawWriteResult:
+        """Add a rule that every boot for a project shows, until it is retracted.
+
+        Args:
+            project_entity: The project, such as `project:shop`.
+            text: The rule. Secrets in it are redacted.
+
+        Returns:
+            The fact's id. `created` is false if the project already had this rule.
+
+        Raises:
+            OpenClawWriteError: The store failed.
+        """
         project = checked_entity("project_entity", project_entity)
         return edit.add_constraint(self._writer(), project, text)
 
     def acknowledge(self, entity: str) -> OpenClawWriteResult:
-        """Take a handoff or escalation out of this agent's inbox."""
+        """Take a handoff or escalation out of this agent's inbox.
+
+        Args:
+            entity: Its name, such as `handoff:design`.
+
+        Returns:
+            The retraction that ended it. `created` is false if it had already ended.
+
+        Raises:
+            OpenClawNotFoundError: Nothing has this name.
+            OpenClawTargetError: It is addressed to another agent.
+            OpenClawWriteError: The store failed.
+        """
         return edit.acknowledge(self._writer(), checked_entity("entity", entity))
 
     def retract(self, fact_id: str) -> OpenClawWriteResult:
-        """End one fact. It stays in the store's history, and no reader here returns it."""
+        """End one fact. No reader returns it again, but it stays in the store's history.
+
+        Args:
+            fact_id: Its id or content id.
+
+        Returns:
+            The retraction. `created` is false if the fact had already ended.
+
+        Raises:
+            OpenClawNotFoundError: No fact has this id.
+            OpenClawWriteError: The store failed.
+        """
         return edit.retract(self._writer(), fact_id)
 
+    def erase(self, fact_id_or_entity: str, *, dry_run: bool = False) -> Forgotten:
+        """Remove something shared for good: from the tables, the indexes, the log and exports.
+
+        A retry of an erased write with its idempotency key does not bring it back. A node cannot
+        erase, so there this retracts, and `remains` says so.
+
+        Args:
+            fact_id_or_entity: A fact's id; an entity, such as `user:alice`, which goes with its
+                whole history; or a promoted artifact's id. A fact of a handoff or escalation takes
+                all of that, and a preference or constraint every other time that it was stated.
+            dry_run: Whether only to report what would happen.
+
+        Returns:
+            The ids that were erased, and where the text remains.
+
+        Raises:
+            OpenClawNotFoundError: Nothing shared has this id or name.
+            OpenClawWriteError: The store failed.
+        """
+        from .memory.api import erase_promoted
+
+        target = checks.name("fact_id_or_entity", fact_id_or_entity)
+        dry_run = checks.flag("dry_run", dry_run)
+        promoted = erase_promoted(self.memory, target, dry_run=dry_run)
+        try:
+            facts = erasure.erase(self._writer(), target, dry_run=dry_run)
+        except OpenClawNotFoundError:
+            if promoted is None:
+                raise
+            return promoted
+        return promoted + facts if promoted else facts
+
     def status(self) -> dict[str, Any]:
-        """Report the store, the identity and permissions that it grants, and the DKG node."""
+        """Check the store, and report what this adapter is connected to.
+
+        Returns:
+            The `store`, with the identity and permissions that it grants, this agent's
+            `source_entity` and `allowed_targets`, the `working_memory` file, and the `dkg` node.
+
+        Raises:
+            OpenClawStoreError: The store does not answer.
+        """
         return {
-            "store": self._store.describe(self._identity.session_id),
+            "store": self._store.describe(),
             "source_entity": self.source_entity,
             "allowed_targets": sorted(self._identity.targets),
             "working_memory": str(self._database.path),
@@ -279,21 +508,75 @@ class OpenClawStigmemAdapter:
         }
 
     def export_to(self, file: IO[bytes], progress: Progress = _quiet) -> dict[str, int]:
-        """Write all that the embedded database holds as JSON Lines, and count it by kind.
+        """Write all that the embedded database holds as JSON Lines, private memory included.
 
-        `progress` is called with a phase, a count and the total if it is known.
+        Args:
+            file: Open for writing, in binary mode. A slow one holds up no other process.
+            progress: Called with a phase, a count, and the total if it is known.
+
+        Returns:
+            How many records of each kind were written.
+
+        Raises:
+            OpenClawStoreError: The database could not be read.
         """
-        from .transfer.streams import export
+        from .transfer import export
 
-        return export(self._database, file, progress)
+        return export(self._storage, file, progress)
 
     def import_from(self, file: IO[bytes], progress: Progress = _quiet) -> dict[str, int]:
-        """Read an export. A node receives its current shared facts and no private memory."""
-        from .transfer.streams import import_
+        """Add an export's records to what is here. It can be interrupted and repeated.
 
-        return import_(self._database, self.memory, self._writer(), file, progress)
+        A node receives the current shared facts, and never private memory.
+
+        Args:
+            file: Open for reading, in binary mode.
+            progress: Called with a phase, a count, and the total if it is known.
+
+        Returns:
+            How many records of each kind were read.
+
+        Raises:
+            OpenClawInputError: A line is malformed. Nothing was imported, unless `file` is a pipe.
+            OpenClawStoreError: The database or the node failed.
+        """
+        from .memory.api import space_of
+        from .transfer import import_
+
+        return import_(self._store, space_of(self.memory), file, progress)
+
+    def backup(self, path: AnyPath) -> None:
+        """Copy the embedded database as it is at one moment, while others go on using it.
+
+        Args:
+            path: The owner-only file to write. It appears whole or not at all.
+
+        Raises:
+            OpenClawInputError: The file exists, and is not an earlier backup.
+            OpenClawStoreError: The database could not be read, or the file written.
+        """
+        from .storage.sqlite.backups import backup
+
+        backup(self._database, path)
+
+    def restore(self, path: AnyPath) -> None:
+        """Replace all of the embedded database with a backup, while others go on using it.
+
+        What was written since the backup is lost, and what was erased since is back.
+
+        Args:
+            path: A file from `backup`, or a copy of a database of this or an earlier release.
+
+        Raises:
+            OpenClawInputError: The file is missing, damaged or no backup. Nothing was changed.
+            OpenClawStoreError: The database could not be replaced.
+        """
+        from .storage.sqlite.backups import restore
+
+        restore(self._database, path)
 
     def close(self) -> None:
+        """Release the database and the connections. A DKG node gets a moment to catch up."""
         if self._mirror:
             self._mirror.close()
         self._store.close()
@@ -311,30 +594,50 @@ class OpenClawStigmemAdapter:
     def _boot(
         self, user: str | None, projects: list[str], session_id: str | None, token_budget: int
     ) -> BootContext:
-        session = self._identity.session(session_id)
+        store = self._facts(session_id)
         budget = checks.count("token_budget", token_budget, checks.TOKENS)
         with _reading("boot"):
-            return boot(self._store, session, self.source_entity, user, projects, budget)
+            return boot(store, self.source_entity, user, projects, budget)
+
+    def _facts(self, session_id: str | None) -> FactStore:
+        return self._store.in_session(self._identity.session(session_id))
 
     def _writer(self, session_id: str | None = None, scope: str = "company") -> Writer:
         scope = checks.choice("scope", scope, relations.SCOPES)
-        return Writer(self._store, self._identity.session(session_id), self.source_entity, scope)
+        return Writer(self._facts(session_id), self.source_entity, scope)
 
     def _open_memory(self) -> "Memory":
-        from .memory import team
         from .memory.api import Memory
         from .memory.sharing import Sharing
+        from .memory.space import Space
 
         if self._dkg:
             from .dkg.node_mirror import DkgMirror
 
-            self._mirror = DkgMirror(self._dkg, self._database)
+            self._mirror = DkgMirror(self._dkg, self._storage)
         defaults = {
-            "agent": variables.AGENT_ID.read() or self.source_entity,
+            "agent": variables.AGENT_ID.read_or(self.source_entity),
             "author": variables.AUTHOR_ID.read(),
         }
-        sharing = Sharing(self._writer(scope=team.SCOPE), self._mirror)
-        return Memory(self._database, sharing, self._mirror, defaults)
+        space = Space(self._storage, self._mirror, defaults)
+        return Memory(space, Sharing(self._store.team(), self._mirror))
+
+
+def settings_from_env(default_to_local: bool, defaults: AdapterDefaults) -> dict[str, Any]:
+    """Return the constructor's arguments, from the variables and else from `defaults`."""
+    settings: dict[str, Any] = {name: v for name, v in defaults.items() if v is not None}
+    found = {name: variable.read() for name, variable in _VARIABLES.items()}
+    settings |= {name: value for name, value in found.items() if value is not None}
+    if not settings.get("url"):
+        if not default_to_local or settings.get("api_key"):
+            raise OpenClawConfigError(
+                "STIGMEM_URL is not set: give a node's URL, or sqlite:///path for the "
+                "embedded store"
+            )
+        settings["url"] = "sqlite:"
+    if not settings.get("api_key") and not _is_embedded(settings["url"]):
+        raise OpenClawConfigError("STIGMEM_API_KEY is not set, and a node needs a key")
+    return settings
 
 
 def _is_embedded(url: object) -> bool:

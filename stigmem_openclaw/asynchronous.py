@@ -1,16 +1,23 @@
 """The same calls, awaited. Each runs whole on a thread, so no two interleave in a transaction.
 
 Cancelling a call stops the wait and not the work: retry writes with an idempotency key.
+
+An awaited call takes its signature and its docstring from the synchronous one, for type checkers
+too. The few that are spelled out here are held to theirs by a test.
 """
 
 import asyncio
 import functools
-from collections.abc import Callable, Coroutine
-from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
+from collections.abc import Callable, Coroutine, Iterable
+from pathlib import Path
+from typing import Any, Concatenate, Generic, Literal, ParamSpec, Self, TypeVar, Unpack
 
-from .adapter import OpenClawStigmemAdapter
+from .adapter import DEFAULT_SOURCE, AdapterDefaults, OpenClawStigmemAdapter, settings_from_env
 from .dkg.settings import DkgSettings
+from .endpoint import DEFAULT_TIMEOUT
+from .files import AnyPath
 from .memory.api import Memory
+from .memory.model import ProvenanceFields
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -38,26 +45,23 @@ def _awaited(
     return call
 
 
-def _wrapping(
-    build: Callable[P, OpenClawStigmemAdapter],
-) -> "Callable[P, AsyncOpenClawStigmemAdapter]":
-    @functools.wraps(build)
-    def call(*args: P.args, **kwargs: P.kwargs) -> "AsyncOpenClawStigmemAdapter":
-        adapter: AsyncOpenClawStigmemAdapter = object.__new__(AsyncOpenClawStigmemAdapter)
-        _Twin.__init__(adapter, build(*args, **kwargs), set())
-        return adapter
-
-    return call
-
-
 class AsyncMemory(_Twin[Memory]):
-    def space(self, name: str, *, shared: bool = True) -> "AsyncMemory":
-        return AsyncMemory(self.sync.space(name, shared=shared), self._running)
+    """`Memory` with every call awaited, but for the two that only return another view of it."""
 
-    def with_defaults(self, *, redaction: bool = True, **provenance: Any) -> "AsyncMemory":
-        return AsyncMemory(
-            self.sync.with_defaults(redaction=redaction, **provenance), self._running
-        )
+    @property
+    def name(self) -> str:
+        """The name of this space."""
+        return self.sync.name
+
+    def space(self, name: str, *, shared: bool = True) -> Self:
+        """As `Memory.space`."""
+        return type(self)(self.sync.space(name, shared=shared), self._running)
+
+    def with_defaults(
+        self, *, redaction: bool = True, **provenance: Unpack[ProvenanceFields]
+    ) -> Self:
+        """As `Memory.with_defaults`."""
+        return type(self)(self.sync.with_defaults(redaction=redaction, **provenance), self._running)
 
     capture = _awaited(Memory.capture)
     redacted = _awaited(Memory.redacted)
@@ -77,8 +81,11 @@ class AsyncMemory(_Twin[Memory]):
     history = _awaited(Memory.history)
     search_turns = _awaited(Memory.search_turns)
     forget_history = _awaited(Memory.forget_history)
+    conversations = _awaited(Memory.conversations)
+    spaces = _awaited(Memory.spaces)
+    rename_space = _awaited(Memory.rename_space)
+    erase_space = _awaited(Memory.erase_space)
     extract = _awaited(Memory.extract)
-    restore = _awaited(Memory.restore)
     flush = _awaited(Memory.flush)
     node_status = _awaited(Memory.node_status)
     pull = _awaited(Memory.pull)
@@ -86,15 +93,50 @@ class AsyncMemory(_Twin[Memory]):
 
 
 class AsyncOpenClawStigmemAdapter(_Twin[OpenClawStigmemAdapter]):
-    """Takes the arguments of `OpenClawStigmemAdapter`."""
+    """`OpenClawStigmemAdapter` with every call awaited. It takes the same arguments."""
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(OpenClawStigmemAdapter(*args, **kwargs), set())
+    def __init__(
+        self,
+        url: str,
+        api_key: str | None = None,
+        source_entity: str = DEFAULT_SOURCE,
+        allowed_handoff_targets: Iterable[str] | None = None,
+        session_id: str | None = None,
+        *,
+        timeout: float = DEFAULT_TIMEOUT,
+        allow_insecure_http: bool = False,
+        database: AnyPath | None = None,
+        dkg: DkgSettings | Literal[False] | None = None,
+    ) -> None:
+        sync = OpenClawStigmemAdapter(
+            *(url, api_key, source_entity, allowed_handoff_targets, session_id),
+            timeout=timeout,
+            allow_insecure_http=allow_insecure_http,
+            database=database,
+            dkg=dkg,
+        )
+        super().__init__(sync, set())
 
-    functools.update_wrapper(__init__, OpenClawStigmemAdapter.__init__)
+    @classmethod
+    def local(
+        cls,
+        path: AnyPath | None = None,
+        *,
+        source_entity: str = DEFAULT_SOURCE,
+        allowed_handoff_targets: Iterable[str] | None = None,
+        session_id: str | None = None,
+        dkg: DkgSettings | Literal[False] | None = None,
+    ) -> Self:
+        """As `OpenClawStigmemAdapter.local`."""
+        identity = source_entity, allowed_handoff_targets, session_id
+        return cls("sqlite:", None, *identity, database=path, dkg=dkg)
 
-    local = staticmethod(_wrapping(OpenClawStigmemAdapter.local))
-    from_env = staticmethod(_wrapping(OpenClawStigmemAdapter.from_env))
+    @classmethod
+    def from_env(
+        cls, *, default_to_local: bool = False, **defaults: Unpack[AdapterDefaults]
+    ) -> Self:
+        """As `OpenClawStigmemAdapter.from_env`."""
+        return cls(**settings_from_env(default_to_local, defaults))
 
     boot = _awaited(OpenClawStigmemAdapter.boot)
     inbox = _awaited(OpenClawStigmemAdapter.inbox)
@@ -106,20 +148,31 @@ class AsyncOpenClawStigmemAdapter(_Twin[OpenClawStigmemAdapter]):
     add_constraint = _awaited(OpenClawStigmemAdapter.add_constraint)
     acknowledge = _awaited(OpenClawStigmemAdapter.acknowledge)
     retract = _awaited(OpenClawStigmemAdapter.retract)
+    erase = _awaited(OpenClawStigmemAdapter.erase)
     status = _awaited(OpenClawStigmemAdapter.status)
     export_to = _awaited(OpenClawStigmemAdapter.export_to)
     import_from = _awaited(OpenClawStigmemAdapter.import_from)
+    backup = _awaited(OpenClawStigmemAdapter.backup)
+    restore = _awaited(OpenClawStigmemAdapter.restore)
 
     @property
     def source_entity(self) -> str:
+        """This agent, spelled as it is stored."""
         return self.sync.source_entity
 
     @property
     def dkg_settings(self) -> DkgSettings | None:
+        """The DKG node in use, if there is one."""
         return self.sync.dkg_settings
 
     @property
+    def database_path(self) -> Path:
+        """The embedded database."""
+        return self.sync.database_path
+
+    @property
     def memory(self) -> AsyncMemory:
+        """Private working memory, in its default space."""
         return AsyncMemory(self.sync.memory, self._running)
 
     async def close(self) -> None:

@@ -21,27 +21,37 @@ class OpenClawError(Exception):
 
 
 class OpenClawConfigError(OpenClawError, RuntimeError, ValueError):
+    """A setting is missing, malformed or unsafe."""
+
     kind = "config"
 
 
 class OpenClawInputError(OpenClawError, ValueError):
+    """An argument is malformed or past a limit. Nothing was written."""
+
     kind = "input"
 
 
 class OpenClawTargetError(OpenClawInputError):
+    """A recipient is not allowed, or an item is addressed to another agent."""
+
     kind = "target"
 
 
 class OpenClawNotFoundError(OpenClawError, LookupError):
+    """An id or a name stands for nothing."""
+
     kind = "not_found"
 
 
 class OpenClawSharingError(OpenClawError, RuntimeError):
+    """A promotion breaks a sharing rule, or the space has no access to shared memory."""
+
     kind = "sharing"
 
 
 class OpenClawStoreError(OpenClawError, RuntimeError):
-    """`status`, `code` and `retry_after` are set when a node's reply carried them."""
+    """The database or a node failed. `status`, `code` and `retry_after` are from a node's reply."""
 
     kind = "store"
 
@@ -60,10 +70,14 @@ class OpenClawStoreError(OpenClawError, RuntimeError):
 
 
 class OpenClawBootError(OpenClawError, RuntimeError):
+    """Boot or recall could not read the store."""
+
     kind = "boot"
 
 
 class OpenClawWriteError(OpenClawError, RuntimeError):
+    """A writer refused, or could not finish. `entity` and `relation` say what it was writing."""
+
     kind = "write"
 
     def __init__(self, message: str, *, entity: str = "", relation: str | None = None) -> None:

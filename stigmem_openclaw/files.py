@@ -49,10 +49,14 @@ class Replacement:
             except OSError as error:
                 raise OSError(error.errno, error.strerror, str(path)) from None
 
-    def commit(self, mode: int = 0o600) -> None:
-        """Sync the file and put it in place, with these permissions."""
+    def sync(self) -> None:
+        """Bring what was written to disk, which is the slow part of `commit`."""
         self.file.flush()
         _sync(self.file.fileno())
+
+    def commit(self, mode: int = 0o600) -> None:
+        """Sync the file and put it in place, with these permissions."""
+        self.sync()
         if not self._draft.exists():
             with _opened("/proc/self/fd") as descriptors:
                 os.link(str(self.file.fileno()), self._draft, src_dir_fd=descriptors)

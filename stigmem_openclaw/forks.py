@@ -18,6 +18,10 @@ class PerProcess(Generic[T]):
         self._make, self._discard = make, discard
         self._values = {os.getpid(): make()}
 
+    def made_here(self) -> T | None:
+        """Return this process's own value if it has one, and make none."""
+        return self._values.get(os.getpid())
+
     def get(self) -> T:
         """Return this process's own value."""
         pid = os.getpid()

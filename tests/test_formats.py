@@ -32,7 +32,10 @@ def test_every_record_and_field_is_there(opened):
     file = io.BytesIO()
     opened.export_to(file)
     stored = records((FIXTURES / "format-1.jsonl").read_bytes())
-    for old, new in zip(stored, records(file.getvalue()), strict=True):
+    # The library's own facts have become keys and shared artifacts, which the next tests use.
+    kept = [old for old in stored if not old.get("relation", "").startswith("x-openclaw:")]
+    now = [new for new in records(file.getvalue()) if new["kind"] not in ("key", "shared_artifact")]
+    for old, new in zip(kept, now, strict=True):
         assert old.items() <= new.items()
 
 

@@ -96,9 +96,9 @@ def test_a_bad_line_is_named_and_nothing_is_imported(export, fresh, line, cause)
 
 
 def test_a_cut_off_newer_or_foreign_file_is_refused(export, fresh):
-    newer = export.replace(b'"format":1', b'"format":2')
+    newer = export.replace(b'"format":2', b'"format":3')
     cut = export[: export.rindex(b'{"kind":"end"')]
-    for data, cause in ((newer, "format 2"), (cut, "cut off"), (b"{}", "header"), (b"", "empty")):
+    for data, cause in ((newer, "format 3"), (cut, "cut off"), (b"{}", "header"), (b"", "empty")):
         with pytest.raises(OpenClawInputError, match=cause):
             fresh.import_from(io.BytesIO(data))
 

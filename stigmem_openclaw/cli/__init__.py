@@ -23,6 +23,7 @@ COMMANDS = {
     "inbox": ("facts", "list the handoffs and escalations that wait for this agent"),
     "ack": ("facts", "take a handoff or escalation out of the inbox"),
     "retract": ("facts", "end one fact"),
+    "erase": ("facts", "remove a fact, an entity or a promoted artifact for good"),
     "status": ("status", "show the store, identity and permissions in use"),
     "capture": ("memory", "store a text in private working memory"),
     "search": ("memory", "search working memory"),
@@ -31,11 +32,16 @@ COMMANDS = {
     "promote": ("memory", "share one artifact with the team"),
     "forget": ("memory", "erase an artifact or a turn"),
     "extract": ("memory", "keep the notes found in an assistant's text"),
+    "conversations": ("memory", "list the conversations of a space"),
+    "spaces": ("spaces", "list the spaces of working memory, or rename one"),
+    "erase-space": ("spaces", "erase a whole space, and its name"),
     "flush": ("dkg", "send waiting items to the DKG node now"),
     "pull": ("dkg", "bring in what the DKG node holds"),
     "sparql": ("dkg", "run a SPARQL query on the DKG node"),
     "export": ("transfer", "write the embedded store out as JSON Lines"),
     "import": ("transfer", "read an export into the store in use"),
+    "backup": ("transfer", "copy the embedded database to a file"),
+    "restore": ("transfer", "replace the embedded database with a backup"),
     "install": ("install", "set up OpenClaw or Claude Code"),
     "uninstall": ("install", "undo that set-up"),
     "skill": ("skill", "build the ClawHub skill bundle"),
@@ -82,7 +88,7 @@ def load(name: str) -> Command:
 
 
 def _overview() -> Parser:
-    listing = "".join(f"  {name:<12} {summary}\n" for name, (_, summary) in COMMANDS.items())
+    listing = "".join(f"  {name:<14} {summary}\n" for name, (_, summary) in COMMANDS.items())
     parser = Parser(
         prog=PROGRAM,
         description="Shared facts, handoffs and private working memory for agent teams.",

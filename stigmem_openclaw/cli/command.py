@@ -12,6 +12,7 @@ from ..text.fence import inline, printable
 
 if TYPE_CHECKING:
     from ..adapter import OpenClawStigmemAdapter
+    from ..forgotten import Forgotten
 
 PROGRAM = "stigmem-openclaw"
 Args = argparse.Namespace
@@ -45,6 +46,26 @@ class Command(NamedTuple):
 
 def argument(*flags: str, **options: Any) -> Argument:
     return flags, options
+
+
+YES = argument("--yes", "-y", action="store_true", help="do not ask")
+
+
+def agrees(question: str) -> bool:
+    """Put a question to the person at the terminal."""
+    print(inline(f"{question} [y/N]"), end=" ", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+def ask_first(args: Args, question: str) -> None:
+    """Before what cannot be undone, ask a person. A script, or `--yes`, goes ahead."""
+    if not args.yes and sys.stdin.isatty() and not agrees(question):
+        raise OpenClawInputError("nothing was changed")
+
+
+def describe_erasure(forgotten: "Forgotten", verb: str = "Erased") -> str:
+    lines = [f"{verb} {id_}" for id_ in forgotten.erased] or [f"{verb} nothing"]
+    return "\n".join(map(inline, [*lines, *(f"Remains: {copy}" for copy in forgotten.remains)]))
 
 
 def connect() -> "OpenClawStigmemAdapter":

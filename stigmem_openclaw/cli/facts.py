@@ -8,7 +8,17 @@ from ..facts.context import BootContext
 from ..facts.writer import OpenClawWriteResult
 from ..text.fence import inline
 from ..text.summary import DEFAULT_BUDGET
-from .command import Args, Command, argument, connect, report, text_or_stdin
+from .command import (
+    YES,
+    Args,
+    Command,
+    argument,
+    ask_first,
+    connect,
+    describe_erasure,
+    report,
+    text_or_stdin,
+)
 
 Adapter = OpenClawStigmemAdapter
 
@@ -40,6 +50,16 @@ def _writer(write: Callable[[Adapter, Args], OpenClawWriteResult]) -> Callable[[
         report(args, result, "\n".join(lines))
 
     return run
+
+
+def _erase(args: Args) -> None:
+    with connect() as adapter:
+        if not args.dry_run:
+            ask_first(args, f"Erase {args.target} for good?")
+        forgotten = adapter.erase(args.target, dry_run=args.dry_run)
+    report(
+        args, forgotten, describe_erasure(forgotten, "Would erase" if args.dry_run else "Erased")
+    )
 
 
 _READING = (
@@ -154,5 +174,14 @@ COMMANDS = {
         _writer(lambda a, args: a.retract(args.fact_id)),
         "FACT_ID",
         [argument("fact_id", metavar="FACT_ID", help="as `boot --ids` shows it")],
+    ),
+    "erase": Command(
+        _erase,
+        "user:alice --dry-run",
+        [
+            argument("target", metavar="ID", help="a fact's id, an entity, or an artifact's id"),
+            argument("--dry-run", action="store_true", help="only show what would go"),
+            YES,
+        ],
     ),
 }

@@ -1,9 +1,8 @@
 """Commands that set a host up, and undo that."""
 
-from .command import Args, Command, argument, report
+from .command import YES, Args, Command, argument, report
 
 _HOST = argument("host", choices=("openclaw", "claude-code"))
-_YES = argument("--yes", "-y", action="store_true", help="do not ask")
 
 
 def _install(args: Args) -> None:
@@ -30,6 +29,6 @@ def _print(args: Args, lines: list[str]) -> None:
 
 
 COMMANDS = {
-    "install": Command(_install, "claude-code", [_HOST, _YES]),
-    "uninstall": Command(_uninstall, "claude-code", [_HOST, _YES]),
+    "install": Command(_install, "claude-code", [_HOST, YES]),
+    "uninstall": Command(_uninstall, "claude-code", [_HOST, YES]),
 }

@@ -10,7 +10,17 @@ from ..memory.api import Memory
 from ..memory.classify import excerpt
 from ..memory.model import Artifact, Turn
 from ..text.fence import inline
-from .command import Args, Argument, Command, argument, connect, report, text_or_stdin
+from .command import (
+    Args,
+    Argument,
+    Command,
+    agrees,
+    argument,
+    connect,
+    describe_erasure,
+    report,
+    text_or_stdin,
+)
 
 _FILTERS = ("type", "status", "derived_from", "since", "until")
 _ID = argument("id", metavar="ID")
@@ -98,8 +108,7 @@ def _promote(memory: Memory, args: Args) -> tuple[Any, str]:
     if not args.confirm:
         if not sys.stdin.isatty():
             raise OpenClawSharingError("sharing cannot be undone, so it needs --confirm")
-        print(inline(f"Share {args.id} with the team, for good? [y/N] "), end="", file=sys.stderr)
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        if not agrees(f"Share {args.id} with the team, for good?"):
             raise OpenClawSharingError("nothing was shared")
     item = memory.promote(args.id, confirm=True)
     return item, f"Shared as {item.shared_as}"
@@ -107,8 +116,12 @@ def _promote(memory: Memory, args: Args) -> tuple[Any, str]:
 
 def _forget(memory: Memory, args: Args) -> tuple[Any, str]:
     forgotten = memory.forget(args.id)
-    lines = [f"Erased {id_}" for id_ in forgotten.erased]
-    return forgotten, "\n".join([*lines, *(f"Remains: {copy}" for copy in forgotten.remains)])
+    return forgotten, describe_erasure(forgotten)
+
+
+def _conversations(memory: Memory, args: Args) -> tuple[Any, str]:
+    names = memory.conversations()
+    return names, "\n".join(map(inline, names)) or "This space has no conversations."
 
 
 def _extract(memory: Memory, args: Args) -> tuple[Any, str]:
@@ -158,6 +171,7 @@ COMMANDS = {
         argument("--confirm", "--yes", action="store_true", help="do not ask"),
     ),
     "forget": _command(_forget, "ID", _ID),
+    "conversations": _command(_conversations, "--space ~/code/shop"),
     "extract": _command(
         _extract,
         '"I restarted the gateway on port 8080." --workspace .',

@@ -1,17 +1,20 @@
-"""Export and import."""
+"""Commands that move the whole store: export and import, backup and restore."""
 
-import os
+import signal
 import sys
-import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
-from typing import IO
 
 from .. import files
+from ..adapter import OpenClawStigmemAdapter
 from ..errors import OpenClawInputError
-from ..transfer import Progress
-from .command import Args, Command, argument, connect, report
+from ..storage.sqlite import SqliteDatabase
+from ..stores import Progress
+from ..text.fence import inline
+from .command import YES, Args, Command, argument, ask_first, connect, report
+
+_SPACES_SHOWN = 10
 
 
 @contextmanager
@@ -34,44 +37,72 @@ def _progress() -> Iterator[Progress]:
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    """An owner-only file that takes the place of `path` once it is whole."""
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        draft = Path(folder) / "export"
-        draft.touch(mode=0o600)
-        with draft.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
+def _tidy_adapter() -> Iterator[OpenClawStigmemAdapter]:
+    """Connect, and turn the signals that end a process into an exit that removes private drafts."""
+    with ExitStack() as stack:
+        is_main = threading.current_thread() is threading.main_thread()
+        for number in (signal.SIGTERM, getattr(signal, "SIGHUP", None)) if is_main else ():
+            if number and signal.getsignal(number) == signal.SIG_DFL:
+                signal.signal(number, lambda received, _: sys.exit(128 + received))
+                stack.callback(signal.signal, number, signal.SIG_DFL)
+        yield stack.enter_context(connect())
 
 
 def _export(args: Args) -> None:
-    with connect() as adapter, _progress() as progress, ExitStack() as stack:
+    with _tidy_adapter() as adapter, _progress() as progress:
         if args.file == "-":
             adapter.export_to(sys.stdout.buffer, progress)
             return
         path = files.expanded(args.file).resolve()
-        database = adapter.database_path.resolve()
-        if str(path) in (f"{database}{suffix}" for suffix in ("", "-wal", "-shm")):
+        if SqliteDatabase(adapter.database_path).owns(path):
             raise OpenClawInputError(f"{path} is the database itself; choose another file")
-        is_device = path.exists() and not path.is_file()
-        file = stack.enter_context(path.open("wb") if is_device else _replacing(path))
-        counts = adapter.export_to(file, progress)
+        if path.exists() and not path.is_file():
+            with path.open("wb") as device:
+                counts = adapter.export_to(device, progress)
+        else:
+            with files.Replacement(path) as new:
+                counts = adapter.export_to(new.file, progress)
+                new.commit()
     report(args, counts, _counted("Exported", counts))
 
 
 def _import(args: Args) -> None:
-    with connect() as adapter, _progress() as progress, ExitStack() as stack:
+    with _tidy_adapter() as adapter, _progress() as progress, ExitStack() as stack:
         path = files.expanded(args.file)
         file = sys.stdin.buffer if args.file == "-" else stack.enter_context(path.open("rb"))
         counts = adapter.import_from(file, progress)
-    report(args, counts, _counted("Imported", counts))
+        spaces = adapter.memory.spaces()
+    lines = [_counted("Imported", counts)]
+    if spaces not in ([], ["default"]):
+        # A project's space is named after its folder, which may be elsewhere on this machine.
+        more = f" and {len(spaces) - _SPACES_SHOWN:,} more" * (len(spaces) > _SPACES_SHOWN)
+        lines.append(inline(f"Spaces: {', '.join(spaces[:_SPACES_SHOWN])}{more}"))
+        lines.append("If a project's folder has moved: stigmem-openclaw spaces rename OLD NEW")
+    report(args, counts, "\n".join(lines))
+
+
+def _backup(args: Args) -> None:
+    with _tidy_adapter() as adapter:
+        adapter.backup(args.file)
+    done = {"database": str(adapter.database_path), "backup": args.file}
+    report(args, done, f"Backed up {adapter.database_path} to {args.file}")
+
+
+def _restore(args: Args) -> None:
+    with _tidy_adapter() as adapter:
+        ask_first(args, f"Replace all that {adapter.database_path} holds with {args.file}?")
+        adapter.restore(args.file)
+    done = {"database": str(adapter.database_path), "backup": args.file}
+    report(args, done, f"Restored {adapter.database_path} from {args.file}")
 
 
 def _counted(verb: str, counts: dict[str, int]) -> str:
     labels = {"carried": "on the node", "left_local": "in scope local left behind"}
-    listed = (f"{n:,} {labels.get(kind, f'{kind}(s)')}" for kind, n in counts.items() if n)
+    listed = (
+        f"{n:,} {labels.get(kind, kind.replace('_', ' ') + '(s)')}"
+        for kind, n in counts.items()
+        if n
+    )
     return f"{verb}: {', '.join(listed) or 'nothing'}"
 
 
@@ -82,4 +113,6 @@ def _file(stream: str) -> list[tuple[tuple[str, ...], dict[str, object]]]:
 COMMANDS = {
     "export": Command(_export, "memory.jsonl", _file("standard output")),
     "import": Command(_import, "memory.jsonl", _file("standard input")),
+    "backup": Command(_backup, "memory.backup", [argument("file", metavar="FILE")]),
+    "restore": Command(_restore, "memory.backup", [argument("file", metavar="FILE"), YES]),
 }

@@ -13,9 +13,8 @@ from ..adapter import OpenClawStigmemAdapter
 from ..asynchronous import AsyncOpenClawStigmemAdapter
 from ..facts import relations
 from ..facts.model import Draft, Fact, Value, normal_entity
-from ..facts.store import Query
 from ..facts.writer import OpenClawWriteResult
-from ..memory import team
+from ..formats import own_relations, packed_artifacts
 from ..text.extraction import extract_facts
 from ..text.redaction import redact
 from . import disk
@@ -44,7 +43,7 @@ class Stage:
         if isinstance(result, OpenClawWriteResult) and call != "retract":
             self._note(result.entity, result.relations, args.get("scope", "company"))
         elif call == "memory.promote":
-            self._note(result.id, [relations.ARTIFACT], team.SCOPE)
+            self._note(result.id, [own_relations.ARTIFACT], packed_artifacts.SCOPE)
         return result
 
     def close(self) -> None:
@@ -108,12 +107,11 @@ class Stage:
         stated = {"source": self.names["other"], **rest}
         draft = Draft(entity=normal_entity(entity), value=Value(type, value, channel), **stated)
         self._note(draft.entity, [draft.relation], draft.scope)
-        return self._store.append(f"{self.names['run']}:writer", [self._target.accept(draft)])[0]
+        return self._store.write(draft)
 
     def _read(self, entity: str) -> list[Fact]:
-        facts = self._store.read(f"{self.names['run']}:reader", [Query(entity)]).facts
-        stated = (fact for fact in facts if not relations.is_bookkeeping(fact.relation))
-        return sorted(stated, key=lambda fact: fact.timestamp)
+        facts = self._store.history(entity)
+        return [fact for fact in facts if not relations.is_bookkeeping(fact.relation)]
 
     def _note(self, entity: str, written: Iterable[str], scope: str) -> None:
         """Handoffs and escalations need no retiring: only their own agents recall them."""

@@ -3,32 +3,78 @@
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from attrs import evolve
 
 from .. import clock
-from ..database import Database
 from ..endpoint import DEFAULT_TIMEOUT, Endpoint
 from ..errors import OpenClawStoreError
 from ..facts.model import Draft, Fact, Value
-from ..facts.store import FactStore
-from ..stores.embedded import EmbeddedStore
+from ..facts.store import Query
+from ..storage import Storage
+from ..storage.sqlite import SqliteDatabase
+from ..stores.sql_facts import SqlStore
 from .cases import BULK
+
+if TYPE_CHECKING:
+    from ..stores.node.client import Client
 
 PREFIX = "conformance-"
 Triple = tuple[str, str, str]
+
+
+class Outsider(Protocol):
+    """Another adapter, which reads and writes facts as they are, past this library's rules."""
+
+    def write(self, draft: Draft) -> Fact: ...
+
+    def history(self, entity: str) -> list[Fact]: ...
+
+    def close(self) -> None: ...
+
+
+class _SqlOutsider:
+    def __init__(self, database: Path, agent: str) -> None:
+        self._store = SqlStore(Storage(SqliteDatabase(database)), agent)
+
+    def write(self, draft: Draft) -> Fact:
+        draft = evolve(draft, valid_until=draft.valid_until and clock.stamp(draft.valid_until))
+        with self._store.transaction(draft.entity) as tx:
+            return tx.append([draft])[0]
+
+    def history(self, entity: str) -> list[Fact]:
+        with self._store.transaction(entity) as tx:
+            return tx.history(Query(entity)).facts
+
+    def close(self) -> None:
+        self._store.close()
+
+
+class _NodeOutsider:
+    """It reads in a session of its own, so that its writes never have to cite anything."""
+
+    def __init__(self, client: "Client") -> None:
+        self._writer, self._reader = client, client.in_session(f"{PREFIX}{os.urandom(8).hex()}")
+
+    def write(self, draft: Draft) -> Fact:
+        return self._writer.post_all([draft])[0]
+
+    def history(self, entity: str) -> list[Fact]:
+        from ..stores.node.node_transaction import NodeTransaction
+
+        return NodeTransaction(self._reader).history(Query(entity)).facts
+
+    def close(self) -> None:
+        self._writer.close()
 
 
 class Target(Protocol):
     def settings(self) -> dict[str, Any]:
         """Return the arguments that point an adapter at this store."""
 
-    def open(self, database: Path, agents: Sequence[str]) -> FactStore:
+    def open(self, database: Path, agents: Sequence[str]) -> Outsider:
         """Open the store itself, for one case."""
-
-    def accept(self, draft: Draft) -> Draft:
-        """Return another adapter's statement as this store takes it."""
 
     def offers(self, capability: str) -> bool: ...
 
@@ -47,14 +93,11 @@ class EmbeddedTarget:
     def settings(self) -> dict[str, Any]:
         return {"url": "sqlite:"}
 
-    def open(self, database: Path, agents: Sequence[str]) -> FactStore:
-        return EmbeddedStore(Database(database), agents[0])
-
-    def accept(self, draft: Draft) -> Draft:
-        return evolve(draft, valid_until=draft.valid_until and clock.stamp(draft.valid_until))
+    def open(self, database: Path, agents: Sequence[str]) -> Outsider:
+        return _SqlOutsider(database, agents[0])
 
     def offers(self, capability: str) -> bool:
-        return capability in ("instruction:write", "complete-listing", BULK)
+        return capability in ("instruction:write", "complete-listing", "erasure", BULK)
 
     def owner(self) -> None:
         return None
@@ -82,13 +125,17 @@ class NodeTarget:
         self._endpoint = Endpoint.parse(url, key, **options)
         self._settings = {"url": url, "api_key": key, **options}
         self._name = f"agent:{PREFIX}{os.urandom(5).hex()}"
-        self._store = self._connect([self._name])
+        from ..stores.node.node_store import NodeStore
+
+        self._client = self._connect([self._name])
+        self._store = NodeStore(self._client, self._name)
         try:
-            self._owner = self._store.describe(self._name)["identity"]
+            self._owner = self._store.describe()["identity"]
             self._offered = {
                 "attestation": self._probe("content").attested is False,
                 "instruction:write": self._takes_instructions(),
                 "provenance-guard": True,
+                "append-only": True,
                 BULK: bulk,
             }
         except BaseException:
@@ -98,31 +145,30 @@ class NodeTarget:
     def settings(self) -> dict[str, Any]:
         return self._settings
 
-    def open(self, database: Path, agents: Sequence[str]) -> FactStore:
-        return self._connect(agents)
-
-    def accept(self, draft: Draft) -> Draft:
-        return draft
+    def open(self, database: Path, agents: Sequence[str]) -> Outsider:
+        return _NodeOutsider(self._connect(agents))
 
     def offers(self, capability: str) -> bool:
         if capability == "complete-listing":
             # Asked each time, because earlier cases add to the listings.
-            return not self._store.briefing(f"{self._name}:reader", [], self._name).warnings
+            return (
+                not self._store.in_session(f"{self._name}:reader").briefing([], self._name).warnings
+            )
         return self._offered.get(capability, False)
 
     def owner(self) -> str | None:
         return str(self._owner) if self._offered["attestation"] else None
 
     def retire(self, triples: Iterable[Triple]) -> None:
-        self._store.append(self._name, [self._retraction(triple) for triple in triples])
+        self._client.post_all([self._retraction(triple) for triple in triples])
 
     def close(self) -> None:
         self._store.close()
 
-    def _connect(self, agents: Sequence[str]) -> FactStore:
-        from ..stores.node import NodeStore
+    def _connect(self, agents: Sequence[str]) -> "Client":
+        from ..stores.node.client import Client
 
-        return NodeStore(self._endpoint, agents)
+        return Client(self._endpoint, agents, f"{PREFIX}{os.urandom(8).hex()}")
 
     def _retraction(self, triple: Triple, channel: str = "content") -> Draft:
         entity, relation, scope = triple
@@ -138,7 +184,7 @@ class NodeTarget:
     def _probe(self, channel: str) -> Fact:
         """Write a retraction of nothing, which no reader returns."""
         triple = (self._name, f"x-conformance:{channel}", "local")
-        return self._store.append(self._name, [self._retraction(triple, channel)])[0]
+        return self._client.post_all([self._retraction(triple, channel)])[0]
 
     def _takes_instructions(self) -> bool:
         try:

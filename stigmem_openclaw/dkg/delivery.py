@@ -8,19 +8,18 @@ import time
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 
-from ..database import Database
-from ..memory import outbox
-from ..memory.model import Artifact, Turn
-from ..memory.outbox import Entry
+from ..memory.model import Artifact, Turn, may_leave
 from ..memory.records import Records
-from . import lock, rdf, writing
+from ..retries import attempts
+from ..storage import Storage
+from ..storage.outbox_table import Entry
+from . import rdf, writing
 from . import vocabulary as v
 from .client import DkgClient
 from .errors import DkgRefusedError, DkgUnavailableError
 from .rdf import Triple
 
 _REQUEST_BYTES = 2 * 1024 * 1024
-_LOCK_SECONDS = 0.05
 
 
 class _Stale(Exception):
@@ -28,33 +27,33 @@ class _Stale(Exception):
 
 
 class Delivery:
-    def __init__(self, client: DkgClient, database: Database) -> None:
+    def __init__(self, client: DkgClient, storage: Storage) -> None:
         self._client = client
-        self._database = database
-        real = database.path.resolve()
-        self._lock_path = real.with_name(f"{real.name}-dkg-lock")
+        self._storage = storage
 
     def drain(self, *, among: Collection[int] = (), wait: bool = True) -> None:
         """Send all that is due now, or those rows of it. `wait` is for another sender's turn."""
-        now, patience = time.time(), 2 * self._client.settings.timeout
-        with self._database.reading() as db:
-            upto = outbox.last(db)
-        seen: list[Entry] = []
-        while batch := self._due(now, upto, among):
-            rdf.require_library()
-            if batch != seen:
-                seen, deadline = batch, time.monotonic() + patience
-            with lock.attempt(self._lock_path, _LOCK_SECONDS) as held:
-                if held:
-                    self._send(self._due(now, upto, among))
-                elif not wait:
-                    return
-                elif time.monotonic() > deadline:
-                    raise DkgUnavailableError("another sender is still waiting for the DKG node")
+        now, patience = time.time(), 2 * self._client.settings.timeout if wait else 0.05
+        with self._storage.read() as tx:
+            upto = tx.outbox.last()
 
-    def _due(self, now: float, upto: int, among: Collection[int]) -> list[Entry]:
-        with self._database.reading() as db:
-            return outbox.due(db, now, upto, among)
+        def due() -> list[Entry]:
+            with self._storage.read() as tx:
+                return tx.outbox.due(now, upto, among)
+
+        while batch := due():
+            rdf.require_library()
+            for _ in attempts(patience, first_pause=0.002, longest_pause=0.02):
+                with self._storage.dialect.try_lock("dkg") as held:
+                    if held:
+                        self._send(due())
+                # Another sender that makes progress is worth waiting for afresh.
+                if held or due() != batch:
+                    break
+            else:
+                if wait:
+                    raise DkgUnavailableError("another sender is still waiting for the DKG node")
+                return
 
     def _send(self, batch: list[Entry]) -> None:
         for entry in batch:
@@ -82,8 +81,8 @@ class Delivery:
                     self._deposit(entry)
                 else:
                     self._discard(entry)
-                with self._database.writing() as db:
-                    outbox.finish(db, entry)
+                with self._storage.write(lock="outbox") as tx:
+                    tx.outbox.finish(entry)
         except DkgRefusedError as error:
             # The node's own words could quote the item.
             reason = [f"HTTP {error.status}" if error.status else "", error.code or ""]
@@ -97,7 +96,9 @@ class Delivery:
             if not rdf.statements(held) <= rdf.statements(triples):
                 self._client.discard(entry.graph, entry.asset)
         for batch in writing.batches(triples, _REQUEST_BYTES):
-            self._client.write(entry.graph, entry.asset, batch, before=lambda: self._claim(entry))
+            self._client.write(
+                entry.graph, entry.asset, batch, before=lambda: self._mark_sent(entry)
+            )
 
     def _discard(self, entry: Entry) -> None:
         """A shared asset keeps its record, unless the node left triples behind in it."""
@@ -105,21 +106,20 @@ class Delivery:
             self._client.discard(entry.graph, entry.asset)
 
     def _load(self, entry: Entry) -> Artifact | Turn:
-        with self._database.reading() as db:
-            item = Records(db, None).find(entry.space, entry.item)
-        if item and outbox.may_leave(item):
+        with self._storage.read() as tx:
+            item = Records(tx).find(entry.space, entry.item) if entry.space else None
+        if item and may_leave(item):
             return item
-        with self._database.writing() as db:
-            if entry in outbox.entries(db, entry.space, entry.item):
-                outbox.withdraw(db, entry.space, entry.item)
+        with self._storage.write(lock="outbox") as tx:
+            tx.outbox.scrap(entry)
         raise _Stale
 
-    def _claim(self, entry: Entry) -> None:
-        with self._database.writing() as db:
-            if not outbox.claim(db, entry):
+    def _mark_sent(self, entry: Entry) -> None:
+        with self._storage.write(lock="outbox") as tx:
+            if not tx.outbox.mark_sent(entry):
                 raise _Stale
 
     def _set_aside(self, entries: Iterable[Entry], reason: str) -> None:
-        with self._database.writing() as db:
+        with self._storage.write(lock="outbox") as tx:
             for entry in entries:
-                outbox.set_aside(db, entry, reason, time.time())
+                tx.outbox.set_aside(entry, reason, time.time())

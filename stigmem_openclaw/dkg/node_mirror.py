@@ -1,30 +1,25 @@
 """The one object through which working memory uses a DKG node."""
 
-import os
-import sqlite3
 import weakref
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from attrs import evolve
 
-from ..database import Database
 from ..errors import (
     OpenClawConfigError,
-    OpenClawInputError,
     OpenClawSharingError,
     OpenClawStoreError,
 )
-from ..memory import outbox
+from ..forks import PerProcess
 from ..memory.intake import Intake
-from ..memory.model import RETIRED, Artifact, Turn
+from ..memory.model import RETIRED, Artifact, Turn, may_leave, titled_text
 from ..memory.records import Records
-from ..memory.team import text_of
-from ..text import checks
+from ..storage import Storage, Transaction
 from ..text.ranking import rank
-from . import promotion, rdf, sparql, writing
+from . import promotion, rdf, user_queries, writing
 from .client import DkgClient
 from .courier import Courier
 from .delivery import Delivery
@@ -32,35 +27,62 @@ from .errors import DkgAuthError, DkgRefusedError, DkgUnavailableError
 from .pull import Pull
 from .settings import DkgSettings, check_graph_id
 
-VIEWS = {"working-memory": "working", "shared-working-memory": "shared", "published": "published"}
-_CATCH_UP_BATCH = 200
+
+class _Workers:
+    """One process's client, and the thread that drains the outbox through it."""
+
+    def __init__(self, settings: DkgSettings, storage: Storage) -> None:
+        self.client = DkgClient(settings)
+        self.delivery = Delivery(self.client, storage)
+        self.courier = Courier(partial(self.delivery.drain, wait=False))
 
 
 class DkgMirror:
-    def __init__(self, settings: DkgSettings, database: Database) -> None:
+    """A `Mirror` on a DKG node."""
+
+    def __init__(self, settings: DkgSettings, storage: Storage) -> None:
         self._settings = settings
-        self._database = database
-        self._start()
+        self._storage = storage
+        self._workers = PerProcess(partial(_Workers, settings, storage))
+        # This also runs when the mirror is dropped, and when the program ends.
+        self._stop = weakref.finalize(self, _stop, self._workers)
 
     def close(self) -> None:
         self._stop()
 
-    def queue(self, db: sqlite3.Connection, item: Artifact | Turn) -> None:
-        self._owe(db, item)
-        self._follow_fork()
-        self._courier.wake()
+    def queue(self, tx: Transaction, item: Artifact | Turn) -> None:
+        if may_leave(item):
+            asset = f"{self._settings.assertion_name}-{writing.asset_digest(item)}"
+            tx.outbox.owe(item.space, item.id, self._settings.context_graph, asset)
+        self._workers.get().courier.wake()
+
+    def catch_up(self, space: str | None = None) -> int:
+        with self._storage.read() as tx:
+            missing = [item for item in tx.outbox.overlooked() if space in (None, item[0])]
+        missing.reverse()
+        queued: list[str] = []
+
+        def queue_one(tx: Transaction) -> bool:
+            item = Records(tx).find(*missing.pop())
+            if item and may_leave(item):
+                self.queue(tx, item)
+                queued.append(item.id)
+            return bool(missing)
+
+        if missing:
+            self._storage.write_in_slices(queue_one, lock="outbox")
+        return len(queued)
 
     def settle(self, space: str, ids: Iterable[str]) -> None:
-        self._follow_fork()
-        with self._database.reading() as db:
-            rows = [entry.seq for id_ in ids for entry in outbox.entries(db, space, id_)]
+        with self._storage.read() as tx:
+            rows = [entry.seq for id_ in ids for entry in tx.outbox.entries(space, id_)]
         with suppress(OpenClawConfigError, OpenClawStoreError):
             if rows:
-                self._delivery.drain(among=rows)
+                self._workers.get().delivery.drain(among=rows)
 
     def share(self, item: Artifact | Turn) -> str:
         try:
-            uri = promotion.Promotion(self._node(), self._database).share(item)
+            uri = promotion.Promotion(self._node(), self._storage).share(item)
         except (DkgRefusedError, OpenClawSharingError):
             self.settle(item.space, [item.id])
             raise
@@ -71,7 +93,7 @@ class DkgMirror:
         found = [i for i in promotion.shared_items(self._node()) if i.status not in RETIRED]
         if not query.strip():
             return found[:limit]
-        return [evolve(hit, score=score) for score, hit in rank(query, found, text_of)[:limit]]
+        return [evolve(hit, score=score) for score, hit in rank(query, found, titled_text)[:limit]]
 
     def get_shared(self, id_: str) -> Artifact | None:
         found = promotion.shared_items(self._node(), id_)
@@ -79,90 +101,57 @@ class DkgMirror:
 
     def flush(self) -> dict[str, Any]:
         self._node()
-        self._catch_up()
-        with self._database.writing() as db:
-            outbox.hurry(db, self._settings.context_graph)
-            before = outbox.backlog(db)
+        before = self._backlog()
+        caught_up = self.catch_up()
+        with self._storage.write(lock="outbox") as tx:
+            tx.outbox.hurry(self._settings.context_graph)
         problem = None
         try:
-            self._delivery.drain()
+            self._workers.get().delivery.drain()
         except DkgUnavailableError as error:
             problem = str(error)
         after = self._backlog()
-        return {"sent": max(0, _owed(before) - _owed(after)), **after, "error": problem}
+        return {"sent": max(0, _owed(before) + caught_up - _owed(after)), **after, "error": problem}
 
     def status(self) -> dict[str, Any]:
         graph = self._settings.context_graph
         report: dict[str, Any] = {"url": self._settings.url, "context_graph": graph}
         report |= dict.fromkeys(("online", "version", "token_ok", "agent", "routes", "public"))
         report |= {"online": False, "error": None}
-        self._follow_fork()
+        client = self._workers.get().client
         try:
-            report |= {"version": self._client.version(), "online": True}
-            report |= {"agent": self._client.identity(fresh=True).address, "token_ok": True}
+            report |= {"version": client.version(), "online": True}
+            report |= {"agent": client.identity(fresh=True).address, "token_ok": True}
             report["routes"] = self._node().routes().name
-            report["public"] = self._client.is_public(graph)
+            report["public"] = client.is_public(graph)
         except DkgAuthError as error:
             report |= {"online": True, "token_ok": False, "error": str(error)}
         except (OpenClawConfigError, OpenClawStoreError) as error:
             report["error"] = str(error)
         return report | self._backlog()
 
-    def pull(
-        self, restore: Callable[[Artifact | Turn], bool], intake: Intake, graphs: list[str]
-    ) -> dict[str, Any]:
+    def pull(self, intake: Intake, graphs: list[str]) -> dict[str, Any]:
         chosen = [check_graph_id(graph) for graph in graphs]
-        return Pull(self._node(), self._database, restore, intake).run(chosen)
+        return Pull(self._node(), self._storage, self, intake).run(chosen)
 
     def sparql(
         self, query: str, *, view: str, values: Mapping[str, str | int]
     ) -> list[dict[str, str]]:
-        if checks.name("view", view) not in VIEWS:
-            raise OpenClawInputError(f"view {view!r} is not one of {', '.join(VIEWS)}")
-        graph, layer = self._settings.context_graph, VIEWS[view.strip()]
-        rows = self._node().query(graph, sparql.bind(query, values), layer)
-        return [{name: rdf.value(term) for name, term in row.items()} for row in rows]
-
-    def _owe(self, db: sqlite3.Connection, item: Artifact | Turn) -> None:
-        asset = f"{self._settings.assertion_name}-{writing.asset_digest(item)}"
-        outbox.add(db, item, self._settings.context_graph, asset)
-
-    def _catch_up(self) -> None:
-        """Owe the node what was stored without one, in transactions that keep no writer waiting."""
-        with self._database.reading() as db:
-            keys = outbox.overlooked(db)
-        for start in range(0, len(keys), _CATCH_UP_BATCH):
-            with self._database.writing() as db:
-                for space, id_ in keys[start : start + _CATCH_UP_BATCH]:
-                    if item := Records(db, None).find(space, id_):
-                        self._owe(db, item)
+        return user_queries.run(self._node(), query, view, values)
 
     def _backlog(self) -> dict[str, Any]:
-        with self._database.reading() as db:
-            return outbox.backlog(db)
+        with self._storage.read() as tx:
+            return tx.outbox.backlog()
 
     def _node(self) -> DkgClient:
         rdf.require_library()
-        self._follow_fork()
-        return self._client
-
-    def _start(self) -> None:
-        self._pid = os.getpid()
-        self._client = DkgClient(self._settings)
-        self._delivery = Delivery(self._client, self._database)
-        self._courier = Courier(partial(self._delivery.drain, wait=False))
-        # This also runs when the mirror is dropped, and when the program ends.
-        self._stop = weakref.finalize(self, _stop, self._courier, self._client)
-
-    def _follow_fork(self) -> None:
-        """A child process inherits no thread, and must not use its parent's connections."""
-        if self._pid != os.getpid() and self._stop.detach():
-            self._start()
+        return self._workers.get().client
 
 
-def _stop(courier: Courier, client: DkgClient) -> None:
-    courier.stop()
-    client.link.close()
+def _stop(workers: PerProcess[_Workers]) -> None:
+    if mine := workers.made_here():
+        mine.courier.stop()
+        mine.client.link.close()
 
 
 def _owed(backlog: dict[str, Any]) -> int:

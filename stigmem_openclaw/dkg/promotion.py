@@ -11,12 +11,19 @@ from contextlib import suppress
 from attrs import evolve, frozen
 
 from .. import clock
-from ..database import Database
 from ..errors import OpenClawSharingError
-from ..memory import outbox
 from ..memory.classify import title_of
-from ..memory.model import ARTIFACT_PREFIX, DEFAULT_SPACE, Artifact, Provenance, Turn, artifact_id
+from ..memory.model import (
+    ARTIFACT_PREFIX,
+    DEFAULT_SPACE,
+    Artifact,
+    Provenance,
+    Turn,
+    artifact_id,
+    may_leave,
+)
 from ..memory.records import Records
+from ..storage import Storage
 from . import rdf, reading, share_job, sparql, writing
 from . import vocabulary as v
 from .client import DkgClient
@@ -34,7 +41,7 @@ _FROM_PREFIX = "SELECT ?s ?p ?o WHERE { ?s ?p ?o FILTER(STRSTARTS(STR(?s), $pref
 @frozen
 class Promotion:
     client: DkgClient
-    database: Database
+    storage: Storage
 
     def share(self, item: Artifact | Turn) -> str:
         """Return the URI that the node gave the shared asset."""
@@ -69,18 +76,21 @@ class Promotion:
 
     def _release(self, item: Artifact | Turn, asset: str, role: str) -> None:
         """Have the asset discarded. A `stage` row stays, as a later batch or step can yet fail."""
-        with self.database.writing() as db:
-            role = role if Records(db, None).find(item.space, item.id) else "scrap"
-            outbox.record(db, item, self.client.settings.context_graph, asset, role, 0)
+        with self.storage.write(lock=item.space) as tx:
+            role = role if Records(tx).find(item.space, item.id) else "scrap"
+            graph = self.client.settings.context_graph
+            tx.outbox.record(item.space, item.id, graph, asset, role, due=0)
 
     def _stage(self, item: Artifact | Turn, asset: str) -> None:
         """Note the asset, so that a crash leaves no text that `forget` cannot find."""
-        with self.database.writing() as db:
-            current = Records(db, None).find(item.space, item.id)
-            if not (current and outbox.may_leave(current)):
+        with self.storage.write(lock=item.space) as tx:
+            current = Records(tx).find(item.space, item.id)
+            if not (current and may_leave(current)):
                 raise OpenClawSharingError(f"{item.id} was just erased or made confidential")
             graph = self.client.settings.context_graph
-            outbox.record(db, item, graph, asset, "stage", time.time() + _JOB_SECONDS)
+            tx.outbox.record(
+                item.space, item.id, graph, asset, "stage", due=time.time() + _JOB_SECONDS
+            )
 
     def _hand_over(self, item: Artifact | Turn, asset: str, triples: list[Triple]) -> None:
         graph = self.client.settings.context_graph

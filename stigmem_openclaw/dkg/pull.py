@@ -1,18 +1,17 @@
 """Put what a node holds into the local database. It writes nothing to the node."""
 
-import sqlite3
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from attrs import asdict, evolve, field, frozen
 
-from ..database import Database
 from ..errors import OpenClawInputError, OpenClawNotFoundError
-from ..memory import outbox, turns
 from ..memory.intake import Intake
+from ..memory.mirror import Mirror
 from ..memory.model import Artifact, Provenance, Turn, artifact_id
 from ..memory.records import Records
+from ..storage import Storage
 from ..text import checks
 from . import writing
 from .client import DkgClient
@@ -25,8 +24,8 @@ _TEXT_BYTES = 4 * checks.CONTENT_BYTES
 @frozen
 class Pull:
     client: DkgClient
-    database: Database
-    restore: Callable[[Artifact | Turn], bool]
+    storage: Storage
+    mirror: Mirror
     intake: Intake
     warnings: list[str] = field(factory=list)
 
@@ -120,31 +119,27 @@ class Pull:
 
     def _conversation(self, turn: Turn, graph: str) -> str:
         """Two graphs can use one session id for different people, who must stay apart."""
-        with self.database.reading() as db:
-            here = turns.history(db, turn.space, turn.session_id)
-            entries = [e for old in here for e in outbox.entries(db, old.space, old.id)]
+        with self.storage.read() as tx:
+            here = tx.turns.history(turn.space, turn.session_id)
+            entries = [e for old in here for e in tx.outbox.entries(old.space, old.id)]
         taken = any(entry.role == "foreign" and entry.graph != graph for entry in entries)
         return f"{graph}/{turn.session_id}" if taken else turn.session_id
 
     def _store(self, holding: Holding) -> bool:
         graph, asset, item = holding
-        with self.database.writing() as db:
-            entries = outbox.entries(db, item.space, item.id)
-            if entries and not _find(db, item):
+        with self.storage.write(lock=item.space) as tx:
+            records, entries = Records(tx, self.mirror), tx.outbox.entries(item.space, item.id)
+            if entries and not records.find(item.space, item.id):
                 # It was pulled or sent before, and has been forgotten since.
                 return False
-            if new := self.restore(item):
-                outbox.cancel(db, item.space, item.id)
+            if new := records.merge(item):
+                tx.outbox.cancel(item.space, item.id)
             if new or not any((e.graph, e.asset) == (graph, asset) for e in entries):
                 own = asset.endswith(writing.asset_digest(item))
-                outbox.record(db, item, graph, asset, "copy" if own else "foreign")
-                if not new and own and (stored := _find(db, item)):
-                    outbox.touch(db, stored)
+                tx.outbox.record(item.space, item.id, graph, asset, "copy" if own else "foreign")
+                if not new and own and (stored := records.find(item.space, item.id)):
+                    records.follow_in_outbox(stored)
             return new
-
-
-def _find(db: sqlite3.Connection, item: Artifact | Turn) -> Artifact | Turn | None:
-    return Records(db, None).find(item.space, item.id)
 
 
 def _relinked(item: Artifact | Turn, ids: dict[str, str]) -> Artifact | Turn:

@@ -3,11 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from .. import clock
 from . import presentation, relations
 from .clusters import Cluster, pending
 from .context import BootContext, Escalation, Handoff
-from .current import current
 from .model import Fact
 from .store import FactStore, Query
 
@@ -17,18 +15,20 @@ _URGENT = ("critical", "high")
 
 def boot(
     store: FactStore,
-    session: str,
     agent: str,
     user: str | None,
     projects: Sequence[str],
     token_budget: int,
 ) -> BootContext:
-    """Without a `user` or `projects`, this is the agent's inbox alone."""
+    """Return the user's preferences, the projects' constraints and the agent's pending work.
+
+    Without a `user` or `projects`, that is the agent's inbox alone.
+    """
     queries = [Query(project, relations.CONSTRAINT, _SCOPE) for project in projects]
     if user:
         queries.append(Query(user, scope=_SCOPE))
-    reading = store.briefing(session, queries, agent)
-    held = current(reading.facts, clock.stamp())
+    reading = store.briefing(queries, agent)
+    held = reading.facts
 
     stated = [fact for fact in held if fact.scope == _SCOPE]
     preferences = sorted(
@@ -93,10 +93,10 @@ def _handoff(cluster: Cluster, by_name: Mapping[str, Fact]) -> Handoff:
 
 
 def _escalation(cluster: Cluster) -> Escalation:
-    priority = (cluster.text(relations.ESCALATION) or "").strip().lower()
+    said = (cluster.text(relations.ESCALATION) or "").strip().lower()
     return Escalation(
         **_envelope(cluster),
         goal=cluster.text(relations.GOAL) or "",
-        priority=priority if priority in relations.PRIORITIES else "medium",
+        priority=next((known for known in relations.PRIORITIES if known == said), "medium"),
         expires_at=cluster.head.valid_until,
     )

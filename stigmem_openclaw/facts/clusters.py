@@ -1,4 +1,8 @@
-"""Handoffs and escalations, put together from the facts of one entity."""
+"""Handoffs and escalations, put together from the facts of one entity.
+
+Each is a cluster of facts from one sender. Its head is the fact whose retraction ends it: a
+handoff's recipient, or an escalation's priority.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -37,7 +41,7 @@ class Cluster:
 
     @property
     def is_whole(self) -> bool:
-        """Other adapters write the head first, and may have been cut off after it."""
+        """Whether no needed part is missing. Other adapters can be cut off after the head."""
         return all(map(self.of, needed_relations(self.head.relation)))
 
     @property
@@ -54,10 +58,12 @@ class Cluster:
 
 
 def needed_relations(head_relation: str) -> tuple[str, ...]:
+    """Return the relations without which a cluster with this head is not delivered."""
     return head_relation, *_SHAPES[head_relation][:2]
 
 
 def part_relations(head_relation: str) -> list[str]:
+    """Return the relations that go with this head, the optional ones too."""
     return [relation for relation in _SHAPES[head_relation] if relation != head_relation]
 
 

@@ -3,11 +3,23 @@
 from attrs import Factory, frozen
 
 from .model import Fact
+from .relations import Priority
 
 
 @frozen(kw_only=True)
 class Handoff:
-    """`refs` are the referenced facts that still hold; `refs_gone` counts the others."""
+    """Work that another agent has handed to this one.
+
+    Attributes:
+        entity: Its name, which `acknowledge` takes.
+        sender: The agent that it says it is from.
+        verified: False if a node saw that somebody else wrote it.
+        sent_at: When it was written, in ISO 8601.
+        summary: Where the work stands.
+        continuation: What to do next, if the sender said.
+        refs: The facts that it cites and that still hold.
+        refs_gone: How many other cited facts have ended or cannot be found.
+    """
 
     entity: str
     sender: str
@@ -21,21 +33,41 @@ class Handoff:
 
 @frozen(kw_only=True)
 class Escalation:
+    """A request from another agent, which expires.
+
+    Attributes:
+        entity: Its name, which `acknowledge` takes.
+        sender: The agent that it says it is from.
+        verified: False if a node saw that somebody else wrote it.
+        sent_at: When it was written, in ISO 8601.
+        goal: What the sender needs.
+        priority: `critical`, `high`, `medium` or `low`.
+        expires_at: When it leaves the inbox unanswered.
+    """
+
     entity: str
     sender: str
     verified: bool
     sent_at: str
     goal: str
-    priority: str
+    priority: Priority
     expires_at: str | None
 
 
 @frozen
 class BootContext:
-    """Put `SYSTEM_PROMPT_DIRECTIVE` and then `summary` in the system prompt.
+    """What boot or recall found. It is false when it has no facts and none can be missing.
 
-    `summary` shows content facts only, and `omitted` counts the items that did not fit it.
-    A context is false when it has no facts and none can be missing.
+    Attributes:
+        facts: Every fact, whatever the token budget.
+        content_facts: Those of them that are data.
+        instruction_facts: Those that their writer marked as instructions. No summary shows them.
+        summary: Fenced text for a system prompt, to follow `SYSTEM_PROMPT_DIRECTIVE`.
+        handoffs: The pending handoffs, newest first.
+        escalations: The pending escalations, most urgent first.
+        complete: False if the store may have left something out.
+        warnings: What it may have left out.
+        omitted: How many items did not fit the summary.
     """
 
     facts: list[Fact] = Factory(list)

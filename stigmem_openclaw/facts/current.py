@@ -19,10 +19,10 @@ def current(facts: Iterable[Fact], now: str) -> list[Fact]:
     the empty string ignores expiry.
     """
     triples: dict[tuple[str, str, str], dict[str, Fact]] = defaultdict(dict)
-    for fact in sorted(facts, key=_age):
+    for fact in sorted(facts, key=age):
         triples[fact.triple].setdefault(fact.names[0], fact)
     held = (fact for triple in triples.values() for fact in _holding(list(triple.values()), now))
-    return sorted(held, key=_age)
+    return sorted(held, key=age)
 
 
 def retraction(fact: Fact, source: str) -> Draft:
@@ -42,8 +42,20 @@ def expired(fact: Draft, now: str) -> bool:
     return fact.valid_until is not None and fact.valid_until <= now
 
 
-def _age(fact: Fact) -> tuple[str, str, str]:
-    return fact.timestamp, fact.hlc or "", fact.id
+def age(fact: Fact) -> tuple[str, str, str]:
+    """The key that sorts facts oldest first."""
+    return fact.order or fact.timestamp, fact.hlc or "", fact.id
+
+
+def retracted_name(fact: Fact) -> str | None:
+    """Return the id that a retraction names, if it names one."""
+    said = str(fact.value)
+    return said.removeprefix(_RETRACTS) if said.startswith(_RETRACTS) else None
+
+
+def replaces_for_good(fact: Fact) -> bool:
+    """Whether a preference rules out all earlier values, even after others have expired."""
+    return fact.confidence >= _PREFERENCE_FLOOR and fact.valid_until is None
 
 
 def _holding(history: list[Fact], now: str) -> list[Fact]:
@@ -62,8 +74,8 @@ def _retracted(history: list[Fact]) -> set[str]:
         said = str(fact.value)
         if fact.confidence > 0:
             earlier[said].append(fact.id)
-        elif said.startswith(_RETRACTS):
-            ended.add(said.removeprefix(_RETRACTS))
+        elif (name := retracted_name(fact)) is not None:
+            ended.add(name)
         else:
             ended.update(*([earlier[said]] if said in earlier else earlier.values()))
     return ended

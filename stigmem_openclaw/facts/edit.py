@@ -2,74 +2,67 @@
 
 import math
 
-from .. import clock
+from attrs import evolve
+
 from ..errors import OpenClawInputError, OpenClawNotFoundError, OpenClawTargetError
 from ..text import checks
 from ..text.redaction import redact_value
-from . import index, marks, relations
+from . import relations
 from .clusters import clusters
-from .current import current, retraction
+from .idempotency import as_sent
 from .model import Draft, Value, referenced_id
-from .store import Query
+from .store import Query, Write
 from .writer import OpenClawWriteResult, Writer, prose, result
 
 
 def set_preference(writer: Writer, user: str, name: str, value: object) -> OpenClawWriteResult:
+    """Make `value` the user's one value for the preference `name`."""
     name = checks.name("name", checks.name("name", name).removeprefix(relations.PREFERENCE))
     return _ensure(writer, writer.draft(user, relations.PREFERENCE + name, _setting(name, value)))
 
 
 def add_constraint(writer: Writer, project: str, text: str) -> OpenClawWriteResult:
+    """Add a constraint to those that the project has."""
     return _ensure(writer, writer.draft(project, relations.CONSTRAINT, prose("text", text)))
 
 
 def retract(writer: Writer, fact_id: str) -> OpenClawWriteResult:
+    """End one fact, unless it has already ended."""
     fact_id = referenced_id(checks.name("fact_id", fact_id))
-    store, session = writer.store, writer.session
-    with writer.writing(fact_id):
-        history = store.read(session, ids=[fact_id]).facts
-        fact = next((fact for fact in history if fact_id in fact.names), None)
-        if fact is None:
+    with writer.transaction(fact_id) as tx:
+        held = tx.current(ids=[fact_id])
+        known = held or tx.precheck([fact_id]).cited
+        if not known:
             raise OpenClawNotFoundError(f"there is no fact with the id {fact_id!r}")
-        if fact.relation == relations.CONSTRAINT:
-            history = store.read(session, [Query(*fact.triple)]).facts + history
-        held = current(history, "")
-        ended = [other for other in held if other.names[0] == fact.names[0]]
-        if ended and fact.relation == relations.CONSTRAINT:
+        fact = known[0]
+        if held and fact.relation == relations.CONSTRAINT:
             # Boot shows a constraint once, however many agents stated it.
-            ended = [other for other in held if other.value.wording == fact.value.wording]
-        written = store.append(session, [retraction(other, writer.source) for other in ended])
+            siblings = tx.current([Query(*fact.triple)], [fact_id])
+            held = [other for other in siblings if other.value.wording == fact.value.wording]
+        written = tx.retract(held, writer.source)
         return result(fact.entity, written, bool(written))
 
 
 def acknowledge(writer: Writer, entity: str) -> OpenClawWriteResult:
-    store, session, me = writer.store, writer.session, writer.source
-    with writer.writing(entity):
-        history = store.read(session, [Query(entity)]).facts
-        sent = clusters(current((fact for fact in history if fact.confidence > 0), ""))
+    """Take a handoff or escalation out of the inbox of the writer, who must be its recipient."""
+    with writer.transaction(entity) as tx:
+        sent = clusters(as_sent(tx.history(Query(entity)).facts))
         if not sent:
             raise OpenClawNotFoundError(f"there is no handoff or escalation named {entity!r}")
-        heads = [cluster.head for cluster in sent if me in cluster.recipients]
+        heads = [cluster.head for cluster in sent if writer.source in cluster.recipients]
         if not heads:
-            raise OpenClawTargetError(f"{entity} is not addressed to {me}")
-        held = current(history, "")
-        written = store.append(session, [retraction(head, me) for head in heads if head in held])
-        store.append(session, [index.edge(relations.DONE, me, heads[0], me)])
+            raise OpenClawTargetError(f"{entity} is not addressed to {writer.source}")
+        written = tx.acknowledge(heads, writer.source)
         return result(entity, written, bool(written))
 
 
 def _ensure(writer: Writer, draft: Draft) -> OpenClawWriteResult:
-    """Make a statement current, unless it already is."""
-    store, session = writer.store, writer.session
-    with writer.writing(draft.entity, draft.relation):
-        reading = store.read(session, [Query(*draft.triple)])
-        for fact in current(reading.facts, clock.stamp()):
-            said = draft.content_id(confidence=fact.confidence, source=fact.source)
-            if fact.cid == said and not fact.valid_until:
+    """Make a statement current, unless some agent already has."""
+    with writer.transaction(draft.entity, draft.relation) as tx:
+        for fact in tx.current([Query(*draft.triple)]):
+            if fact.states(evolve(draft, source=fact.source)) and not fact.valid_until:
                 return result(draft.entity, [fact], False)
-        if reading.warnings or draft.content_id() in {fact.cid for fact in reading.facts}:
-            draft = marks.repeated(draft, reading.facts)
-        return result(draft.entity, store.append(session, [draft]), True)
+        return result(draft.entity, *tx.commit(Write(draft)))
 
 
 def _setting(name: str, value: object) -> Value:

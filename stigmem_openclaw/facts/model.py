@@ -4,9 +4,9 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from ..text import checks
 
@@ -35,7 +35,10 @@ class Value:
 
 @frozen(kw_only=True)
 class Draft:
-    """A statement to store. Stores keep one fact for each `content_id`."""
+    """A statement to store. Stores keep one fact for each `content_id`.
+
+    `nonce` sets a statement apart from earlier ones that say the same, so that it is stored too.
+    """
 
     entity: str
     relation: str
@@ -45,15 +48,17 @@ class Draft:
     confidence: float = 1.0
     valid_until: str | None = None
     derived_from: tuple[Mapping[str, Any], ...] = field(default=(), hash=False)
+    nonce: str | None = None
 
     @property
     def triple(self) -> tuple[str, str, str]:
         return self.entity, self.relation, self.scope
 
     def content_id(self, **changes: object) -> str:
-        """Return the `cid` that a Stigmem node gives this statement, with `changes` applied."""
+        """Return the statement's `cid`, with `changes` applied. A node computes the same one."""
         return "sha256:" + digest(
             {
+                **({"nonce": self.nonce} if self.nonce else {}),
                 "confidence": float(self.confidence),
                 "entity": self.entity,
                 "interpret_as": self.value.interpret_as,
@@ -69,7 +74,23 @@ class Draft:
 
 @frozen(kw_only=True)
 class Fact(Draft):
-    """A stored statement. `attested` is False when the writer's key was not the source's."""
+    """A stored statement: on an entity, a relation has a value.
+
+    Attributes:
+        entity: What it is about, such as `user:owner`.
+        relation: What it says of that, such as `preference:theme`.
+        value: Has the value as `v`, and its `type`.
+        source: The agent that wrote it.
+        scope: `local`, `team`, `company` or `public`.
+        confidence: From 0, which makes it a retraction, to 1.
+        valid_until: When it expires, if it does.
+        derived_from: The facts that it cites.
+        id: Its id in this store.
+        timestamp: When it was stored, in ISO 8601.
+        cid: Its content id, a digest of what it says.
+        attested: False if a node saw that the writer's key was not the source's.
+        order: Sorts in place of `timestamp`, for a fact that follows one dated after it.
+    """
 
     id: str
     timestamp: str
@@ -78,6 +99,7 @@ class Fact(Draft):
     hlc: str | None = None
     received_from: str | None = None
     contradicted: bool = False
+    order: str | None = None
 
     @property
     def is_instruction(self) -> bool:
@@ -87,6 +109,38 @@ class Fact(Draft):
     def names(self) -> tuple[str, ...]:
         """The ids that refer to this fact; the first holds on every store."""
         return (self.cid, self.id) if self.cid else (self.id,)
+
+    def states(self, draft: Draft) -> bool:
+        """Whether this fact says what `draft` does. Nodes rewrite text, so compare digests."""
+        if self.relation != draft.relation:
+            return False
+        same = evolve(draft, confidence=self.confidence, nonce=self.nonce)
+        return (self.cid or self.content_id()) == same.content_id()
+
+
+class Key(NamedTuple):
+    """An idempotency key: the `name` that it is filed under, and a digest of its `payload`."""
+
+    name: str
+    payload: str
+
+
+@frozen(kw_only=True)
+class UsedKey:
+    """A key whose write was made, as SQL storage and exports keep it.
+
+    `fact` is the content id of the write's head. Once that is erased, it and `name` are None, and
+    only the digests are left to recognise a retry by.
+    """
+
+    name_digest: str
+    payload: str
+    name: str | None = None
+    fact: str | None = None
+
+    @classmethod
+    def of(cls, key: Key, fact: str | None) -> "UsedKey":
+        return cls(name_digest=digest(key.name), payload=key.payload, name=key.name, fact=fact)
 
 
 def digest(payload: object) -> str:

@@ -1,4 +1,6 @@
-"""The relations that adapters agree on, and the few that are this library's own."""
+"""The relations that Stigmem adapters agree on, and the words that go with them."""
+
+from typing import Literal, get_args
 
 PREFERENCE = "preference:"
 CONSTRAINT = "roadmap:constraint"
@@ -17,19 +19,24 @@ HEADS = (HANDOFF_TO, ESCALATION)
 RECIPIENTS = (HANDOFF_TO, ESCALATE_TO)
 CLUSTER = (HANDOFF_TO, SUMMARY, CONTEXT_REF, CONTINUATION, ESCALATION, ESCALATE_TO, GOAL)
 
-OWN = "x-openclaw:"
-CLAIM = OWN + "claim"
-RECEIPT = OWN + "receipt"
-SENT = OWN + "sent:"
-DONE = OWN + "done:"
-ARTIFACT = OWN + "artifact"
-ARTIFACT_PART = OWN + "artifact-part:"
-ARTIFACT_WORDS = OWN + "artifact-words"
+# The relations that hold a cluster's text, each with the relation of that cluster's head.
+PROSE = {SUMMARY: HANDOFF_TO, CONTINUATION: HANDOFF_TO, GOAL: ESCALATION}
 
-SCOPES = ("local", "team", "company", "public")
-PRIORITIES = ("critical", "high", "medium", "low")
+# Begins every entity and relation that this library writes for its own use.
+OWN = "x-openclaw:"
+DECISION_KEY = OWN + "decision:"
+
+Scope = Literal["local", "team", "company", "public"]
+Priority = Literal["critical", "high", "medium", "low"]
+SCOPES: tuple[Scope, ...] = get_args(Scope)
+PRIORITIES: tuple[Priority, ...] = get_args(Priority)
 
 
 def is_bookkeeping(relation: str) -> bool:
-    """True for what the node or this library writes for its own use."""
+    """True for what a node or this library writes for its own use."""
     return relation.startswith((OWN, "stigmem:")) and not relation.startswith("stigmem://")
+
+
+def is_for_everyone(relation: str) -> bool:
+    """True for the facts that any agent can recall: all but bookkeeping and clusters."""
+    return relation not in CLUSTER and not is_bookkeeping(relation)

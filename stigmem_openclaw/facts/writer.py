@@ -8,16 +8,25 @@ from attrs import frozen
 from ..errors import OpenClawStoreError, OpenClawWriteError
 from ..text import checks
 from ..text.redaction import redact
-from . import marks, relations
+from . import relations
 from .model import Draft, Fact, Value, referenced_id
-from .store import FactStore
+from .store import Committed, FactStore, FactTransaction, Precheck
 
 MAX_REFS = 100
+_ERASED = "the write with this idempotency key was erased, and is not made again"
 
 
 @frozen
 class OpenClawWriteResult:
-    """`created` is false when the store already held the write. `warnings` names skipped refs."""
+    """What a writer of shared facts did.
+
+    Attributes:
+        entity: The entity that was written to, such as `handoff:design`.
+        relations: The relation of each fact of the write.
+        created: False if the store already held the write, so that nothing changed.
+        fact_ids: The id of each fact, for `fact_refs`, `retract` and `erase`.
+        warnings: Names the refs that were skipped, or says that the write was erased.
+    """
 
     entity: str
     relations: tuple[str, ...]
@@ -31,18 +40,25 @@ def result(
 ) -> OpenClawWriteResult:
     """Report facts in the order of the relation table, whatever order they were written in."""
     order = {relation: place for place, relation in enumerate(relations.CLUSTER)}
-    shown = sorted(
-        (fact for fact in facts if not relations.is_bookkeeping(fact.relation)),
-        key=lambda fact: (order.get(fact.relation, 0), fact.names[0]),
-    )
+    shown = sorted(facts, key=lambda fact: (order.get(fact.relation, 0), fact.names[0]))
     names, ids = tuple(f.relation for f in shown), tuple(f.id for f in shown)
     return OpenClawWriteResult(entity, names, created, ids, tuple(warnings))
 
 
+def committed(entity: str, outcome: Committed, warnings: Sequence[str] = ()) -> OpenClawWriteResult:
+    """Report a write that may have been made, and even erased, before. Log its warnings too."""
+    for warning in warnings:
+        import logging
+
+        logging.getLogger("stigmem_openclaw.adapter").warning("%s: %s", entity, warning)
+    return result(entity, *outcome, warnings if outcome.facts else [_ERASED])
+
+
 @frozen
 class Writer:
+    """One agent, writing to one scope of a store."""
+
     store: FactStore
-    session: str
     source: str
     scope: str = "company"
 
@@ -55,27 +71,33 @@ class Writer:
         cites: Sequence[Fact] = (),
         until: str | None = None,
     ) -> Draft:
-        return marks.vouched(
-            Draft(
-                entity=entity,
-                relation=relation,
-                value=value,
-                source=self.source,
-                scope=self.scope,
-                valid_until=until,
-                derived_from=tuple({"fact_id": fact.id} for fact in cites),
-            )
+        """Return a statement of this agent's, which expires at `until`."""
+        return Draft(
+            entity=entity,
+            relation=relation,
+            value=value,
+            source=self.source,
+            scope=self.scope,
+            valid_until=until,
+            derived_from=tuple({"fact_id": fact.id} for fact in cites),
         )
 
     @contextmanager
-    def writing(self, entity: str, relation: str | None = None) -> Iterator[None]:
-        try:
-            with self.store.atomic():
-                yield
-        except OpenClawStoreError as error:
-            raise OpenClawWriteError(
-                f"could not write {entity}: {error}", entity=entity, relation=relation
-            ) from error
+    def transaction(self, entity: str, relation: str | None = None) -> Iterator[FactTransaction]:
+        """Begin a change, whose failure is an OpenClawWriteError that names the entity."""
+        with failing_as_write(entity, relation), self.store.transaction(entity) as tx:
+            yield tx
+
+
+@contextmanager
+def failing_as_write(entity: str, relation: str | None = None) -> Iterator[None]:
+    """Turn a store's failure into the error that writers raise."""
+    try:
+        yield
+    except OpenClawStoreError as error:
+        raise OpenClawWriteError(
+            f"could not write {entity}: {error}", entity=entity, relation=relation
+        ) from error
 
 
 def prose(what: str, text: object) -> Value:
@@ -93,10 +115,13 @@ def checked_refs(what: str, refs: Iterable[object] | None) -> list[str]:
 
 
 def resolve_refs(
-    refs: Sequence[str], facts: Iterable[Fact], entity: str, relation: str
+    refs: Sequence[str], precheck: Precheck, entity: str, relation: str
 ) -> tuple[list[Fact], list[str]]:
     """Return the facts that `refs` name, and a warning for each ref that names none."""
-    by_name = {name: fact for fact in facts for name in fact.names}
+    if precheck.is_repeat:
+        # A repeat stays a no-op even when the facts that it cites have since been erased.
+        return [], []
+    by_name = {name: fact for fact in precheck.cited for name in fact.names}
     found = list({by_name[ref].id: by_name[ref] for ref in refs if ref in by_name}.values())
     if refs and not found:
         raise OpenClawWriteError(
@@ -105,8 +130,4 @@ def resolve_refs(
             relation=relation,
         )
     skipped = [f"skipped the unknown fact ref {redact(r)!r}" for r in refs if r not in by_name]
-    for warning in skipped:
-        import logging
-
-        logging.getLogger("stigmem_openclaw.adapter").warning("%s: %s", entity, warning)
     return found, skipped

@@ -7,7 +7,8 @@ from typing import Any
 from langgraph.store.base import MatchCondition
 
 from ..errors import OpenClawInputError
-from ..memory.documents import Namespace, labels
+from ..memory.documents import labels
+from ..memory.model import Namespace
 from ..text import checks
 
 Test = Callable[[Any], bool]

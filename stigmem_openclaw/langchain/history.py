@@ -1,7 +1,7 @@
 """A chat history, and a chain that keeps one. LangChain has deprecated both base classes."""
 
 from collections.abc import AsyncIterator, Iterator, Sequence
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 from langchain_core.chat_history import BaseChatMessageHistory
 from langchain_core.messages import BaseMessage
@@ -9,7 +9,8 @@ from langchain_core.runnables import Runnable, RunnableConfig, RunnableGenerator
 from langchain_core.runnables.history import RunnableWithMessageHistory
 
 from ..errors import OpenClawError, OpenClawInputError
-from ..memory.api import database_of
+from ..memory import conversations
+from ..memory.api import space_of
 from ..memory.intake import Intake
 from ..memory.model import DEFAULT_SPACE, Turn
 from ..text import checks
@@ -21,10 +22,28 @@ __all__ = ["StigmemChatMessageHistory", "wrap_chain"]
 _SEARCH_LIMIT = 10
 
 
+class HistoryOptions(TypedDict, total=False):
+    """The keywords of `StigmemChatMessageHistory`."""
+
+    space: str
+    search_query: str | None
+    limit: int | None
+    redaction: bool
+
+
 class StigmemChatMessageHistory(BaseChatMessageHistory):
     """One conversation, in order: all of it, its last `limit` messages, or its best matches.
 
-    A tool call and its results are returned together, which can exceed `limit`.
+    Args:
+        adapter: The adapter in whose database the messages are kept, as turns.
+        session_id: The conversation's name.
+        space: The space of working memory that holds it.
+        search_query: Return only the messages that match this best.
+        limit: The most to return. A tool call comes with its results, which can exceed it.
+        redaction: If false, secrets in messages are stored as they are.
+
+    Raises:
+        OpenClawInputError: An argument is malformed.
     """
 
     def __init__(
@@ -41,37 +60,52 @@ class StigmemChatMessageHistory(BaseChatMessageHistory):
         self.session_id = conversation(session_id)
         self.search_query = search_query
         self.limit = None if limit is None else checks.count("limit", limit)
-        # Messages are redacted whole and before the transaction, so `add_turn` need not repeat it.
+        # Messages are redacted whole, so that need not be repeated.
         self._memory = memory_of(adapter, space).with_defaults(redaction=False)
         self._intake = Intake(redaction)
         self._failure: OpenClawError | None = None
 
     @property
     def messages(self) -> list[BaseMessage]:  # type: ignore[override]
+        """The conversation, or the part of it that `limit` and `search_query` choose."""
         return [from_turn(turn) for turn in self.turns()]
 
     def turns(self) -> list[Turn]:
-        """Return the turns behind `messages`. Their ids serve `memory.promote` and `forget`."""
+        """Read the conversation as it is stored.
+
+        Returns:
+            The turns behind `messages`. Their ids serve `memory.promote` and `memory.forget`.
+        """
         memory, session = self._memory, self.session_id
-        with database_of(memory).reading():
-            if query := checks.query(self.search_query or ""):
-                limit = self.limit or _SEARCH_LIMIT
-                chosen = memory.search_turns(query, limit=limit, session_id=session)
-                return _with_tool_partners(chosen, memory.history(session))
-            last = memory.history(session, limit=self.limit)
-            if self.limit and last and _is_result(last[0]):
-                return _with_tool_partners(last, memory.history(session))
-            return last
+        if query := checks.query(self.search_query or ""):
+            limit = self.limit or _SEARCH_LIMIT
+            chosen = memory.search_turns(query, limit=limit, session_id=session)
+            return _with_tool_partners(chosen, memory.history(session))
+        last = memory.history(session, limit=self.limit)
+        if self.limit and last and _is_result(last[0]):
+            return _with_tool_partners(last, memory.history(session))
+        return last
 
     def add_messages(self, messages: Sequence[BaseMessage]) -> None:
-        """Store all of the messages, or none."""
+        """Store all of the messages, or none.
+
+        Args:
+            messages: The messages, in order.
+
+        Raises:
+            OpenClawInputError: One is malformed or too large.
+            OpenClawStoreError: The database failed.
+        """
         if isinstance(messages, str | BaseMessage):
             raise OpenClawInputError("add_messages takes a list; use add_message for one")
         try:
             drafts = [to_turn(message, self._intake) for message in messages]
-            with database_of(self._memory).writing():
-                for speaker, text, data in drafts:
-                    self._memory.add_turn(self.session_id, speaker, text, data=data)
+            space = space_of(self._memory)
+            turns = [
+                conversations.new_turn(space, self.session_id, speaker, text, data=data)
+                for speaker, text, data in drafts
+            ]
+            conversations.append(space, turns)
         except OpenClawError as error:
             self._failure = error
             raise
@@ -88,9 +122,24 @@ def wrap_chain(
     input_messages_key: str | None = "input",
     history_messages_key: str | None = "history",
     output_messages_key: str | None = None,
-    **options: Any,
+    **options: Unpack[HistoryOptions],
 ) -> RunnableWithMessageHistory:
-    """Give a chain a history for each `session_id`. `options` are the history's keywords."""
+    """Give a chain a history for each `session_id` in its config.
+
+    Args:
+        runnable: The chain.
+        adapter: The adapter in whose database the messages are kept.
+        input_messages_key: The field of the chain's input that has the new message.
+        history_messages_key: The field of its input that gets the history.
+        output_messages_key: The field of its output that has the answer, if that is a mapping.
+        **options: The keywords of `StigmemChatMessageHistory`.
+
+    Returns:
+        The chain with its history. Unlike LangChain's own, it raises when a message is not saved.
+
+    Raises:
+        OpenClawInputError: An option is malformed.
+    """
 
     def history(session_id: SessionId) -> StigmemChatMessageHistory:
         return StigmemChatMessageHistory(adapter, session_id, **options)

@@ -18,9 +18,15 @@ def document(text: str, metadata: Mapping[str, Any]) -> Document:
 
 
 def format_documents(documents: Iterable[Document], *, token_budget: int = DEFAULT_BUDGET) -> str:
-    """Return documents from any retriever as one fenced block; empty if there are none.
+    """Lay out documents for a model to read.
 
-    Put `SYSTEM_PROMPT_DIRECTIVE` in the system prompt, so that the model knows the fence.
+    Args:
+        documents: From any retriever, best first.
+        token_budget: The most that the text may take, at four bytes a token.
+
+    Returns:
+        One fenced block, or the empty text if there are none. Put `SYSTEM_PROMPT_DIRECTIVE` in the
+        system prompt, so that the model knows the fence.
     """
     budget = checks.count("token_budget", token_budget, checks.TOKENS)
     items = [Item("Best matches first", _lines(found)) for found in documents]

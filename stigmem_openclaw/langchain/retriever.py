@@ -4,13 +4,15 @@ import asyncio
 import heapq
 import logging
 from abc import abstractmethod
+from functools import partial
 from itertools import accumulate, islice
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
-from pydantic import ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict, Field
 
+from ..facts.relations import SCOPES, Scope
 from ..memory.model import DEFAULT_SPACE
 from ..text import checks
 from ..text.ranking import rank
@@ -51,15 +53,23 @@ class AdapterRetriever(BaseRetriever):
 
 
 class StigmemRetriever(AdapterRetriever):
-    """Finds the artifacts of `space`, the facts of `scope` and the turns of `session_id`.
+    """Finds artifacts, facts and turns together, each as a document with its provenance.
 
-    Without a `session_id`, turns are searched only if `sources` names them, and then in every
-    conversation of the space. The source `shared` is what the team has promoted.
+    Attributes:
+        adapter: The adapter to search through.
+        k: How many documents to return.
+        space: The space whose artifacts and turns are searched.
+        session_id: The conversation whose turns are searched. Without one, turns are searched
+            only if `sources` names them, and then in every conversation of the space.
+        scope: The scope whose facts are searched.
+        sources: Any of `artifacts`, `turns`, `facts` and `shared`, which is what was promoted.
     """
 
     space: str = DEFAULT_SPACE
     session_id: SessionId | None = None
-    scope: str = "company"
+    scope: Annotated[Scope, BeforeValidator(partial(checks.choice, "scope", allowed=SCOPES))] = (
+        "company"
+    )
     sources: list[Source] | None = Field(default=None, min_length=1)
 
     def _search(self, query: str, k: int) -> list[Document]:

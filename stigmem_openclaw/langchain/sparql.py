@@ -1,11 +1,12 @@
 """A retriever that asks a DKG node. The user's text reaches the query only as a literal."""
 
-from typing import Literal, Self
+from typing import Self
 
 from langchain_core.documents import Document
 from pydantic import Field, field_validator
 
 from ..dkg.sparql import scoped
+from ..memory.mirror import View
 from ..text import checks
 from ..text.ranking import rank
 from ..text.terms import QUERY_TERMS, query_words
@@ -28,13 +29,17 @@ _TRIPLE = ("subject", "predicate", "object")
 class SparqlRetriever(AdapterRetriever):
     """Returns a document for each row of `template`, by default the triples that match best.
 
-    In a template, `$query` is the user's text, `$words` a regular expression for any word of it,
-    and `$limit` is `k`. The view `working-memory` holds every space and every conversation.
+    Attributes:
+        adapter: An adapter that has a DKG node.
+        k: How many documents to return.
+        template: A SPARQL query, in which `$query` is the user's text, `$words` a regular
+            expression for any word of it, and `$limit` is `k`.
+        view: The layer to read. `working-memory` holds every space and every conversation.
     """
 
     k: int = Field(default=20, ge=1, le=checks.RESULTS)
     template: str = MATCHING_TRIPLES
-    view: Literal["shared-working-memory", "working-memory", "published"] = "shared-working-memory"
+    view: View = "shared-working-memory"
 
     @field_validator("template")
     @classmethod
@@ -48,7 +53,17 @@ class SparqlRetriever(AdapterRetriever):
         return template
 
     def with_sparql(self, template: str) -> Self:
-        """Return this retriever with another template."""
+        """Change the query.
+
+        Args:
+            template: As for the attribute.
+
+        Returns:
+            A retriever like this one, with that template.
+
+        Raises:
+            ValueError: The template is malformed.
+        """
         return type(self)(**{**dict(self), "template": template})
 
     def _search(self, query: str, k: int) -> list[Document]:

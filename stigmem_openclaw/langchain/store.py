@@ -2,10 +2,9 @@
 
 import asyncio
 import json
-import sqlite3
 import sys
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any, Literal, TypeVar
 
 from attrs import evolve
@@ -25,10 +24,11 @@ from langgraph.store.base import (
 from .. import clock
 from ..errors import OpenClawInputError
 from ..memory import documents
-from ..memory.api import database_of
-from ..memory.documents import Document, Namespace
+from ..memory.api import space_of
+from ..memory.documents import Prepared
 from ..memory.intake import Intake
-from ..memory.model import DEFAULT_SPACE
+from ..memory.model import DEFAULT_SPACE, Document, Namespace, json_text
+from ..storage import Transaction
 from ..text import checks
 from .binding import Adapter, memory_of
 from .filters import namespace_test, value_test
@@ -40,8 +40,15 @@ Index = Literal[False] | list[str] | None
 class StigmemStore(BaseStore):
     """A durable store whose `query=` search matches words, so it needs no embedding model.
 
-    `index` is the default for `put`: field paths, False for none, or None for the whole value.
-    With `include_unmatched`, items that share no word with a query follow those that do.
+    Args:
+        adapter: The adapter in whose database the items are kept.
+        space: The space of working memory that holds them.
+        index: The default for `put`: field paths, False for none, or None for the whole value.
+        include_unmatched: Whether items that share no word with a query follow those that do.
+        redaction: If false, secrets in values are stored as they are.
+
+    Raises:
+        OpenClawInputError: An argument is malformed. So does any operation that is.
     """
 
     def __init__(
@@ -54,69 +61,92 @@ class StigmemStore(BaseStore):
         redaction: bool = True,
     ) -> None:
         memory = memory_of(adapter, space)
-        self._database, self._space = database_of(memory), memory.name
+        self._storage, self._space = space_of(memory).storage, memory.name
         self._paths = _paths(index)
         self._include_unmatched = include_unmatched
         self._intake = Intake(redaction)
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
-        """Run as one transaction. As in LangGraph's stores, reads see none of its writes."""
+        """Run as one transaction. As in LangGraph's stores, reads see none of its writes.
+
+        Args:
+            ops: LangGraph's get, put, search and list operations.
+
+        Returns:
+            A result for each, in order.
+
+        Raises:
+            OpenClawStoreError: The database failed, and nothing was written.
+        """
         ops = list(ops)
         writes = {(tuple(op.namespace), op.key): op for op in ops if isinstance(op, PutOp)}
         drafts = [self._draft(op) for op in writes.values() if op.value is not None]
-        doomed = [name for name, op in writes.items() if op.value is None]
-        with self._database.writing() if writes else self._database.reading() as db:
-            results = [self._read(db, op) for op in ops]
+        doomed = [_name(op) for op in writes.values() if op.value is None]
+        with self._storage.write(lock=self._space) if writes else self._storage.read() as tx:
+            results = [self._read(tx, op) for op in ops]
             for draft in drafts:
-                documents.put(db, draft)
-            erased = documents.erase(db, self._space, doomed)
+                tx.documents.put(*draft)
+            if erased := doomed and tx.documents.delete(self._space, doomed):
+                tx.sql.owe_scrub()
         if erased:
-            self._database.purge_log()
+            self._storage.dialect.scrub()
         return results
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
+        """As `batch`, on a thread."""
         return await asyncio.to_thread(self.batch, list(ops))
 
-    def _draft(self, op: PutOp) -> Document:
+    def _draft(self, op: PutOp) -> Prepared:
         if op.ttl is not None:
             raise NotImplementedError("TTL is not supported by StigmemStore: set ttl=None")
         value: Any = op.value
-        draft = documents.draft(self._intake, self._space, op.namespace, op.key, value)
+        draft = documents.new_document(self._intake, self._space, op.namespace, op.key, value)
         paths = self._paths if op.index is None else _paths(op.index)
         if paths is None:
-            return draft
+            return documents.prepared(draft)
         found = (text for path in paths for text in get_text_at_path(draft.value, path))
-        return evolve(draft, indexed="\n".join(map(_unquoted, found)))
+        return documents.prepared(evolve(draft, indexed="\n".join(map(_unquoted, found))))
 
-    def _read(self, db: sqlite3.Connection, op: Op) -> Result:
+    def _read(self, tx: Transaction, op: Op) -> Result:
         if isinstance(op, GetOp):
-            found = documents.get(db, self._space, op.namespace, op.key)
+            found = tx.documents.get(self._space, *_name(op))
             return Item(**_fields(found)) if found else None
         if isinstance(op, SearchOp):
             passes = value_test(op.filter)
-            hits = (hit for hit in self._candidates(db, op) if passes(hit.value))
+            hits = (hit for hit in self._candidates(tx, op) if passes(hit.value))
             return [SearchItem(**_fields(hit), score=hit.score) for hit in _page(hits, op)]
         if isinstance(op, ListNamespacesOp):
-            return self._namespaces(db, op)
+            return self._namespaces(tx, op)
         if not isinstance(op, PutOp):
             raise OpenClawInputError(f"{type(op).__name__} is not a store operation")
         return None
 
-    def _candidates(self, db: sqlite3.Connection, op: SearchOp) -> Iterator[Document]:
+    def _candidates(self, tx: Transaction, op: SearchOp) -> Iterator[Document]:
         query, seen = checks.query(op.query or ""), set()
-        for hit in documents.best(db, self._space, op.namespace_prefix, query):
+        prefix = documents.labels(op.namespace_prefix)
+        for hit in documents.best(tx, self._space, prefix, query) if query else ():
             seen.add((hit.namespace, hit.key))
             yield hit
         if not query or self._include_unmatched:
-            rest = documents.newest(db, self._space, op.namespace_prefix)
+            rest = documents.newest(tx, self._space, prefix)
             yield from (hit for hit in rest if (hit.namespace, hit.key) not in seen)
 
-    def _namespaces(self, db: sqlite3.Connection, op: ListNamespacesOp) -> list[Namespace]:
+    def _namespaces(self, tx: Transaction, op: ListNamespacesOp) -> list[Namespace]:
         tests = [namespace_test(condition) for condition in op.match_conditions or ()]
         depth = None if op.max_depth is None else _size("max_depth", op.max_depth)
-        stored = documents.namespaces(db, self._space)
+        stored = tx.documents.namespaces(self._space, _fixed_prefix(op))
         found = {name[:depth] for name in stored if all(test(name) for test in tests)}
         return _page(sorted(found), op)
+
+
+def _name(op: GetOp | PutOp) -> tuple[Namespace, str]:
+    return documents.labels(op.namespace), documents.checked_key(op.key)
+
+
+def _fixed_prefix(op: ListNamespacesOp) -> Namespace:
+    """Return labels that every listed namespace begins with, so that no other is looked at."""
+    paths = (c.path for c in op.match_conditions or () if c.match_type == "prefix")
+    return documents.labels([*takewhile(lambda label: label != "*", next(paths, ()))])
 
 
 def _paths(index: Index) -> list[str] | None:
@@ -129,7 +159,7 @@ def _paths(index: Index) -> list[str] | None:
 def _unquoted(text: str) -> str:
     """A path to a list or an object gives JSON, whose escapes would join the words around them."""
     try:
-        return documents.text_of(json.loads(text)) if text.startswith(("[", "{")) else text
+        return json_text(json.loads(text)) if text.startswith(("[", "{")) else text
     except (RecursionError, ValueError):
         return text
 

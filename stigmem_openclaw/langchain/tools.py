@@ -40,10 +40,22 @@ def make_tools(
     projects: Iterable[str] = (),
     allow_sharing: bool = False,
 ) -> list[BaseTool]:
-    """Return the tools in `names`, or all that are allowed. A failure is an error message.
+    """Make LangChain tools of the library's calls. A call that fails gives an error message.
 
-    Only an `owner` reaches shared facts, and by default only the default space has one. The tools
-    that promote need `allow_sharing`, because a model can set their `confirm` by itself.
+    Args:
+        adapter: The adapter that the tools work through.
+        names: Which tools to make; by default all that are allowed.
+        space: The space of working memory that they use.
+        owner: Whether they reach the shared facts. By default only the default space does.
+        user: Whose preferences they read and set.
+        projects: The projects whose constraints `boot` reads.
+        allow_sharing: Adds the tools that promote, whose `confirm` a model can set by itself.
+
+    Returns:
+        The tools, for `bind_tools` or an agent.
+
+    Raises:
+        OpenClawInputError: A name is unknown or not allowed, or an argument is malformed.
     """
     memory = memory_of(adapter, space).with_defaults(framework="langchain")
     context = Context(

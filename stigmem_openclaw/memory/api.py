@@ -1,97 +1,151 @@
-"""`adapter.memory`: check the arguments, then work in one space of the database."""
+"""`adapter.memory`: the public calls of working memory. Each checks its arguments and delegates."""
 
-import os
-import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from attrs import evolve, field, frozen
 
 from .. import clock
-from ..database import Database
 from ..errors import (
     OpenClawConfigError,
     OpenClawInputError,
     OpenClawNotFoundError,
     OpenClawSharingError,
-    OpenClawStoreError,
 )
+from ..files import AnyPath
+from ..forgotten import Forgotten
 from ..text import checks
 from ..text.summary import DEFAULT_BUDGET
-from . import artifacts, model, outbox, reports, turn_search, turns
-from .artifacts import Selection
-from .classify import first_status, title_of
+from . import artifact_search, conversations, forgetting, lineage, model, reports, turn_search
 from .intake import Intake
-from .mirror import Mirror
-from .model import Artifact, ConversationSummary, Forgotten, StatusChange, Turn
-from .records import DAILY_NOTE, Records
-from .sharing import Sharing, check_shareable
+from .mirror import Mirror, View
+from .model import (
+    Artifact,
+    ArtifactType,
+    ConversationSummary,
+    ProvenanceFields,
+    Selection,
+    Sensitivity,
+    Status,
+    Turn,
+)
+from .sharing import Sharing
+from .space import Space, checked_id, unknown_id
 
 if TYPE_CHECKING:
     from ..text.extraction import Note
 
-_TITLE_BYTES = 2_000
-
 
 @frozen
 class Memory:
-    """One space of working memory. No call reads or changes another space."""
+    """One space of private working memory, from `adapter.memory`. No call reads another's items.
 
-    _database: Database
+    Besides the errors that each call names, any can raise OpenClawInputError for a malformed or
+    oversized argument, and OpenClawStoreError if the database fails.
+    """
+
+    _space: Space
     _sharing: Sharing | None = field(repr=False)
-    _mirror: Mirror | None = field(repr=False)
-    _defaults: Mapping[str, Any]
-    _intake: Intake = Intake()  # noqa: RUF009
-    name: str = model.DEFAULT_SPACE
+
+    @property
+    def name(self) -> str:
+        """The name of this space."""
+        return self._space.name
 
     def space(self, name: str, *, shared: bool = True) -> Self:
-        """Return another space. Without `shared`, it can neither promote nor see shared memory."""
-        name = self._intake.key("space", name)
-        return evolve(self, name=name, sharing=self._sharing if shared else None)
+        """Open another space, which exists from its first write.
 
-    def with_defaults(self, *, redaction: bool = True, **provenance: Any) -> Self:
-        """Return this space with provenance for captures that give none."""
-        given = {name: value for name, value in provenance.items() if value}
-        return evolve(self, defaults={**self._defaults, **given}, intake=Intake(redaction))
+        Args:
+            name: Any name, such as a project's path or a customer's id.
+            shared: If false, the space can neither promote nor see shared memory.
+
+        Returns:
+            That space, with this one's defaults.
+        """
+        other = evolve(self._space, name=self._space.intake.key("space", name))
+        return evolve(self, space=other, sharing=self._sharing if shared else None)
+
+    def with_defaults(
+        self, *, redaction: bool = True, **provenance: Unpack[ProvenanceFields]
+    ) -> Self:
+        """Change how this space takes text in.
+
+        Args:
+            redaction: If false, secrets are stored as they are.
+            **provenance: Fields of `Provenance`, for captures that do not give them.
+
+        Returns:
+            The same space with these defaults. This object is unchanged.
+        """
+        defaults = {**self._space.defaults, **{k: v for k, v in provenance.items() if v}}
+        return evolve(self, space=evolve(self._space, defaults=defaults, intake=Intake(redaction)))
 
     def redacted(self, text: str) -> str:
-        """Return a text of any length as this space would store it."""
-        return self._intake.text("text", text, sys.maxsize, blank=True)
+        """Show what this space would store for a text.
+
+        Args:
+            text: Text of any length.
+
+        Returns:
+            The text without its secrets, or unchanged if redaction is off.
+        """
+        return self._space.intake.text("text", text, sys.maxsize, blank=True)
 
     def capture(
         self,
         /,
         content: str,
         *,
-        type: str = "research_note",
+        type: ArtifactType = "research_note",
         title: str | None = None,
-        status: str | None = None,
-        sensitivity: str | None = None,
+        status: Status | None = None,
+        sensitivity: Sensitivity | None = None,
         derived_from: Iterable[str] = (),
-        **provenance: Any,
+        **provenance: Unpack[ProvenanceFields],
     ) -> Artifact:
-        """Store a text, `internal` by default. The keywords in `provenance` are `Provenance`'s.
+        """Store a text as an artifact.
 
-        Known content returns the first artifact, with `duplicate` set.
+        Args:
+            content: Up to 500 KiB. Secrets in it are redacted.
+            type: What kind of text it is.
+            title: By default its first line.
+            status: By default it follows from the type and from whether the text has a source.
+            sensitivity: By default `internal`. That of a known text is never lowered.
+            derived_from: The ids of the artifacts that it rests on.
+            **provenance: Fields of `Provenance`.
+
+        Returns:
+            The artifact. For a known text that is the first one, with `duplicate` set.
         """
-        new = self._artifact(content, type, title, status, sensitivity, provenance)
-        parents = {_checked_id(id_) for id_ in checks.items("derived_from", derived_from)}
-        with self._records() as records:
-            if sensitivity is None and (old := artifacts.get(records.db, self.name, new.id)):
+        new = self._space.new_artifact(
+            content, provenance, type=type, title=title, status=status, sensitivity=sensitivity
+        )
+        parents = {checked_id(id_) for id_ in checks.items("derived_from", derived_from)}
+        with self._space.writing() as records:
+            if sensitivity is None and (old := records.tx.artifacts.get(self.name, new.id)):
                 new = evolve(new, sensitivity=old.sensitivity)
             return records.add(evolve(new, derived_from=tuple(sorted(parents - {new.id}))))
 
     def get(self, id: str) -> Artifact:
-        """Return an artifact of this space, or else one that was shared."""
-        id = _checked_id(id)
-        with self._database.reading() as db:
-            found = artifacts.get(db, self.name, id)
+        """Read one artifact.
+
+        Args:
+            id: Its id, or only the id's 16 digits.
+
+        Returns:
+            This space's artifact, or else one that was shared.
+
+        Raises:
+            OpenClawNotFoundError: There is neither.
+        """
+        id = checked_id(id)
+        with self._space.storage.read() as tx:
+            found = tx.artifacts.get(self.name, id)
         found = found or (self._sharing.get(id) if self._sharing else None)
         if found is None:
-            raise _unknown(id)
+            raise unknown_id(id)
         return found
 
     def search(
@@ -99,105 +153,204 @@ class Memory:
         query: str | None = None,
         *,
         limit: int = 10,
-        type: str | None = None,
-        status: str | None = None,
+        type: ArtifactType | None = None,
+        status: Status | None = None,
         conversation: str | None = None,
         derived_from: str | None = None,
         since: str | datetime | None = None,
         until: str | datetime | None = None,
         include_retired: bool = False,
     ) -> list[Artifact]:
-        """Return the best matches first, or without a query the newest."""
+        """Find artifacts of this space.
+
+        Args:
+            query: A question or keywords. A hit needs one of its words.
+            limit: The most to return.
+            type: Only this type.
+            status: Only this status.
+            conversation: Only those that this conversation captured.
+            derived_from: Only those that derive directly from the artifact with this id.
+            since: Only those captured from this time on.
+            until: Only those captured up to this time, or through this date.
+            include_retired: Whether to add deprecated and discarded ones.
+
+        Returns:
+            The best matches first, or without a query the newest.
+        """
         query, limit = checks.query(query or ""), checks.count("limit", limit)
         selection = Selection(
             type=checks.choice("type", type, model.TYPES) if type else None,
             status=checks.choice("status", status, model.STATUSES) if status else None,
-            conversation=None if conversation is None else self._conversation(conversation),
-            derived_from=_checked_id(derived_from) if derived_from else None,
+            conversation=None if conversation is None else self._space.conversation(conversation),
+            derived_from=checked_id(derived_from) if derived_from else None,
             since=clock.stamp(since) if since else None,
             until=clock.end_of(until) if until else None,
             retired=include_retired,
         )
-        with self._database.reading() as db:
+        with self._space.storage.read() as tx:
             if query:
-                return artifacts.best(db, self.name, query, selection, limit)
-            return artifacts.newest(db, self.name, selection, limit)
+                return artifact_search.best(tx, self.name, query, selection, limit)
+            return tx.artifacts.newest(self.name, selection, limit)
 
     def for_prompt(
         self, hits: Iterable[Artifact | Turn], *, token_budget: int = DEFAULT_BUDGET
     ) -> str:
-        """Return search results inside the same fence as a boot summary."""
+        """Lay out search results for a model to read.
+
+        Args:
+            hits: Artifacts or turns, best first.
+            token_budget: The most that the text may take, at four bytes a token.
+
+        Returns:
+            The hits that fit, inside the same fence as a boot summary.
+        """
         return reports.prompt_block(
             checks.items("hits", hits, checks.RESULTS),
             checks.count("token_budget", token_budget, checks.TOKENS),
         )
 
-    def set_status(self, id: str, status: str) -> Artifact:
+    def set_status(self, id: str, status: Status) -> Artifact:
+        """Change an artifact's status, and add that to its `status_history`.
+
+        Args:
+            id: An artifact of this space.
+            status: Any status, whatever it has now.
+
+        Returns:
+            The changed artifact.
+
+        Raises:
+            OpenClawNotFoundError: This space has no such artifact.
+        """
         status = checks.choice("status", status, model.STATUSES)
-        with self._records() as records:
-            artifact = self._own(records, id)
+        with self._space.writing() as records:
+            artifact = self._space.own(records, id)
             if isinstance(artifact, Turn):
                 raise OpenClawInputError(f"{id} is a turn, which has no status")
-            return records.update(artifacts.with_status(artifact, status, clock.stamp()))
+            return records.set_status(artifact, status)
 
     def ancestors(self, id: str) -> list[Artifact]:
-        """Return all in this space that the artifact derives from, nearest first."""
-        return self._walk(id, upwards=True)
+        """Follow `derived_from` upwards.
+
+        Args:
+            id: An artifact of this space.
+
+        Returns:
+            All in this space that it rests on, nearest first.
+
+        Raises:
+            OpenClawNotFoundError: This space has no such artifact.
+        """
+        return lineage.walk(self._space, id, upwards=True)
 
     def descendants(self, id: str) -> list[Artifact]:
-        """Return all in this space that derives from the artifact, nearest first."""
-        return self._walk(id, upwards=False)
+        """Follow `derived_from` downwards.
+
+        Args:
+            id: An artifact of this space.
+
+        Returns:
+            All in this space that rests on it, nearest first.
+
+        Raises:
+            OpenClawNotFoundError: This space has no such artifact.
+        """
+        return lineage.walk(self._space, id, upwards=False)
 
     def summary(self, conversation: str) -> ConversationSummary:
-        """Return every artifact of a conversation, oldest first, with counts."""
-        selection = Selection(conversation=self._conversation(conversation), retired=True)
-        with self._database.reading() as db:
-            parts = artifacts.newest(db, self.name, selection)[::-1]
+        """List what a conversation captured.
+
+        Args:
+            conversation: Its name.
+
+        Returns:
+            Every artifact of it, oldest first, with counts by type and status.
+        """
+        selection = Selection(conversation=self._space.conversation(conversation), retired=True)
+        with self._space.storage.read() as tx:
+            parts = tx.artifacts.newest(self.name, selection)[::-1]
         return reports.conversation_summary(conversation, parts)
 
     def synthesize(self, conversation: str, *, title: str | None = None) -> Artifact:
-        """Store a listing of a conversation's artifacts, as sensitive as the most sensitive."""
-        title = title or f"Synthesis: {conversation}"
-        with self._records() as records:
-            parts = [
-                part
-                for part in self.summary(conversation).artifacts
-                if part.status not in model.RETIRED
-                and not (part.quotes and part.type == "knowledge_synthesis")
-            ]
-            if not parts:
-                raise OpenClawNotFoundError(f"the conversation {conversation!r} has no artifacts")
-            text, origin = reports.synthesis(title, parts), {"conversation": conversation}
-            new = self._artifact(text, "knowledge_synthesis", title, "validated", "public", origin)
-            ids = tuple(sorted(part.id for part in parts))
-            return records.add(evolve(new, derived_from=ids, quotes=ids))
+        """Store a listing of a conversation's artifacts, as sensitive as the most sensitive.
+
+        Args:
+            conversation: Its name.
+            title: By default "Synthesis: " and that name.
+
+        Returns:
+            The listing. It is erased with any artifact that it lists.
+
+        Raises:
+            OpenClawNotFoundError: The conversation has no artifacts.
+        """
+        return lineage.synthesize(self._space, conversation, title or f"Synthesis: {conversation}")
 
     def claim_review(self, id: str) -> dict[str, Any]:
-        """Return the artifact as a schema.org ClaimReview, rated by its status."""
+        """Describe an artifact as a schema.org ClaimReview.
+
+        Args:
+            id: As for `get`.
+
+        Returns:
+            JSON-LD, with a rating that follows from the artifact's status.
+
+        Raises:
+            OpenClawNotFoundError: There is no such artifact.
+        """
         return reports.claim_review(self.get(id))
 
     def promote(self, id: str, *, confirm: bool) -> Artifact | Turn:
-        """Share this one item. It stays here too, and comes back with `shared_as` set."""
+        """Share one item: on the DKG node if there is one, and else in the fact store.
+
+        Args:
+            id: An artifact that is `validated` or `ready_to_share`. A DKG node also takes a turn.
+            confirm: Must be True. Others may read the item at once, and a node never erases it.
+
+        Returns:
+            The item, which stays here too, with `shared_as` set.
+
+        Raises:
+            OpenClawNotFoundError: This space has no such item.
+            OpenClawSharingError: The item, the space or the node does not allow it.
+            OpenClawWriteError: The fact store did not take it.
+        """
         if confirm is not True:
             raise OpenClawSharingError("sharing cannot be undone, so it needs confirm=True")
-        with self._records() as records:
-            item, sharing = self._own(records, id), self._shared()
-            if isinstance(item, Artifact) and not sharing.mirror:
-                check_shareable(item)
-                artifacts.mark_offered(records.db, item)
-        uri = sharing.share(item)
-        with self._records() as records:
-            return records.mark_shared(self._own(records, id), uri)
+        return self._shared().promote(self._space, id)
 
     def search_shared(self, query: str, *, limit: int = 10) -> list[Artifact]:
-        query = self._intake.text("query", checks.query(query), checks.CONTENT_BYTES, blank=True)
+        """Find artifacts that were promoted, in the fact store and on the DKG node.
+
+        Args:
+            query: A question or keywords.
+            limit: The most to return.
+
+        Returns:
+            The best matches first.
+
+        Raises:
+            OpenClawSharingError: This space has no access to shared memory.
+        """
+        query = self.redacted(checks.query(query))
         return self._shared().search(query, checks.count("limit", limit))
 
     def forget(self, id: str) -> Forgotten:
-        """Erase an artifact or a turn from the database, its indexes and its log."""
-        with self._records() as records:
-            forgotten = records.erase([self._own(records, id)])
-        return self._erased_everywhere(forgotten)
+        """Erase an artifact or a turn from the tables, the indexes and the log.
+
+        Notes and syntheses that quote it go too. For a shared copy, see `adapter.erase`.
+
+        Args:
+            id: An item of this space.
+
+        Returns:
+            What was erased, and where the text remains: in the answer that a note came from, a
+            shared copy or a daily note.
+
+        Raises:
+            OpenClawNotFoundError: This space has no such item.
+        """
+        return forgetting.forget(self._space, id)
 
     def add_turn(
         self,
@@ -208,138 +361,202 @@ class Memory:
         at: str | datetime | None = None,
         data: Mapping[str, Any] | None = None,
     ) -> Turn:
-        """Append a message to a conversation. A time without an offset is taken as UTC."""
-        turn = Turn(
-            id=model.TURN_PREFIX + clock.ordered_hex(),
-            session_id=self._conversation(session_id),
-            position=-1,
-            speaker=self._intake.text("speaker", speaker, checks.NAME_BYTES),
-            text=self._intake.text("text", text, checks.CONTENT_BYTES, blank=True),
-            at=clock.now() if at is None else clock.aware(at),
-            space=self.name,
-            data=None if data is None else self._intake.data("data", data),
-        )
-        with self._records() as records:
-            return records.add_turn(turn)
+        """Append a message to a conversation.
+
+        Args:
+            session_id: The conversation's name.
+            speaker: Who said it.
+            text: Up to 500 KiB. Secrets in it are redacted.
+            at: When it was said, by default now. A time without an offset is taken as UTC.
+            data: Any JSON object to keep with it.
+
+        Returns:
+            The stored turn.
+        """
+        turn = conversations.new_turn(self._space, session_id, speaker, text, at=at, data=data)
+        return conversations.append(self._space, [turn])[0]
 
     def history(self, session_id: str, *, limit: int | None = None) -> list[Turn]:
-        """Return one conversation in order; with `limit`, its last turns."""
-        last = -1 if limit is None else checks.count("limit", limit)
-        with self._database.reading() as db:
-            return turns.history(db, self.name, self._conversation(session_id), last)
+        """Read a conversation.
+
+        Args:
+            session_id: Its name.
+            limit: Only this many of its last turns.
+
+        Returns:
+            Its turns in order; none for an unknown name.
+        """
+        limit = None if limit is None else checks.count("limit", limit)
+        conversation = self._space.conversation(session_id)
+        with self._space.storage.read() as tx:
+            return tx.turns.history(self.name, conversation, limit)
 
     def search_turns(
         self, query: str, *, limit: int = 10, session_id: str | None = None
     ) -> list[Turn]:
+        """Find turns of this space.
+
+        Args:
+            query: Keywords, or a question, which also finds the turns that answer a match.
+            limit: The most to return.
+            session_id: Only this conversation.
+
+        Returns:
+            The best matches first.
+        """
         query, limit = checks.query(query), checks.count("limit", limit)
-        conversation = None if session_id is None else self._conversation(session_id)
-        with self._database.reading() as db:
-            return turn_search.best(db, self.name, query, conversation, limit)
+        conversation = None if session_id is None else self._space.conversation(session_id)
+        with self._space.storage.read() as tx:
+            return turn_search.best(tx, self.name, query, conversation, limit)
 
     def forget_history(self, session_id: str) -> Forgotten:
-        """Erase every turn of a conversation."""
-        with self._records() as records:
-            forgotten = records.erase(self.history(session_id))
-        return self._erased_everywhere(forgotten)
+        """Erase every turn of a conversation, as `forget` does. Its artifacts stay.
+
+        Args:
+            session_id: Its name.
+
+        Returns:
+            What was erased, and where the text remains.
+        """
+        return forgetting.forget_history(self._space, self._space.conversation(session_id))
+
+    def conversations(self) -> list[str]:
+        """List this space's conversations.
+
+        Returns:
+            The name of each that has a turn or an artifact, in the order in which they began.
+        """
+        with self._space.storage.read() as tx:
+            return tx.conversations.names(self.name)
+
+    def spaces(self) -> list[str]:
+        """List the spaces of the database.
+
+        Returns:
+            The name of each that holds anything, sorted.
+        """
+        with self._space.storage.read() as tx:
+            return sorted(set(tx.spaces.in_use()) - {model.TEAM_SPACE})
+
+    def rename_space(self, name: str) -> None:
+        """Move all that this space holds to another name, as after a project's folder has moved.
+
+        Args:
+            name: The new name, for `space`. This object then stands for an empty space.
+
+        Raises:
+            OpenClawNotFoundError: This space holds nothing.
+            OpenClawInputError: The other space holds something. Two spaces are never merged.
+        """
+        new = self.space(name).name
+        with self._space.storage.write(lock=self.name) as tx:
+            if not tx.spaces.is_in_use(self.name):
+                raise OpenClawNotFoundError(f"the space {self.name!r} holds nothing")
+            if new == self.name:
+                return
+            if tx.spaces.is_in_use(new):
+                raise OpenClawInputError(f"the space {new!r} is in use: rename or erase it first")
+            tx.spaces.delete(new)
+            tx.spaces.rename(self.name, new)
+            tx.outbox.follow_rename(self.name, new)
+            tx.sql.owe_scrub()
+        self._space.storage.dialect.scrub()
+        if self._space.mirror:
+            self._space.mirror.catch_up(new)
+
+    def erase_space(self) -> Forgotten:
+        """Erase this space's artifacts, turns and documents, and then its name.
+
+        Other writers are let in between steps. If it is interrupted, call it again.
+
+        Returns:
+            What was erased, and where the text remains. A document is named by its path.
+        """
+        return forgetting.erase_space(self._space)
 
     def extract(
         self,
         /,
         text: str,
         *,
-        workspace: str | os.PathLike[str] | None = None,
+        workspace: AnyPath | None = None,
         window_minutes: float = 30,
         derived_from: str | None = None,
-        **provenance: Any,
+        **provenance: Unpack[ProvenanceFields],
     ) -> "list[Note]":
-        """Store the notes in an assistant's text, and return those not seen within the window.
+        """Find the notes in an assistant's text, and store each as an artifact.
 
-        With a `workspace`, they are also appended to its `memory/daily/YYYY-MM-DD.md`.
+        Args:
+            text: English text of up to 500 KiB.
+            workspace: A folder, to whose `memory/daily/YYYY-MM-DD.md` new notes are appended.
+            window_minutes: How long a note does not count as new again.
+            derived_from: The id of the artifact that has the text. The notes are erased with it.
+            **provenance: Fields of `Provenance`.
+
+        Returns:
+            The new notes.
+
+        Raises:
+            OpenClawStoreError: The daily note could not be written whole. A retry writes it.
         """
-        from ..text.extraction import extract_facts
-        from . import daily, sightings
+        from .daily_notes import keep_notes
 
-        if not isinstance(window_minutes, int | float) or not 0 <= window_minutes <= 10**7:
-            raise OpenClawInputError("window_minutes must be from 0 to 10,000,000")
-        notes = extract_facts(self._intake.text("text", text, checks.CONTENT_BYTES, blank=True))
-        if not notes:
-            return []
-        now, parents = clock.now(), (_checked_id(derived_from),) if derived_from else ()
-        path = daily.path_for(workspace, now.astimezone()) if workspace else None
-        if path:
-            calls = checks.items("tool_calls", provenance.get("tool_calls"))
-            provenance = {**provenance, "tool_calls": [*calls, f"{DAILY_NOTE}{path}"]}
-        fresh = []
-        with self._records() as records:
-            for note in notes:
-                title = f"{note.label}: {title_of(note.text)}"
-                new = self._artifact(note.text, "implementation_log", title, None, None, provenance)
-                quoted = tuple(id_ for id_ in parents if id_ != new.id)
-                records.add(evolve(new, derived_from=quoted, quotes=quoted))
-                if sightings.sight(records.db, self.name, note, now, window_minutes):
-                    fresh.append(note)
-        if path and fresh:
-            try:
-                daily.append(path, fresh, now.astimezone())
-            except OpenClawStoreError:
-                # Otherwise a retry within the window would take the notes for written.
-                with self._database.writing() as db:
-                    sightings.unsight(db, self.name, fresh)
-                raise
-        return fresh
-
-    def restore(self, item: Artifact | Turn) -> bool:
-        """Put an exported or pulled item back in its own space; return whether it was new."""
-        with self._records() as records:
-            return records.restore(item)
+        return keep_notes(self._space, text, workspace, window_minutes, derived_from, provenance)
 
     def flush(self) -> dict[str, Any]:
-        """Drain the outbox to the DKG node now. Without a node there is nothing to send."""
-        return self._mirror.flush() if self._mirror else {}
+        """Send the DKG node all that it is owed, now.
+
+        Returns:
+            `sent`, `pending`, `set_aside`, and the `error` that stopped it. Empty without a node.
+        """
+        return self._space.mirror.flush() if self._space.mirror else {}
 
     def node_status(self) -> dict[str, Any] | None:
-        """Report the DKG node, the token and the backlog; None without a node."""
-        return self._mirror.status() if self._mirror else None
+        """Check on the DKG node. One that is offline is no error.
+
+        Returns:
+            Its version, whether it takes the token, and the backlog. None without a node.
+        """
+        return self._space.mirror.status() if self._space.mirror else None
 
     def pull(self, *, graphs: Iterable[str] = ()) -> dict[str, Any]:
-        """Bring in what the DKG node holds, or holds in `graphs`, each item into its own space."""
-        return self._dkg().pull(self.restore, self._intake, checks.items("graphs", graphs))
+        """Bring in what the DKG node holds, each item into its own space.
+
+        Args:
+            graphs: Only these context graphs.
+
+        Returns:
+            How many `artifacts` and `turns` were new, how many `known`, and `warnings`.
+
+        Raises:
+            OpenClawConfigError: No DKG node is configured.
+            OpenClawNotFoundError: The node has no such graph.
+            OpenClawSharingError: This space has no access to shared memory.
+        """
+        return self._dkg().pull(self._space.intake, checks.items("graphs", graphs))
 
     def sparql(
         self,
         query: str,
         *,
-        view: str = "working-memory",
+        view: View = "working-memory",
         values: Mapping[str, str | int] | None = None,
     ) -> list[dict[str, str]]:
         """Run your own query on the DKG node, which holds every space.
 
-        Each `$name` that `values` has is replaced by a literal: pass users' text that way.
+        Args:
+            query: A SPARQL query.
+            view: The layer of the context graph to read.
+            values: A literal for each `$name` in the query. Pass users' text this way.
+
+        Returns:
+            A mapping from variables to values for each row.
+
+        Raises:
+            OpenClawConfigError: No DKG node is configured.
+            OpenClawSharingError: This space has no access to shared memory.
         """
         return self._dkg().sparql(query, view=view, values=values or {})
-
-    @contextmanager
-    def _records(self) -> Iterator[Records]:
-        with self._database.writing() as db:
-            yield Records(db, self._mirror)
-
-    def _erased_everywhere(self, forgotten: Forgotten) -> Forgotten:
-        """Purge the log, have the DKG node discard its copies, and name those that stay."""
-        self._database.purge_log()
-        if self._mirror:
-            self._mirror.settle(self.name, forgotten.erased)
-        with self._database.reading() as db:
-            left = [copy for id_ in forgotten.erased for copy in outbox.remains(db, self.name, id_)]
-        return evolve(forgotten, remains=(*forgotten.remains, *left))
-
-    def _own(self, records: Records, id: str) -> Artifact | Turn:
-        item = records.find(self.name, _checked_id(id))
-        if item is None:
-            raise _unknown(id)
-        return item
-
-    def _conversation(self, name: str) -> str:
-        return self._intake.key("conversation", name)
 
     def _shared(self) -> Sharing:
         if self._sharing is None:
@@ -347,73 +564,19 @@ class Memory:
         return self._sharing
 
     def _dkg(self) -> Mirror:
-        self._shared()
-        if self._mirror is None:
+        mirror = self._shared().mirror
+        if mirror is None:
             raise OpenClawConfigError("no DKG node is configured: set DKG_DAEMON_URL")
-        return self._mirror
-
-    def _artifact(
-        self,
-        content: str,
-        type: str,
-        title: str | None,
-        status: str | None,
-        sensitivity: str | None,
-        origin: Mapping[str, Any],
-    ) -> Artifact:
-        content = self._intake.text("content", content, checks.CONTENT_BYTES)
-        title = self._intake.text("title", title or "", _TITLE_BYTES, blank=True).strip()
-        type = checks.choice("type", type, model.TYPES)
-        status = checks.choice("status", status or first_status(type, content), model.STATUSES)
-        given = {name: value for name, value in origin.items() if value is not None}
-        provenance, now = self._intake.provenance({**self._defaults, **given}), clock.stamp()
-        return Artifact(
-            id=model.artifact_id(content),
-            content=content,
-            title=title or title_of(content),
-            type=type,
-            status=status,
-            sensitivity=checks.choice(
-                "sensitivity", sensitivity or "internal", model.SENSITIVITIES
-            ),
-            captured_at=now,
-            modified_at=now,
-            space=self.name,
-            provenance=provenance,
-            conversations=(provenance.conversation,) if provenance.conversation else (),
-            status_history=(StatusChange(now, status),),
-        )
-
-    def _walk(self, id: str, *, upwards: bool) -> list[Artifact]:
-        with self._database.reading() as db:
-            start = artifacts.get(db, self.name, _checked_id(id))
-            if start is None:
-                raise _unknown(id)
-            found, seen = [start], {start.id}
-            for artifact in found:
-                if upwards:
-                    near = [artifacts.get(db, self.name, id_) for id_ in artifact.derived_from]
-                else:
-                    children = Selection(derived_from=artifact.id, retired=True)
-                    near = [*reversed(artifacts.newest(db, self.name, children))]
-                for other in near:
-                    if other and other.id not in seen:
-                        seen.add(other.id)
-                        found.append(other)
-        return found[1:]
+        return mirror
 
 
-def database_of(memory: Memory) -> Database:
-    """For hosts that keep documents beside a space, or that make several calls one transaction."""
-    return memory._database
+def space_of(memory: Memory) -> Space:
+    """For hosts that keep documents in a space, or that make several changes one transaction."""
+    return memory._space
 
 
-def _checked_id(id: object) -> str:
-    """Accept an id as people copy it: in any case, or only its 16 digits."""
-    name = Intake().key("id", id)
-    found = re.fullmatch(rf"(?:{model.ARTIFACT_PREFIX})?([0-9a-f]{{16}})", name, re.IGNORECASE)
-    return model.ARTIFACT_PREFIX + found[1].lower() if found else name
-
-
-def _unknown(id: str) -> OpenClawNotFoundError:
-    return OpenClawNotFoundError(f"nothing here has the id {id!r}")
+def erase_promoted(memory: Memory, id_: str, *, dry_run: bool) -> Forgotten | None:
+    """For `adapter.erase`. Return None if `id_` names no promoted artifact."""
+    id_ = checked_id(id_)
+    is_artifact = id_.startswith(model.ARTIFACT_PREFIX)
+    return memory._shared().erase(memory._space, id_, dry_run=dry_run) if is_artifact else None

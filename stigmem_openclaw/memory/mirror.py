@@ -1,16 +1,21 @@
 """What working memory needs from a node that keeps a copy of it."""
 
-import sqlite3
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Protocol
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, Protocol
 
+from ..storage import Transaction
 from .intake import Intake
 from .model import Artifact, Turn
 
+View = Literal["working-memory", "shared-working-memory", "published"]
+
 
 class Mirror(Protocol):
-    def queue(self, db: sqlite3.Connection, item: Artifact | Turn) -> None:
+    def queue(self, tx: Transaction, item: Artifact | Turn) -> None:
         """Note a new or changed item, inside the transaction that stores it. Never waits."""
+
+    def catch_up(self, space: str | None = None) -> int:
+        """Queue what the node neither has nor is owed, of one space or of all, and count it."""
 
     def settle(self, space: str, ids: Iterable[str]) -> None:
         """Send what the outbox has for these items now. What fails stays there quietly."""
@@ -32,14 +37,12 @@ class Mirror(Protocol):
     def status(self) -> dict[str, Any]:
         """Report the node, the token and the backlog as JSON. An offline node is no error."""
 
-    def pull(
-        self, restore: Callable[[Artifact | Turn], bool], intake: Intake, graphs: list[str]
-    ) -> dict[str, Any]:
-        """Hand everything on the node to `restore`, which is true for a new item; count them."""
+    def pull(self, intake: Intake, graphs: list[str]) -> dict[str, Any]:
+        """Store everything that the node holds, each item in its own space, and count them."""
 
     def sparql(
         self, query: str, *, view: str, values: Mapping[str, str | int]
     ) -> list[dict[str, str]]:
-        """Run a query on `working-memory`, `shared-working-memory` or `published`."""
+        """Run a caller's query on one `View` of the node."""
 
     def close(self) -> None: ...

@@ -1,86 +1,98 @@
-"""Changes to stored items, with the rules that reach from one item to others."""
+"""Storing and changing items, with the rules that reach from one item to others."""
 
-import sqlite3
 from collections.abc import Iterable
 
 from attrs import evolve, frozen
 
-from . import artifacts, outbox, turns
-from .artifacts import Selection
+from .. import clock
+from ..storage import Transaction
 from .mirror import Mirror
-from .model import TURN_PREFIX, Artifact, Forgotten, Turn, most_sensitive
-
-_SYNTHESIS = "knowledge_synthesis"
-DAILY_NOTE = "daily note: "
+from .model import (
+    SYNTHESIS,
+    TURN_PREFIX,
+    Artifact,
+    Selection,
+    StatusChange,
+    Turn,
+    may_leave,
+    most_sensitive,
+)
 
 
 @frozen
 class Records:
-    """Every method works inside its caller's transaction."""
+    """The artifacts and turns of every space, inside the transaction `tx`."""
 
-    db: sqlite3.Connection
-    mirror: Mirror | None
+    tx: Transaction
+    mirror: Mirror | None = None
 
     def find(self, space: str, id_: str) -> Artifact | Turn | None:
-        table = turns if id_.startswith(TURN_PREFIX) else artifacts
-        return table.get(self.db, space, id_)  # type: ignore[no-any-return]
+        table = self.tx.turns if id_.startswith(TURN_PREFIX) else self.tx.artifacts
+        return table.get(space, id_)
 
     def add(self, new: Artifact) -> Artifact:
         """Store an artifact, or add what it tells to the one that has its content."""
-        quoted = new.derived_from if new.type == _SYNTHESIS else new.quotes
-        parts = filter(None, (artifacts.get(self.db, new.space, id_) for id_ in quoted))
+        artifacts = self.tx.artifacts
+        quoted = new.derived_from if new.type == SYNTHESIS else new.quotes
+        parts = filter(None, (artifacts.get(new.space, id_) for id_ in quoted))
         level = most_sensitive(new.sensitivity, *(part.sensitivity for part in parts))
-        old = artifacts.get(self.db, new.space, new.id)
+        old = artifacts.get(new.space, new.id)
         if old is None:
             new = evolve(new, sensitivity=level) if level != new.sensitivity else new
-            artifacts.insert(self.db, new)
+            artifacts.insert(new)
             self._changed(new)
             self._spread_sensitivity(new)
             return new
-        calls = old.provenance.tool_calls
-        calls += tuple(note for note in _daily_notes(new) if note not in calls)
         merged = evolve(
             old,
-            provenance=evolve(old.provenance, tool_calls=calls),
             sensitivity=most_sensitive(old.sensitivity, level),
             duplicate=True,
             derived_from=_union(old.derived_from, set(new.derived_from) - {old.id}),
             conversations=_union(old.conversations, new.conversations),
+            daily_notes=_union(old.daily_notes, new.daily_notes),
             # A text that was stored in its own right does not go when a source of it is erased.
             quotes=_union(old.quotes, new.quotes) if old.quotes else (),
         )
         return self.update(merged) if merged != old else merged
 
     def add_turn(self, turn: Turn) -> Turn:
-        position = turns.free_position(self.db, turn.space, turn.session_id, turn.position)
-        placed = evolve(turn, position=position)
-        turns.insert(self.db, placed)
+        """Store a turn, and return it with the position that it got."""
+        placed = evolve(turn, position=self.tx.turns.insert(turn))
         self._changed(placed)
         return placed
 
     def update(self, artifact: Artifact) -> Artifact:
-        artifacts.update(self.db, artifact)
+        self.tx.artifacts.update(artifact)
         self._changed(artifact)
         self._spread_sensitivity(artifact)
         return artifact
 
-    def mark_shared(self, item: Artifact | Turn, uri: str) -> Artifact | Turn:
+    def set_status(self, artifact: Artifact, status: str) -> Artifact:
+        if status == artifact.status:
+            return artifact
+        change = StatusChange(clock.stamp(), status)
+        history = (*artifact.status_history, change)
+        return self.update(
+            evolve(artifact, status=status, modified_at=change.at, status_history=history)
+        )
+
+    def mark_shared(self, item: Artifact | Turn, uri: str | None) -> Artifact | Turn:
+        """Record the address of an item's shared copy, or that it no longer has one."""
         item = evolve(item, shared_as=uri)
         if isinstance(item, Turn):
-            turns.update(self.db, item)
+            self.tx.turns.update(item)
         else:
-            artifacts.update(self.db, item)
+            self.tx.artifacts.update(item)
         self._changed(item)
         return item
 
-    def restore(self, item: Artifact | Turn) -> bool:
-        """Merge an item from elsewhere, and return whether it is new here."""
-        old = self.find(item.space, item.id)
+    def merge(self, item: Artifact | Turn) -> bool:
+        """Take in an imported or pulled item, which the caller has checked. Say if it is new."""
         if isinstance(item, Turn):
-            if old is None:
+            if is_new := not self.tx.turns.get(item.space, item.id):
                 self.add_turn(item)
-            return old is None
-        stored = self.add(item)
+            return is_new
+        stored = self.add(evolve(item, duplicate=False))
         latest = item if item.modified_at > stored.modified_at else stored
         merged = evolve(
             stored,
@@ -91,51 +103,27 @@ class Records:
         )
         if merged != stored:
             self.update(merged)
-        return old is None
+        return not stored.duplicate
 
-    def erase(self, items: Iterable[Artifact | Turn]) -> Forgotten:
-        """Delete items and all that quotes them. The caller then purges the log."""
-        doomed, erased, remains, shared = list(items), {}, [], False
-        for item in doomed:
-            if item.id in erased:
-                continue
-            erased[item.id] = turns.WORDS if isinstance(item, Turn) else artifacts.WORDS
-            doomed += artifacts.newest(self.db, item.space, Selection(quotes=item.id, retired=True))
-            offered = isinstance(item, Artifact) and artifacts.was_offered(self.db, item)
-            if isinstance(item, Turn):
-                turns.delete(self.db, item)
-            else:
-                artifacts.delete(self.db, item)
-                remains += _daily_notes(item)
-            if item.shared_as:
-                shared = True
-                remains.append(f"shared copy: {item.shared_as}")
-            elif offered or outbox.may_be_shared(self.db, item):
-                shared = True
-                remains.append(f"shared copy of {item.id}, if an earlier share went through")
-            outbox.withdraw(self.db, item.space, item.id)
-        for index in set(erased.values()):
-            index.compact(self.db)
-        return Forgotten(tuple(erased), tuple(dict.fromkeys(remains)), shared)
+    def follow_in_outbox(self, item: Artifact | Turn) -> None:
+        """Have a DKG node's copies sent again, or discarded if the item may no longer leave."""
+        follow = self.tx.outbox.renew if may_leave(item) else self.tx.outbox.recall
+        follow(item.space, item.id)
 
     def _spread_sensitivity(self, part: Artifact) -> None:
+        """Make whatever repeats an artifact's text at least as sensitive as it."""
         if part.sensitivity == "public":
             return
         children = Selection(derived_from=part.id, retired=True)
-        for child in artifacts.newest(self.db, part.space, children):
+        for child in self.tx.artifacts.newest(part.space, children):
             level = most_sensitive(child.sensitivity, part.sensitivity)
-            if level != child.sensitivity and (child.type == _SYNTHESIS or part.id in child.quotes):
+            if level != child.sensitivity and (child.type == SYNTHESIS or part.id in child.quotes):
                 self.update(evolve(child, sensitivity=level))
 
     def _changed(self, item: Artifact | Turn) -> None:
-        outbox.touch(self.db, item)
+        self.follow_in_outbox(item)
         if self.mirror:
-            self.mirror.queue(self.db, item)
-
-
-def _daily_notes(artifact: Artifact) -> list[str]:
-    """Name the files that repeat the artifact's text, which erasing leaves as they are."""
-    return [call for call in artifact.provenance.tool_calls if call.startswith(DAILY_NOTE)]
+            self.mirror.queue(self.tx, item)
 
 
 def _union(*groups: Iterable[str]) -> tuple[str, ...]:

@@ -1,16 +1,102 @@
 """The only way out of working memory, and the way to what others have shared."""
 
+from typing import Protocol
+
 from attrs import evolve, frozen
 
 from ..errors import OpenClawSharingError
-from ..facts.writer import Writer
+from ..forgotten import Forgotten
 from ..text.ranking import rank
-from . import team
 from .mirror import Mirror
-from .model import ARTIFACT_PREFIX, SHAREABLE, Artifact, Turn
+from .model import ARTIFACT_PREFIX, SHAREABLE, Artifact, Provenance, Turn, titled_text
+from .space import Space
+
+
+class TeamStore(Protocol):
+    """The part of a fact store that holds promoted artifacts."""
+
+    def share(self, copy: Artifact) -> None:
+        """Store a copy, in place of an earlier one with its id."""
+
+    def get(self, id_: str) -> Artifact | None: ...
+
+    def search(self, query: str, limit: int) -> list[Artifact]:
+        """Return artifacts among which are the best `limit` matches."""
+
+    def erase(self, id_: str, *, dry_run: bool) -> Forgotten | None:
+        """Remove a copy, or else retract it and say so. Return None if there is none."""
+
+
+@frozen
+class Sharing:
+    """Items go to the DKG node when there is one, and else to the fact store. Both are read."""
+
+    team: TeamStore
+    mirror: Mirror | None
+
+    def promote(self, space: Space, id_: str) -> Artifact | Turn:
+        """Share an item of the space, and return it with the address of its copy."""
+        with space.writing() as records:
+            item = space.own(records, id_)
+            if isinstance(item, Artifact):
+                check_shareable(item)
+                if not self.mirror:
+                    records.tx.spaces.note_offer(space.name, item.id)
+        if self.mirror:
+            address = self.mirror.share(item)
+        elif isinstance(item, Artifact):
+            self.team.share(_for_the_team(item))
+            address = item.id
+        else:
+            raise OpenClawSharingError("a turn can be shared only on a DKG node; capture its text")
+        with space.writing() as records:
+            return records.mark_shared(space.own(records, id_), address)
+
+    def get(self, id_: str) -> Artifact | None:
+        found = self.team.get(id_) if id_.startswith(ARTIFACT_PREFIX) else None
+        return found or (self.mirror.get_shared(id_) if self.mirror else None)
+
+    def search(self, query: str, limit: int) -> list[Artifact]:
+        found = self.team.search(query, limit)
+        found += self.mirror.search_shared(query, limit) if self.mirror else []
+        unique = {artifact.id: artifact for artifact in found}.values()
+        return [evolve(hit, score=score) for score, hit in rank(query, unique, titled_text)[:limit]]
+
+    def erase(self, space: Space, id_: str, *, dry_run: bool) -> Forgotten | None:
+        """Erase a promoted artifact from the fact store. Return None if it is shared nowhere.
+
+        Private copies stay, in whichever space, and are named.
+        """
+        forgotten = self.team.erase(id_, dry_run=dry_run)
+        with space.storage.read() as tx:
+            private = tx.artifacts.in_any_space(id_)
+        on_dkg = [copy.shared_as for copy in private if copy.shared_as not in (None, id_)]
+        if not on_dkg and self.mirror and self.mirror.get_shared(id_):
+            on_dkg = [id_]
+        if forgotten is None and not on_dkg:
+            return None
+        if forgotten and not dry_run:
+            with space.writing() as records:
+                if forgotten.erased:
+                    records.tx.spaces.drop_offers(id_)
+                for copy in records.tx.artifacts.in_any_space(id_):
+                    if copy.shared_as == id_:
+                        records.mark_shared(copy, None)
+        remains = [
+            *(
+                f"shared copy: {uri}, on a DKG node, which cannot take a share back"
+                for uri in on_dkg
+            ),
+            *(
+                f"private copy: {id_} in the space {copy.space}; forget erases it"
+                for copy in private
+            ),
+        ]
+        return (forgotten or Forgotten()) + Forgotten((), tuple(remains), bool(on_dkg))
 
 
 def check_shareable(item: Artifact) -> None:
+    """Raise OpenClawSharingError unless the artifact may be promoted."""
     if item.sensitivity == "confidential":
         raise OpenClawSharingError(f"{item.id} is confidential, so it is never shared")
     if item.status not in SHAREABLE:
@@ -19,30 +105,18 @@ def check_shareable(item: Artifact) -> None:
         )
 
 
-@frozen
-class Sharing:
-    """Items go to the DKG node when there is one, and else to the fact store. Both are read."""
-
-    writer: Writer
-    mirror: Mirror | None
-
-    def share(self, item: Artifact | Turn) -> str:
-        if isinstance(item, Artifact):
-            check_shareable(item)
-        if self.mirror:
-            return self.mirror.share(item)
-        if isinstance(item, Turn):
-            raise OpenClawSharingError("a turn can be shared only on a DKG node; capture its text")
-        return team.share(self.writer, item)
-
-    def get(self, id_: str) -> Artifact | None:
-        found = team.load(self.writer, [id_]) if id_.startswith(ARTIFACT_PREFIX) else []
-        return found[0] if found else self.mirror.get_shared(id_) if self.mirror else None
-
-    def search(self, query: str, limit: int) -> list[Artifact]:
-        found = team.search(self.writer, query, limit)
-        found += self.mirror.search_shared(query, limit) if self.mirror else []
-        unique = {artifact.id: artifact for artifact in found}.values()
-        return [
-            evolve(hit, score=score) for score, hit in rank(query, unique, team.text_of)[:limit]
-        ]
+def _for_the_team(artifact: Artifact) -> Artifact:
+    """Conversations, tool calls, file names, parents and the space's name stay private."""
+    origin = artifact.provenance
+    return Artifact(
+        id=artifact.id,
+        content=artifact.content,
+        title=artifact.title,
+        type=artifact.type,
+        status=artifact.status,
+        sensitivity=artifact.sensitivity,
+        captured_at=artifact.captured_at,
+        modified_at=artifact.modified_at,
+        provenance=Provenance(agent=origin.agent, author=origin.author, project=origin.project),
+        shared_as=artifact.id,
+    )

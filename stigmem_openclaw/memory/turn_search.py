@@ -1,17 +1,17 @@
 """Ranking turns. An answer often sits beside the turn that has the question's words."""
 
-import json
-import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from ..database.postings import Match, Shelf, bm25, if_it_has_phrase, top, totals
+from ..storage import Transaction
+from ..storage.conversation_table import POSITION_BITS, POSITIONS
 from ..text import cues
 from ..text.dates import period_in
-from ..text.ranking import strength, verbatim_gain
+from ..text.ranking import strength
+from ..text.scoring import Match, Shelf, bm25, matches, phrase_gain, top, totals
 from ..text.terms import phrase_of, query_weights, query_words, word_terms
-from . import turn_marks, turns
+from . import turn_tags
 from .model import Turn
 
 # The share of a term's score that a turn lends to those around it, by their distance.
@@ -41,43 +41,46 @@ class _Candidate(NamedTuple):
         """What the turn earns by holding the query as typed, or else by its speaker's name."""
         if self.verbatim > 1:
             return self.verbatim
-        return 1 if asked.keys().isdisjoint(turn_marks.names(self.speaker)) else for_speaker
+        return 1 if asked.keys().isdisjoint(turn_tags.names(self.speaker)) else for_speaker
 
 
 def best(
-    db: sqlite3.Connection, space: str, query: str, conversation: str | None, limit: int
+    tx: Transaction, space: str, query: str, conversation: str | None, limit: int
 ) -> list[Turn]:
-    shelf = turns.WORDS.shelf(db, space)
-    first, last = turns.places(db, space, conversation) if conversation else (0, 0)
-    span = range(first, last + 1) if conversation else None
+    """Return the best turns of a space, or of one conversation in it, best first."""
+    span = tx.turns.places(space, conversation) if conversation else None
     search = _by_question if cues.is_question(query) else _by_keywords
-    scores = search(shelf, query, span, limit)
-    return [turns.at_place(db, place, scores[place]) for place in top(scores, limit)]
+    scores = search(tx, tx.turns.shelf(space), query, span, limit)
+    return [tx.turns.at(place, scores[place]) for place in top(scores, limit)]
 
 
-def _by_keywords(shelf: Shelf, query: str, span: range | None, limit: int) -> dict[int, float]:
+def _by_keywords(
+    tx: Transaction, shelf: Shelf, query: str, span: range | None, limit: int
+) -> dict[int, float]:
     """Score only turns that match, each on its own words."""
     weights = query_weights(query)
-    matches = _within(shelf.matches(weights), span)
+    matched = _within(matches(shelf, weights), span)
     needed = 2 * _SHORTLIST + limit
-    shortlist = _candidates(shelf.db, top(totals(matches, needed), needed), query)
-    scores = bm25(matches, {turn.place: turn.size for turn in shortlist})
+    shortlist = _candidates(tx, top(totals(matched, needed), needed), query)
+    scores = bm25(matched, {turn.place: turn.size for turn in shortlist})
     return {t.place: scores[t.place] * t.gain(weights, _SPEAKER_AS_KEYWORD) for t in shortlist}
 
 
-def _by_question(shelf: Shelf, query: str, span: range | None, limit: int) -> dict[int, float]:
+def _by_question(
+    tx: Transaction, shelf: Shelf, query: str, span: range | None, limit: int
+) -> dict[int, float]:
     weights = query_weights(query)
-    matches = _within(_subject(shelf, query, weights), span)
+    matched = _within(_subject(shelf, query, weights), span)
     dates = _dated(shelf, query, span)
-    own = totals(matches, None if dates else _LENDERS + limit)
+    own = totals(matched, None if dates else _LENDERS + limit)
     for place in own.keys() & dates.keys():
         own[place] *= 1 + dates[place]
     lenders = set(top(own, _LENDERS + limit))
-    matches = [match.among(lenders) for match in matches]
-    asking = _asking(shelf.db, lenders)
-    scores = _with_dates(_in_context(matches, asking), dates, limit)
+    matched = [match.among(lenders) for match in matched]
+    asking = tx.turns.with_cue(lenders, cues.ASKS)
+    scores = _with_dates(_in_context(matched, asking), dates, limit)
     # Loans also go to places beyond the ends of a conversation: up to four for each turn.
-    shortlist = _candidates(shelf.db, top(scores, _SHORTLIST + 5 * limit), query)
+    shortlist = _candidates(tx, top(scores, _SHORTLIST + 5 * limit), query)
     wanted = cues.cues_wanted(query)
     return {
         turn.place: scores[turn.place] * _fit(turn, wanted) * turn.gain(weights, _NAMED_SPEAKER)
@@ -88,31 +91,31 @@ def _by_question(shelf: Shelf, query: str, span: range | None, limit: int) -> di
 def _subject(shelf: Shelf, query: str, weights: Mapping[str, float]) -> list[Match]:
     """Match all but the names of speakers: people seldom say their own, and are greeted by it."""
     capitals = (word_terms(word)[0] for word in query_words(query[:_READ]) if word.istitle())
-    names = {term for term in capitals if term in weights and turn_marks.is_person(shelf, term)}
-    matches = shelf.matches({term: w for term, w in weights.items() if term not in names})
-    return matches or shelf.matches({t: 1 for n in names for t in (n, turn_marks.SPEAKER + n)})
+    names = {term for term in capitals if term in weights and turn_tags.is_person(shelf, term)}
+    matched = matches(shelf, {term: w for term, w in weights.items() if term not in names})
+    return matched or matches(shelf, {t: 1 for n in names for t in (n, turn_tags.SPEAKER + n)})
 
 
-def _within(matches: list[Match], span: range | None) -> list[Match]:
-    return matches if span is None else [match.among(span) for match in matches]
+def _within(matched: list[Match], span: range | None) -> list[Match]:
+    return matched if span is None else [match.among(span) for match in matched]
 
 
 def _dated(shelf: Shelf, query: str, span: range | None) -> dict[int, float]:
     period = period_in(query[:_READ])
-    dates = turn_marks.close_to(shelf, period) if period else {}
+    dates = turn_tags.close_to(shelf, period) if period else {}
     return dates if span is None else {p: fit for p, fit in dates.items() if p in span}
 
 
-def _in_context(matches: list[Match], asking: set[int]) -> dict[int, float]:
+def _in_context(matched: list[Match], asking: set[int]) -> dict[int, float]:
     """Score turns on their own words, their neighbours' and their conversation's."""
     scores: dict[int, float] = defaultdict(float)
     topics: dict[int, float] = defaultdict(float)
-    for weight, counts in matches:
+    for weight, counts in matched:
         for place, share in _shares(counts, asking).items():
             scores[place] += weight * share
-        for number, n in Counter(place >> turns.POSITION_BITS for place in counts).items():
+        for number, n in Counter(place >> POSITION_BITS for place in counts).items():
             topics[number] += _CONVERSATION * weight * n / (n + 0.5)
-    return {p: score + topics[p >> turns.POSITION_BITS] for p, score in scores.items()}
+    return {p: score + topics[p >> POSITION_BITS] for p, score in scores.items()}
 
 
 def _shares(counts: Mapping[int, float], asking: set[int]) -> dict[int, float]:
@@ -139,7 +142,7 @@ def _fit(turn: _Candidate, wanted: int) -> float:
 
     News comes early in a conversation and says when it happened. Long turns match by chance.
     """
-    fit = 1 + _NEWS / (1 + turn.place % turns.POSITIONS / 3)
+    fit = 1 + _NEWS / (1 + turn.place % POSITIONS / 3)
     if turn.cues & cues.TELLS_TIME:
         fit *= 1 + _NEWS
     for cue, gain in _WANTED_CUE.items():
@@ -148,19 +151,9 @@ def _fit(turn: _Candidate, wanted: int) -> float:
     return fit if turn.size <= _LONG_BYTES else fit * strength(1, turn.size / _LONG_BYTES)
 
 
-def _candidates(db: sqlite3.Connection, places: list[int], query: str) -> list[_Candidate]:
+def _candidates(tx: Transaction, places: list[int], query: str) -> list[_Candidate]:
     phrase = phrase_of(query)
-    rows = db.execute(
-        f"SELECT place, speaker, cues, size, {if_it_has_phrase('text')}"
-        " FROM json_each(?) CROSS JOIN turns ON place = value",
-        (phrase, json.dumps(places)),
-    )
-    return [_Candidate._make((*row, verbatim_gain(phrase, text))) for *row, text in rows]
-
-
-def _asking(db: sqlite3.Connection, places: Iterable[int]) -> set[int]:
-    rows = db.execute(
-        "SELECT place FROM json_each(?) CROSS JOIN turns ON place = value WHERE cues & ?",
-        (json.dumps(sorted(places)), cues.ASKS),
-    )
-    return {place for (place,) in rows}
+    return [
+        _Candidate(place, speaker.decode(), flags, size, phrase_gain(phrase, text))
+        for place, speaker, flags, size, text in tx.turns.glances(places, with_text=bool(phrase))
+    ]

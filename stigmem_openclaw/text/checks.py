@@ -14,6 +14,7 @@ RESULTS = 10_000
 TOKENS = 10_000_000
 
 T = TypeVar("T")
+Word = TypeVar("Word", bound=str)
 
 
 def text(what: str, value: object, limit: int, *, blank: bool = False) -> str:
@@ -53,17 +54,25 @@ def query(value: object) -> str:
     return text("query", value, CONTENT_BYTES, blank=True).strip()
 
 
-def choice(what: str, value: object, allowed: Collection[str]) -> str:
+def choice(what: str, value: object, allowed: Collection[Word]) -> Word:
     """Return the allowed word that `value` spells, whatever its case, spaces or hyphens."""
     word = name(what, value).lower().replace("-", "_").replace(" ", "_")
-    if word not in allowed:
-        raise OpenClawInputError(f"{what} {value!r} is not one of {', '.join(allowed)}")
-    return word
+    for known in allowed:
+        if known == word:
+            return known
+    raise OpenClawInputError(f"{what} {value!r} is not one of {', '.join(allowed)}")
 
 
 def count(what: str, value: object, limit: int = RESULTS) -> int:
     if isinstance(value, bool) or not isinstance(value, int) or not 1 <= value <= limit:
         raise OpenClawInputError(f"{what} must be a whole number from 1 to {limit:,}")
+    return value
+
+
+def flag(what: str, value: object) -> bool:
+    """Return `value` if it is True or False. The text "false" must not count as true."""
+    if not isinstance(value, bool):
+        raise OpenClawInputError(f"{what} must be True or False, not {type(value).__name__}")
     return value
 
 

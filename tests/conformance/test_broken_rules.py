@@ -3,10 +3,12 @@
 from datetime import timedelta
 
 import pytest
+from attrs import evolve
 
 from stigmem_openclaw.conformance import EmbeddedTarget, load, play
 from stigmem_openclaw.facts.clusters import Cluster
 from stigmem_openclaw.memory.model import STATUSES
+from stigmem_openclaw.stores.sql_facts import SqlFactTransaction
 
 CASES = load()
 
@@ -22,9 +24,14 @@ def unchanged(value, *_, **__):
 # The rule, the file whose vectors guard it, what is replaced, and its replacement.
 BREAKS = [
     ("expired facts are gone", "boot", "facts.current.expired", nothing),
-    ("retracted facts are gone", "retract", "facts.current._retracted", lambda history: set()),
-    ("a preference can return", "set_preference", "facts.marks.repeated", unchanged),
-    ("decisions append", "emit_decision", "facts.marks.distinct", unchanged),
+    ("retracted facts are gone", "retract", "storage.fact_table.FactTable._end", nothing),
+    ("a preference can return", "set_preference", "stores.sql_facts.evolve", unchanged),
+    (
+        "decisions append",
+        "emit_decision",
+        "stores.sql_facts.SqlFactTransaction._as_fact",
+        lambda *given: evolve(AS_FACT(*given), cid=evolve(given[1], nonce=None).content_id()),
+    ),
     ("half a cluster is invisible", "boot", "facts.clusters.Cluster.is_whole", True),
     ("instructions stay apart", "recall_context", "facts.model.Fact.is_instruction", False),
     (
@@ -34,7 +41,7 @@ BREAKS = [
         property(lambda cluster: with_agent_c(RECIPIENTS(cluster))),
     ),
     ("targets are allowlisted", "emit_handoff", "identity.Identity.target", lambda _, to: to),
-    ("a key holds one payload", "emit_handoff", "facts.commit._is_done", nothing),
+    ("a key holds one payload", "emit_handoff", "facts.emit.digest", lambda payload: "the same"),
     ("escalations last a day", "emit_escalation", "facts.emit.ESCALATION_LIFE", timedelta(days=2)),
     ("stored text is escaped", "fence", "text.summary.inline", unchanged),
     ("delimiters are defused", "fence", "text.fence._defuse", nothing),
@@ -45,8 +52,9 @@ BREAKS = [
     ("sensitivity never falls", "capture", "memory.records.most_sensitive", lambda *all_: all_[-1]),
     ("spaces are apart", "spaces", "memory.api.Memory.space", unchanged),
     ("only reviewed work is shared", "promote", "memory.sharing.SHAREABLE", STATUSES),
-    ("forgetting empties the log", "forget", "database.Database.purge_log", nothing),
+    ("forgetting empties the log", "forget", "storage.sqlite.SqliteDatabase.scrub", lambda *_: []),
 ]
+AS_FACT = SqlFactTransaction._as_fact
 RECIPIENTS = Cluster.recipients.fget
 
 

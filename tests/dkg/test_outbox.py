@@ -10,6 +10,7 @@ from attrs import evolve
 
 from stigmem_openclaw.dkg.vocabulary import INDEX_ASSET, WM
 from stigmem_openclaw.errors import OpenClawConfigError
+from stigmem_openclaw.memory.api import space_of
 
 from .conftest import GRAPH, assets, current_only, legacy_only
 
@@ -132,7 +133,8 @@ def test_items_follow_a_corrected_graph_name(node, machine):
 @legacy_only
 def test_an_id_is_never_pasted_into_the_nodes_syntax(node, machine, memory):
     item = machine("other", dkg=False).capture("kiln notes")
-    memory.restore(evolve(item, id="urn:a> <urn:b"))
+    with space_of(memory).writing() as records:
+        records.merge(evolve(item, id="urn:a> <urn:b"))
     assert memory.flush()["set_aside"][0]["error"] == "BAD_ID"
     assert not node.saw("kiln")
 

@@ -1,5 +1,6 @@
 """The embedded database under many processes, kills and broken files."""
 
+import io
 import random
 import sqlite3
 import stat
@@ -58,8 +59,9 @@ def test_killed_writers_lose_nothing_confirmed_and_leave_no_half_cluster(tmp_pat
     assert all(h.summary == h.continuation == h.refs[0].value.v for h in handoffs)
     with closing(sqlite3.connect(tmp_path / "memory.db")) as db:
         assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-        parts = "SELECT count(*) FROM facts WHERE relation = 'intent:continuation'"
-        assert db.execute(parts).fetchone() == (len(handoffs),)
+    exported = io.BytesIO()
+    connect().export_to(exported)
+    assert exported.getvalue().count(b'"intent:continuation"') == len(handoffs)
 
 
 def test_threads_share_one_adapter(connect):
@@ -76,7 +78,13 @@ def test_only_the_owner_can_read_the_files(tmp_path):
     with OpenClawStigmemAdapter.local(tmp_path / "data" / "m.db") as adapter:
         adapter.set_preference("user:u", "theme", "dark")
         modes = {p.name: stat.S_IMODE(p.stat().st_mode) for p in tmp_path.rglob("*")}
-    assert modes == {"data": 0o700, "m.db": 0o600, "m.db-wal": 0o600, "m.db-shm": 0o600}
+    assert modes == {
+        "data": 0o700,
+        "m.db": 0o600,
+        "m.db-wal": 0o600,
+        "m.db-shm": 0o600,
+        "m.db-lock": 0o600,
+    }
 
 
 def newer(path):
@@ -115,11 +123,12 @@ def test_a_file_that_cannot_be_used_is_named_and_left_alone(tmp_path, connect, d
 def test_a_full_disk_fails_the_write_and_keeps_the_rest(connect):
     adapter = connect()
     adapter.set_preference("user:u", "theme", "dark")
-    with adapter._database.reading() as db:
-        db.execute("PRAGMA max_page_count=1")
+    with adapter._storage.read() as tx:
+        tx.sql.run("PRAGMA max_page_count=1")
     with pytest.raises(OpenClawWriteError, match="disk is full"):
         adapter.emit_handoff("agent:a", "agent:a", "long " * 50_000, [])
     assert [fact.value.v for fact in adapter.boot("user:u").facts] == ["dark"]
+    adapter.close()
     assert connect().emit_handoff("agent:a", "agent:a", "long " * 50_000, []).created
 
 

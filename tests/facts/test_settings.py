@@ -16,7 +16,7 @@ from stigmem_openclaw import (
     OpenClawInputError,
     OpenClawStigmemAdapter,
 )
-from stigmem_openclaw.database import default_path, path_of
+from stigmem_openclaw.storage.sqlite import default_path, path_of
 
 
 @pytest.mark.parametrize(

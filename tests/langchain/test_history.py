@@ -16,9 +16,10 @@ from langchain_core.messages import (
 from langchain_core.prompts import ChatPromptTemplate
 from langchain_core.runnables import RunnableLambda
 
-from stigmem_openclaw import Memory, OpenClawInputError, OpenClawStoreError
+from stigmem_openclaw import OpenClawInputError, OpenClawStoreError
 from stigmem_openclaw.langchain.history import StigmemChatMessageHistory as History
 from stigmem_openclaw.langchain.history import wrap_chain
+from stigmem_openclaw.memory.records import Records
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::langchain_core._api.deprecation.LangChainDeprecationWarning"
@@ -118,14 +119,14 @@ def test_one_bad_message_stores_none(adapter, bad):
 
 
 def test_a_failure_half_way_stores_none(adapter, monkeypatch):
-    add_turn = Memory.add_turn
+    add_turn = Records.add_turn
 
-    def failing(memory, session_id, speaker, text, **options):
-        if text == "second":
+    def failing(records, turn):
+        if turn.text == "second":
             raise OpenClawStoreError("the disk is full")
-        return add_turn(memory, session_id, speaker, text, **options)
+        return add_turn(records, turn)
 
-    monkeypatch.setattr(Memory, "add_turn", failing)
+    monkeypatch.setattr(Records, "add_turn", failing)
     with pytest.raises(OpenClawStoreError):
         History(adapter, "s").add_messages([HumanMessage("first"), AIMessage("second")])
     assert History(adapter, "s").messages == []
@@ -181,7 +182,7 @@ async def test_a_wrapped_chain_raises_when_it_cannot_save(adapter, monkeypatch):
         raise OpenClawStoreError("the disk is full")
 
     chain = wrap_chain(PROMPT | FakeListChatModel(responses=["ok"]), adapter)
-    monkeypatch.setattr(Memory, "add_turn", failing)
+    monkeypatch.setattr(Records, "add_turn", failing)
     with pytest.raises(OpenClawStoreError):
         chain.invoke({"input": "1"}, session("a"))
     with pytest.raises(OpenClawStoreError):

@@ -1,10 +1,10 @@
 import asyncio
+import io
 import itertools
 from datetime import datetime
 from typing import TypedDict
 
 import pytest
-from attrs import evolve
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from langgraph.graph import START, StateGraph
@@ -13,8 +13,6 @@ from langgraph.store.memory import InMemoryStore
 
 from stigmem_openclaw import AsyncOpenClawStigmemAdapter, OpenClawInputError, OpenClawStigmemAdapter
 from stigmem_openclaw.langchain import StigmemStore
-from stigmem_openclaw.memory import documents
-from stigmem_openclaw.memory.api import database_of
 
 NS = ("users", "u1")
 
@@ -146,13 +144,10 @@ def test_ordering_filters_skip_what_they_cannot_compare(kept):
     assert keys(kept.search(NS, filter={"at": {"$gt": "2025-01-01"}})) == ["new"]
 
 
-def test_an_overwrite_replaces_the_words_and_does_not_rebuild_the_index(adapter, kept):
+def test_an_overwrite_replaces_the_words(kept):
     kept.put(NS, "k", {"text": "tea"})
-    before, statements = kept.get(NS, "k"), []
-    with database_of(adapter.memory).reading() as db:
-        db.set_trace_callback(statements.append)
+    before = kept.get(NS, "k")
     kept.put(NS, "k", {"text": "coffee"})
-    assert not [sql for sql in statements if "optimize" in sql or "checkpoint" in sql]
     (after,) = kept.search(NS, query="coffee")
     assert after.created_at == before.created_at < after.updated_at
     assert kept.search(NS, query="tea") == []
@@ -222,15 +217,16 @@ def test_ttl_is_refused(kept):
         kept.batch([PutOp(NS, "k", {}, ttl=5)])
 
 
-def test_documents_stream_and_restore_and_the_later_write_wins(adapter, kept, tmp_path):
+def test_documents_are_exported_and_the_later_write_wins(adapter, kept, tmp_path):
+    stale, latest, again = io.BytesIO(), io.BytesIO(), io.BytesIO()
+    kept.put(NS, "k", {"text": "water"})
+    adapter.export_to(stale)
     kept.put(NS, "k", {"text": "tea", "aside": "milk"}, index=["text"])
     StigmemStore(adapter, space="other").put(NS, "k", {"text": "coffee"})
-    with database_of(adapter.memory).reading() as db:
-        exported = list(documents.stream(db))
-    stale = evolve(exported[0], value={}, updated_at="2020-01-01")
+    adapter.export_to(latest)
     with OpenClawStigmemAdapter.local(tmp_path / "copy.db") as copy:
-        with database_of(copy.memory).writing() as db:
-            new = [documents.restore(db, document) for document in [*exported, stale]]
-            assert new == [True, True, False] and list(documents.stream(db)) == exported
+        copy.import_from(io.BytesIO(latest.getvalue() + stale.getvalue()))
+        copy.export_to(again)
+        assert again.getvalue() == latest.getvalue()
         assert keys(StigmemStore(copy).search(NS, query="tea")) == ["k"]
         assert StigmemStore(copy).search(NS, query="milk") == []

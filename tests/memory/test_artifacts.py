@@ -213,7 +213,7 @@ def test_notes_that_missed_the_daily_file_reach_it_on_a_retry(memory, tmp_path):
     (tmp_path / "memory").touch()
     with pytest.raises(OpenClawStoreError, match="daily note"):
         memory.extract(REPORT, workspace=tmp_path, tool_calls=["exec"])
-    assert [note.provenance.tool_calls[0] for note in memory.search()] == ["exec", "exec"]
+    assert [note.provenance.tool_calls for note in memory.search()] == [("exec",)] * 2
     (tmp_path / "memory").unlink()
     assert len(memory.extract(REPORT, workspace=tmp_path)) == 2
     assert "Postgres" in next(tmp_path.glob("memory/daily/*.md")).read_text()

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import search as benchmark
-from stigmem_openclaw.database.postings import Match, top, totals
 from stigmem_openclaw.text import cues, terms
 from stigmem_openclaw.text.dates import Period, period_in
 from stigmem_openclaw.text.ranking import rank
+from stigmem_openclaw.text.scoring import Match, top, totals
 
 FILLER = ["Lunch is at noon.", "The printer is out of paper.", "Nice weather for a walk."]
 
@@ -243,7 +243,7 @@ def test_filters_and_limits_reach_past_the_shortlist(memory):
     assert len(memory.search_turns("Who saw a zebra?", session_id="chat 0")) == 1
 
 
-@pytest.mark.parametrize("others", [0, 40])
+@pytest.mark.parametrize("others", [0, 40, 300])
 def test_forgetting_leaves_no_term_in_the_file(memory, tmp_path, monkeypatch, others):
     text = "Qwxzzyvk hid 鱻麤 in jjkkqq/vvwwxx.py"
     doomed = [memory.capture(text), memory.add_turn("chat", "Zzqqpp", text)]
@@ -257,10 +257,14 @@ def test_forgetting_leaves_no_term_in_the_file(memory, tmp_path, monkeypatch, ot
     stored = b"".join(path.read_bytes() for path in tmp_path.glob("memory.db*"))
     for trace in ("xzzyvk", "kkqq", "wwxx", "麤", "qqpp"):
         assert trace.encode() not in stored
+    monkeypatch.undo()
     with closing(sqlite3.connect(tmp_path / "memory.db")) as db:
-        for table in ("artifact_words", "turn_words"):
-            db.execute(f"INSERT INTO {table} ({table}) VALUES ('integrity-check')")
-            assert db.execute(f"SELECT {table} FROM spaces").fetchone() == (others,)
+        assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+    assert (
+        len(memory.search("note", limit=500))
+        == len(memory.search_turns("note", limit=500))
+        == others
+    )
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from attrs import evolve, frozen
 
 from ...memory.model import DEFAULT_SPACE as OWNER
 from ...retries import attempts
-from .ledger import Ledger
+from ...storage.sqlite.ledger import Ledger
 from .runs import Run
 
 _SEVERAL = "several"

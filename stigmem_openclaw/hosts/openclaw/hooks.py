@@ -11,16 +11,16 @@ from typing import TYPE_CHECKING, Any
 from attrs import evolve
 
 from ...adapter import OpenClawStigmemAdapter
-from ...database import default_path
 from ...errors import OpenClawConfigError
 from ...memory.model import DEFAULT_SPACE as OWNER
+from ...storage.sqlite import default_path
+from ...storage.sqlite.ledger import Ledger
 from ...text.fence import SYSTEM_PROMPT_DIRECTIVE
 from .. import tools
 from ..capture import capture_answer
 from ..tools.results import strip_results
 from . import PLUGIN_ID
 from .audience import Audiences, is_outsider
-from .ledger import Ledger
 from .runs import Run
 from .settings import Settings
 

@@ -11,7 +11,7 @@ ARTIFACT_ID = text("An id such as urn:dkg:wm:0123456789abcdef")
 _TYPE, _STATUS = one_of(model.TYPES), one_of(model.STATUSES)
 _SESSION = text("Default: this conversation")
 _MOST_RESULTS = 100
-_TYPE_BY_SOURCE = {"chat": "chat", "file": "markdown"}
+_TYPE_BY_SOURCE: dict[str, model.ArtifactType] = {"chat": "chat", "file": "markdown"}
 _CAPTURED = {
     "content": text("The full text, understandable without this conversation"),
     "artifactType": _TYPE,

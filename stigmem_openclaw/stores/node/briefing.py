@@ -6,11 +6,14 @@ from datetime import timedelta
 from attrs import evolve
 
 from ... import clock
-from ...facts import index, marks, relations
+from ...facts import relations
 from ...facts.clusters import Cluster, clusters, part_relations, pending
 from ...facts.current import HEAD_CONFIDENCE, current
 from ...facts.model import Fact, normal_entity
 from ...facts.store import Query, Reading
+from ...formats.own_relations import DONE, SENT
+from . import confidence_marks as marks
+from . import inbox_edges
 from .client import PAGE_ROWS, Client, Filter, Page
 from .intents import with_intent_refs
 from .lookup import DECISIONS, lookup
@@ -22,13 +25,14 @@ _CONSTRAINTS = Filter(relation=relations.CONSTRAINT, scope="company")
 _WINDOW = 3 * marks.WRITE_SECONDS
 
 
-def briefing(client: Client, session: str, queries: Sequence[Query], recipient: str) -> Reading:
-    return _Briefing(client, session, recipient).read([Filter.of(query) for query in queries])
+def briefing(client: Client, queries: Sequence[Query], recipient: str) -> Reading:
+    """Return the facts for a boot, each with the later ones on its triple that could end it."""
+    return _Briefing(client, recipient).read([Filter.of(query) for query in queries])
 
 
 class _Briefing:
-    def __init__(self, client: Client, session: str, recipient: str) -> None:
-        self._client, self._session, self._me = client, session, recipient
+    def __init__(self, client: Client, recipient: str) -> None:
+        self._client, self._me = client, recipient
         self._now = clock.stamp()
         self._seen = Reading()
         self._known: list[Page] = []
@@ -50,7 +54,7 @@ class _Briefing:
 
         inbox = pending(current(self._seen.facts, self._now), self._me)
         ids = [ref for cluster in inbox for ref in cluster.ref_ids]
-        refs = lookup(self._client, self._session, ids, history=True, known=self._known)
+        refs = lookup(self._client, ids, history=True, known=self._known)
         mine = {cluster.head.entity for cluster in inbox}
         entities = {chosen.entity for chosen in asked}
         facts = [
@@ -60,14 +64,14 @@ class _Briefing:
         return Reading(facts + refs.facts, self._seen.warnings + refs.warnings)
 
     def _pages(self, filters: Sequence[Filter]) -> list[Page]:
-        return self._take(self._client.pages(self._session, filters))
+        return self._take(self._client.pages(filters))
 
     def _take(self, pages: list[Page]) -> list[Page]:
         facts = [fact for page in pages for fact in page.facts]
         # An intent is read once: the envelope costs a request.
         fresh = {fact.id for fact in facts}.difference(fact.id for fact in self._seen.facts)
         reading = Reading([fact for fact in facts if fact.id in fresh])
-        reading = with_intent_refs(self._client, self._session, reading)
+        reading = with_intent_refs(self._client, reading)
         self._seen.facts += reading.facts
         self._seen.warnings += reading.warnings + [w for page in pages for w in page.unreadable]
         self._known += pages
@@ -80,16 +84,16 @@ class _Briefing:
             cut += self._pages([evolve(_ESCALATIONS, include_expired=False)])
         if handoffs.complete and all(page.complete for page in cut):
             return
-        client, session, entity = self._client, self._session, index.entity_of(self._me)
+        client, entity = self._client, inbox_edges.entity_of(self._me)
 
         def edges(kind: str) -> set[str]:
-            targets = client.neighbours(session, entity, kind, index.SCOPE)
-            return {index.cluster_of(kind, target) for target in targets}
+            targets = client.neighbours(entity, kind, inbox_edges.SCOPE)
+            return {inbox_edges.cluster_of(kind, target) for target in targets}
 
-        sent, done = client.each(edges, (relations.SENT, relations.DONE))
+        sent, done = client.each(edges, (SENT, DONE))
         if not handoffs.complete:
             # Leaving out acknowledgements doubles the reach, but tells only where to look.
-            cut.append(client.page(session, evolve(_HANDOFFS, min_confidence=HEAD_CONFIDENCE)))
+            cut.append(client.page(evolve(_HANDOFFS, min_confidence=HEAD_CONFIDENCE)))
             sent |= {
                 fact.entity
                 for fact in cut[-1].facts
@@ -131,7 +135,7 @@ class _Briefing:
         if len(scopes) > 1 or sum(_rows(h) for h in heads if h.timestamp > start) > PAGE_ROWS:
             return {}
         since = Filter(scope=scopes.pop(), after=start)
-        page = self._client.page(self._session, since, PAGE_ROWS - 1)
+        page = self._client.page(since, PAGE_ROWS - 1)
         if page.unreadable:
             return {}  # It may be anyone's; the narrower ways report it only if it could be ours.
         self._take([page])

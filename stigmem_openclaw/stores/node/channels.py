@@ -19,7 +19,7 @@ def card_facts(card: str) -> Iterator[tuple[str, str]]:
     return ((line[1], line[2]) for line in _CARD_LINE.finditer(card))
 
 
-def with_channels(client: Client, session: str, reading: Reading) -> Reading:
+def with_channels(client: Client, reading: Reading) -> Reading:
     """A text whose channel stays unknown is treated as an instruction, and reported."""
     unsure = {
         fact.id: fact
@@ -38,7 +38,7 @@ def with_channels(client: Client, session: str, reading: Reading) -> Reading:
 
     def from_card(place: tuple[str, str]) -> None:
         path = f"/v1/cards/{quote(place[0], safe='')}"
-        reply = client.call(session, "GET", path, params={"scope": place[1]})
+        reply = client.call("GET", path, params={"scope": place[1]})
         card = "" if reply.status == 404 else str(reply.object().get("summary"))
         for relation, stored in card_facts(card):
             for fact in unsure.values():
@@ -46,9 +46,7 @@ def with_channels(client: Client, session: str, reading: Reading) -> Reading:
                     settle(fact, stored)
 
     def from_scope(scope: str) -> None:
-        reply = client.call(
-            session, "GET", f"/v1/scopes/{scope}/synthesize", params={"limit": 1000}
-        )
+        reply = client.call("GET", f"/v1/scopes/{scope}/synthesize", params={"limit": 1000})
         for row in [] if reply.status == 404 else client.listed(reply, "facts"):
             match row:
                 case {"id": str(id_), "value": {"v": str(stored)}} if id_ in unsure:
@@ -70,4 +68,4 @@ def with_channels(client: Client, session: str, reading: Reading) -> Reading:
         if fact.id not in settled
     ]
     facts = [settled.get(fact.id, fact) for fact in reading.facts]
-    return Reading(facts, reading.warnings + lost, reading.more)
+    return Reading(facts, reading.warnings + lost)

@@ -1,11 +1,11 @@
 """The node's routes, one call each, and a pool to run several calls at once."""
 
-import os
+import copy
 import re
+import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
-from functools import partial
 from typing import Any, Self, TypeVar
 from urllib.parse import urlsplit
 
@@ -15,9 +15,11 @@ from ...endpoint import Endpoint
 from ...errors import OpenClawStoreError
 from ...facts.model import Draft, Fact
 from ...facts.store import Query
+from ...forks import PerProcess
 from ...transport import Reply, Transport
 from . import wire
-from .sessions import Sessions
+from .citations import Citations
+from .node_clock import NodeClock
 
 PAGE_ROWS = 500
 _MAX_PAGES = 500
@@ -67,16 +69,27 @@ class Page:
 
 
 class Client:
-    def __init__(self, endpoint: Endpoint, spellings: Sequence[str]) -> None:
+    """One session on a node. `spellings` are the ways in which writers may name this agent."""
+
+    def __init__(self, endpoint: Endpoint, spellings: Sequence[str], session_id: str) -> None:
+        self.url = endpoint.url
+        self.clock = NodeClock()
+        self._session_id = session_id
         self._transport = Transport(endpoint)
-        self._start_pool()
+        self._pool = PerProcess(lambda: ThreadPoolExecutor(_WORKERS, "stigmem-node"))
         self._spellings = spellings
         self._host = urlsplit(endpoint.url).netloc
-        self._sessions = Sessions()
-        self._cursor_is_broken = False
+        self._citations = PerProcess(Citations)
+        self._cursor_is_broken = threading.Event()
+
+    def in_session(self, session_id: str) -> Self:
+        """Return a client for another session, on the same connections."""
+        other = copy.copy(self)
+        other._session_id = session_id
+        return other
 
     def close(self) -> None:
-        self._pool.shutdown()
+        self._pool.get().shutdown()
         self._transport.close()
 
     def each(self, work: Callable[[A], B], items: Iterable[A]) -> list[B]:
@@ -84,22 +97,19 @@ class Client:
         listed = list(items)
         if len(listed) < 2:
             return [work(item) for item in listed]
-        if self._pid != os.getpid():
-            # A fork leaves the pool's threads behind, and the pool would wait for them for ever.
-            self._start_pool()
         futures = []
         # Pools take no work once the main thread has ended, which is when agents hand off.
         with suppress(RuntimeError):
             for item in listed:
-                futures.append(self._pool.submit(work, item))
+                futures.append(self._pool.get().submit(work, item))
         try:
             return [*(future.result() for future in futures), *map(work, listed[len(futures) :])]
         finally:
             wait([future for future in futures if not future.cancel()])
 
-    def call(self, session: str, method: str, path: str, **options: Any) -> Reply:
+    def call(self, method: str, path: str, **options: Any) -> Reply:
         return self._transport.request(
-            method, path, headers={"Stigmem-Session": session}, **options
+            method, path, headers={"Stigmem-Session": self._session_id}, **options
         )
 
     def listed(self, reply: Reply, key: str) -> list[Any]:
@@ -108,7 +118,7 @@ class Client:
             raise OpenClawStoreError(f"{reply.request} got a reply without the list {key!r}")
         return rows
 
-    def decode(self, session: str, rows: Sequence[Any], page: Page) -> list[Fact]:
+    def decode(self, rows: Sequence[Any], page: Page) -> list[Fact]:
         """Turn rows that the session has read into facts; note the unreadable ones on `page`."""
         facts = []
         for row in rows:
@@ -117,48 +127,51 @@ class Client:
             else:
                 name = str(row.get("id"))[:80] if isinstance(row, dict) else "without an id"
                 page.unreadable.append(f"skipped the unreadable fact {name}")
-        self._sessions.record(session, (f for f in facts if not f.id.startswith("card:")))
+        real = (fact for fact in facts if not fact.id.startswith("card:"))
+        self._citations.get().record(self._session_id, real)
         return facts
 
-    def pages(self, session: str, filters: Iterable[Filter]) -> list[Page]:
-        return self.each(lambda chosen: self.page(session, chosen), filters)
+    def pages(self, filters: Iterable[Filter]) -> list[Page]:
+        return self.each(lambda chosen: self.page(chosen), filters)
 
-    def page(self, session: str, chosen: Filter, rows: int = PAGE_ROWS) -> Page:
+    def page(self, chosen: Filter, rows: int = PAGE_ROWS) -> Page:
         """Read all matches; with fewer `rows` than a full page, only the newest."""
         params = {name: value for name, value in asdict(chosen).items() if value is not None}
         params |= {"include_contradicted": True, "limit": rows}
         page = Page(chosen)
         for _ in range(_MAX_PAGES):
-            reply = self.call(session, "GET", "/v1/facts", params=params)
-            facts = self.decode(session, self.listed(reply, "facts"), page)
+            reply = self.call("GET", "/v1/facts", params=params)
+            facts = self.decode(self.listed(reply, "facts"), page)
             if not {fact.id for fact in page.facts}.isdisjoint(fact.id for fact in facts):
-                self._cursor_is_broken = True
+                self._cursor_is_broken.set()
                 break
             page.facts += facts
             params["cursor"] = reply.body.get("cursor")
             if not params["cursor"]:
                 return page
-            if rows < PAGE_ROWS or self._cursor_is_broken or _hides_fault(facts, params["cursor"]):
+            if (
+                rows < PAGE_ROWS
+                or self._cursor_is_broken.is_set()
+                or _hides_fault(facts, params["cursor"])
+            ):
                 break
         page.complete = False
         return page
 
-    def fact(self, session: str, name: str) -> Page:
+    def fact(self, name: str) -> Page:
         """Read one fact by id or content id. The page is empty if there is none."""
         page = Page(Filter())
         if _FACT_ID.fullmatch(name):
-            reply = self.call(session, "GET", f"/v1/facts/{name}")
+            reply = self.call("GET", f"/v1/facts/{name}")
             if reply.status != 404 or reply.problem:
-                page.facts = self.decode(session, [reply.object()], page)
+                page.facts = self.decode([reply.object()], page)
         return page
 
-    def neighbours(self, session: str, entity: str, prefix: str, scope: str) -> list[str]:
+    def neighbours(self, entity: str, prefix: str, scope: str) -> list[str]:
         params = {"entity": entity, "scope": scope, "relation_filter": prefix + "*"}
         found: list[str] = []
         for _ in range(_MAX_PAGES):
-            reply = self.call(
-                session, "GET", "/v1/graph/neighbors", params={**params, "page_size": 200}
-            )
+            reply = self.call("GET", "/v1/graph/neighbors", params={**params, "page_size": 200})
             rows = self.listed(reply, "neighbors")
             found += [str(row.get("entity")) for row in rows if isinstance(row, dict)]
             params["cursor"] = reply.body.get("next_cursor")
@@ -166,30 +179,27 @@ class Client:
                 return found
         raise OpenClawStoreError(f"the index {entity} has over {len(found):,} entries")
 
-    def post_all(self, session: str, drafts: Sequence[Draft]) -> list[Fact]:
+    def post_all(self, drafts: Sequence[Draft]) -> list[Fact]:
         """On PostgreSQL the node fails writes that overlap, so stop overlapping once it has."""
-        post = partial(self._post_citing, session)
+        post = self._post_citing
         return [*map(post, drafts)] if self._transport.is_strained else self.each(post, drafts)
 
-    def _post_citing(self, session: str, draft: Draft) -> Fact:
-        reply = self._post(session, draft)
+    def _post_citing(self, draft: Draft) -> Fact:
+        reply = self._post(draft)
         if reply.code == "feedback_loop_provenance_required":
             # Another process read under this session. Read here too, to have something to cite.
-            self._sessions.forget(session, draft.scope)
-            if not self.page(session, Filter(entity=draft.entity, scope=draft.scope), 5).facts:
-                self.page(session, Filter(scope=draft.scope), 50)
-            reply = self._post(session, draft)
+            self._citations.get().forget(self._session_id, draft.scope)
+            if not self.page(Filter(entity=draft.entity, scope=draft.scope), 5).facts:
+                self.page(Filter(scope=draft.scope), 50)
+            reply = self._post(draft)
         if fact := wire.decode(reply.object(), (), self._host):
+            self.clock.note(fact)
             return fact
         raise OpenClawStoreError(f"{reply.request} got a reply that is not a fact")
 
-    def _start_pool(self) -> None:
-        self._pool = ThreadPoolExecutor(_WORKERS, thread_name_prefix="stigmem-node")
-        self._pid = os.getpid()
-
-    def _post(self, session: str, draft: Draft) -> Reply:
-        body = wire.encode(draft, self._sessions.citations(session, draft))
-        return self.call(session, "POST", "/v1/facts", body=body)
+    def _post(self, draft: Draft) -> Reply:
+        body = wire.encode(draft, self._citations.get().needed(self._session_id, draft))
+        return self.call("POST", "/v1/facts", body=body)
 
 
 def _hides_fault(facts: Sequence[Fact], cursor: object) -> bool:

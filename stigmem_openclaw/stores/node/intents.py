@@ -16,7 +16,7 @@ from .client import Client
 _MOST = 100
 
 
-def with_intent_refs(client: Client, session: str, reading: Reading) -> Reading:
+def with_intent_refs(client: Client, reading: Reading) -> Reading:
     """Fill in blanked refs from the envelope, which the node returns unsanitized."""
     blank = [f for f in reading.facts if f.value.type == "ref" and f.value.v is None and not f.cid]
     if not blank:
@@ -28,7 +28,7 @@ def with_intent_refs(client: Client, session: str, reading: Reading) -> Reading:
             by_entity[fact.entity][fact.id] = fact
 
     def envelope(entity: str) -> dict[str, list[Any]]:
-        reply = client.call(session, "GET", f"/v1/intents/{quote(entity, safe='')}")
+        reply = client.call("GET", f"/v1/intents/{quote(entity, safe='')}")
         return {} if reply.status == 404 else _refs(reply.object())
 
     filled: dict[str, Fact] = {}

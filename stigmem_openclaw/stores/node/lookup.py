@@ -1,4 +1,4 @@
-"""Reading facts by id. The node has no batch read, so look where they probably are."""
+"""Reading facts by entity or by id. The node has no batch read, so look where they probably are."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -6,9 +6,10 @@ from functools import partial
 from ...errors import OpenClawStoreError
 from ...facts import relations
 from ...facts.model import Fact
-from ...facts.store import Reading
+from ...facts.store import Query, Reading
 from .client import Client, Filter, Page
 from .intents import with_intent_refs
+from .triples import read_triples
 
 DECISIONS = Filter(relation=relations.DECISION)
 _FEW = 2
@@ -16,9 +17,21 @@ _ONE_ROUND = 8
 _SAMPLES = 3
 
 
+def read(
+    client: Client, queries: Sequence[Query] = (), ids: Sequence[str] = (), *, history: bool = True
+) -> Reading:
+    """Answer `queries`, and add those of the facts `ids` that exist, whether or not they hold.
+
+    With `history`, each of those comes with the later facts on its triple that could end it.
+    """
+    triples = [(q.entity, q.relation, q.scope) for q in queries if q.relation and q.scope]
+    if len(triples) == len(queries) and not ids:
+        return read_triples(client, dict.fromkeys(triples, frozenset()))
+    return lookup(client, ids, [Filter.of(query) for query in queries], history=history)
+
+
 def lookup(
     client: Client,
-    session: str,
     ids: Sequence[str],
     filters: Sequence[Filter] = (),
     *,
@@ -26,7 +39,7 @@ def lookup(
     known: Sequence[Page] = (),
 ) -> Reading:
     """Answer `filters` and find `ids`, starting from the pages already `known`."""
-    finder = _Finder(client, session, ids, history)
+    finder = _Finder(client, ids, history)
     finder.take(known)
     if len(finder.missing) > _FEW and all(page.filter != DECISIONS for page in known):
         first = [finder.reader(DECISIONS)]
@@ -50,19 +63,19 @@ def lookup(
         [fact for page in asked for fact in page.facts] + found.facts,
         [warning for page in asked for warning in page.warnings] + found.warnings,
     )
-    return with_intent_refs(client, session, reading)
+    return with_intent_refs(client, reading)
 
 
 class _Finder:
-    def __init__(self, client: Client, session: str, ids: Iterable[str], history: bool) -> None:
-        self._client, self._session, self._history = client, session, history
+    def __init__(self, client: Client, ids: Iterable[str], history: bool) -> None:
+        self._client, self._history = client, history
         self.missing = sorted(set(ids))
         self._found: list[Fact] = []
         self._listed: list[Fact] = []
         self._warnings: list[str] = []
 
     def reader(self, chosen: Filter) -> Callable[[], Page]:
-        return partial(self._client.page, self._session, chosen)
+        return partial(self._client.page, chosen)
 
     def getters(self, names: Sequence[str]) -> list[Callable[[], Page]]:
         self.missing = sorted(set(self.missing).difference(names))
@@ -88,7 +101,7 @@ class _Finder:
         listed = {fact.id for fact in self._listed}
         unsure = [fact for fact in self._found if fact.contradicted and fact.id not in listed]
         filters = {f.triple: Filter(entity=f.entity, relation=f.relation) for f in unsure}
-        for page in self._client.pages(self._session, filters.values()):
+        for page in self._client.pages(filters.values()):
             self._listed += page.facts
             self._warnings += page.warnings
         triples = {fact.triple for fact in self._found}
@@ -97,7 +110,7 @@ class _Finder:
 
     def _get(self, name: str) -> Page:
         try:
-            page = self._client.fact(self._session, name)
+            page = self._client.fact(name)
         except OpenClawStoreError as error:
             # One sender's reference to a fact that we may not read must not fail every boot.
             if not self._history or error.status not in (403, 409):

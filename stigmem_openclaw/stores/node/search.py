@@ -2,32 +2,69 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Sequence
 
+from ... import clock
 from ...facts import relations
+from ...facts.clusters import needed_relations
+from ...facts.current import current
 from ...facts.model import Fact
-from ...facts.store import Reading
+from ...facts.recall import answers
+from ...facts.store import Query, Reading
 from ...text.ranking import rank
 from ...text.terms import QUERY_TERMS, is_unspaced, query_words, word_terms
-from .channels import card_facts
+from .briefing import briefing
+from .channels import card_facts, with_channels
 from .client import PAGE_ROWS, Client, Filter, Page
+from .lookup import read
 from .triples import Triple, read_triples
 
 _SUBSTRINGS = 5
 _SUBSTRING_REQUESTS = 3
+_WIDER = 10
+_CROWDED = "most matches no longer hold or are not for this agent; weaker ones may be missing"
 
 
-def search(
-    client: Client, session: str, query: str, scope: str, limit: int, relation: str | None
-) -> Reading:
+def recallable(client: Client, query: str, scope: str, agent: str, limit: int) -> Reading:
+    """Return current facts among which are the agent's best answers, as `FactStore.search` does."""
+    # The node ranks ended facts and other agents' work too, and they can fill a shortlist.
+    for width in (limit, _WIDER * max(limit, _WIDER)):
+        found, has_more = candidates(client, query, scope, width)
+        work = _clusters_of(client, current(found.facts, clock.stamp()), agent)
+        held = current(found.facts + work.facts, clock.stamp())
+        if not has_more or len(answers(query, held, scope, agent)) >= limit:
+            return Reading(held, found.warnings + work.warnings)
+    return Reading(held, [*found.warnings, *work.warnings, _CROWDED])
+
+
+def _clusters_of(client: Client, found: Sequence[Fact], agent: str) -> Reading:
+    """Read enough to tell which of the texts belong to the agent's own pending work."""
+    prose = [fact for fact in found if fact.relation in relations.PROSE]
+    sent = {
+        Query(fact.entity, relation, fact.scope)
+        for fact in prose
+        if fact.source == agent
+        for relation in (fact.relation, *needed_relations(relations.PROSE[fact.relation]))
+    }
+    outbox = read(client, list(sent))
+    received = any(fact.source != agent for fact in prose)
+    inbox = with_channels(client, briefing(client, [], agent)) if received else Reading()
+    return Reading(inbox.facts + outbox.facts, outbox.warnings + inbox.warnings)
+
+
+def candidates(
+    client: Client, query: str, scope: str, limit: int, relation: str | None = None
+) -> tuple[Reading, bool]:
+    """Return likely answers, with what could have ended them, and whether there are more."""
     notes = Page(Filter())
 
     def ask(text: str) -> list[Fact]:
         body = {"query": text, "scope": scope, "limit": PAGE_ROWS, "token_budget": 200_000}
-        reply = client.call(session, "POST", "/v1/recall", body=body | {"include_neighbors": False})
+        reply = client.call("POST", "/v1/recall", body=body | {"include_neighbors": False})
         if reply.object().get("truncated"):
             notes.unreadable.append("the node cut its answer short; some matches may be missing")
         rows = [r.get("fact") if isinstance(r, dict) else r for r in client.listed(reply, "facts")]
-        return client.decode(session, rows, notes)
+        return client.decode(rows, notes)
 
     # A hit may be a card, which merges an entity's facts, retracted ones too; and no hit comes with
     # what could have ended it. So hits only say where to read.
@@ -49,8 +86,8 @@ def search(
     triples: dict[Triple, set[str]] = defaultdict(set)
     for entity, name, value in best[: 2 * limit]:
         triples[entity, name, scope].add(value)
-    reading = read_triples(client, session, triples)
-    return Reading(reading.facts, reading.warnings + notes.unreadable, len(best) > 2 * limit)
+    reading = with_channels(client, read_triples(client, triples))
+    return Reading(reading.facts, reading.warnings + notes.unreadable), len(best) > 2 * limit
 
 
 def _rewrites(query: str) -> list[str]:

@@ -11,13 +11,13 @@ Triple = tuple[str, str, str]
 _SHARED_BY = 3
 
 
-def read_triples(client: Client, session: str, triples: Mapping[Triple, Set[str]]) -> Reading:
+def read_triples(client: Client, triples: Mapping[Triple, Set[str]]) -> Reading:
     """Read by relation where many triples share one, else by entity.
 
     A triple that is given values is needed only from the oldest of them on.
     """
     counts = Counter(Filter(relation=relation, scope=scope) for _, relation, scope in triples)
-    pages = client.pages(session, [chosen for chosen, n in counts.items() if n >= _SHARED_BY])
+    pages = client.pages([chosen for chosen, n in counts.items() if n >= _SHARED_BY])
     whole = {(page.filter.relation, page.filter.scope) for page in pages if page.complete}
     seen = {(fact.triple, str(fact.value)) for page in pages for fact in page.facts}
     rest = [
@@ -30,7 +30,7 @@ def read_triples(client: Client, session: str, triples: Mapping[Triple, Set[str]
         Filter(entity=entity, relation=relation if sizes[entity] == 1 else None, scope=scope): None
         for entity, relation, scope in rest
     }
-    singles = client.pages(session, filters)
+    singles = client.pages(filters)
     return Reading(
         [fact for page in pages + singles for fact in page.facts if fact.triple in triples],
         [w for page in pages for w in page.unreadable] + [w for p in singles for w in p.warnings],

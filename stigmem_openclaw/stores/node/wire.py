@@ -7,9 +7,10 @@ from attrs import evolve
 from cattrs import Converter
 
 from ... import clock
-from ...facts import marks, relations
+from ...facts import relations
 from ...facts.model import Draft, Fact, Value
 from ...plain import strict_text
+from . import confidence_marks as marks
 
 # The channel of a text that the sanitizer changed: it reports all of those as content.
 UNKNOWN = "unknown"
@@ -23,6 +24,7 @@ _converter.register_structure_hook(str, strict_text)
 
 def encode(draft: Draft, citations: Iterable[str]) -> dict[str, Any]:
     body: dict[str, Any] = _converter.unstructure(draft, Draft)
+    del body["nonce"]
     body["derived_from"] = [*body["derived_from"], *({"fact_id": id_} for id_ in citations)]
     body["write_mode"] = "summarize_with_provenance" if body["derived_from"] else "assert"
     return body
@@ -37,6 +39,8 @@ def decode(row: Any, spellings: Sequence[str], host: str) -> Fact | None:
                 "timestamp": clock.stamp(row["timestamp"]),
                 "valid_until": clock.stamp(row["valid_until"]) if row.get("valid_until") else None,
                 "derived_from": row.get("derived_from") or (),
+                "nonce": None,
+                "order": None,
             },
             Fact,
         )

@@ -7,9 +7,14 @@ from ._sentences import sentences
 
 
 def extract_facts(text: str) -> list[Note]:
-    """Return the facts that `text` reports, in order and without repeats.
+    """Find what an assistant reports having decided, changed or corrected.
 
-    Questions, hypotheticals, advice, quotations, code blocks and fenced memory yield nothing.
+    Args:
+        text: English text. Questions, hypotheticals, advice, quotations, code blocks and fenced
+            memory in it yield nothing.
+
+    Returns:
+        At most one note for each sentence, in order and without repeats.
     """
     notes: list[Note] = []
     for sentence in sentences(strip_fenced(text)):

@@ -25,7 +25,14 @@ _REACH = 512
 
 
 def redact(text: str) -> str:
-    """Return `text` with each secret replaced by `[REDACTED]`."""
+    """Take keys, tokens and passwords out of a text.
+
+    Args:
+        text: Text of any length.
+
+    Returns:
+        The text with each secret replaced by `[REDACTED]`.
+    """
     spans = _find_secrets(text)
     for _ in range(_MAX_PASSES):
         if not spans:

@@ -1,0 +1,43 @@
+"""Which facts go when one fact, or one entity, is erased."""
+
+from ..errors import OpenClawNotFoundError
+from ..forgotten import Forgotten
+from . import relations
+from .current import retraction
+from .model import Fact, normal_entity, referenced_id
+from .store import FactTransaction, Query
+from .writer import Writer
+
+
+def erase(writer: Writer, target: str, *, dry_run: bool) -> Forgotten:
+    """Erase the entity that `target` names, or else the fact that has it as its id."""
+    with writer.transaction(target) as tx:
+        # An entity can end in a UUID, which would otherwise be taken for a fact's id.
+        whole = tx.history(Query(normal_entity(target)))
+        doomed, remains = (whole.facts, whole.warnings) if whole.facts else _with_copies(tx, target)
+        forgotten = tx.erase(doomed, writer.source, dry_run=dry_run)
+    forgotten += Forgotten(remains=tuple(remains), shared_copy_remains=bool(remains))
+    return forgotten if dry_run else forgotten + writer.store.scrub()
+
+
+def _with_copies(tx: FactTransaction, fact_id: str) -> tuple[list[Fact], list[str]]:
+    """Return the fact and all that must go with it, and a line for each copy that does not.
+
+    A part of a handoff or escalation takes the whole of it. A preference or constraint takes every
+    other time that it was stated. Decisions in the same words are separate events, so they stay.
+    """
+    found = tx.precheck([referenced_id(fact_id)]).cited
+    if not found:
+        raise OpenClawNotFoundError(f"there is no fact, entity or shared artifact {fact_id!r}")
+    fact = found[0]
+    if fact.relation in relations.CLUSTER:
+        history = tx.history(Query(fact.entity))
+        return [f for f in history.facts if f.relation in relations.CLUSTER], history.warnings
+    history = tx.history(Query(*fact.triple))
+    same = [f for f in history.facts if f.id != fact.id and str(f.value) == str(fact.value)]
+    separate = [f for f in same if f.confidence > 0 and f.relation == relations.DECISION]
+    stated = [fact, *(f for f in same if f not in separate)]
+    endings = {retraction(f, f.source).value for f in stated}
+    retractions = [f for f in history.facts if not f.confidence and f.value in endings]
+    copies = [f"the decision {f.id}, which has the same words" for f in separate]
+    return stated + retractions, copies + history.warnings

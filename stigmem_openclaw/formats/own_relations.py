@@ -1,0 +1,17 @@
+"""The relations that this library writes to a node for its own use. Format 1 stored them too."""
+
+from ..facts.relations import OWN
+
+# On a key's entity: the digest of the payload that the key is reserved for.
+RESERVATION = OWN + "claim"
+# On a decision's key: the content id of the decision, once it is written.
+RECEIPT = OWN + "receipt"
+# On a recipient's index entity, and followed by a digest: a cluster that was sent, or is done.
+SENT = OWN + "sent:"
+DONE = OWN + "done:"
+# A promoted artifact's labels, the numbered parts of its text, and its words.
+ARTIFACT = OWN + "artifact"
+ARTIFACT_PART = OWN + "artifact-part:"
+ARTIFACT_WORDS = OWN + "artifact-words"
+# Written only to learn the node's time.
+CLOCK = OWN + "clock"

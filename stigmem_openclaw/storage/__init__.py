@@ -1,0 +1,5 @@
+"""SQL storage: a class for each table, written once over a dialect. Only here is there SQL."""
+
+from .transactions import Storage, Transaction
+
+__all__ = ["Storage", "Transaction"]

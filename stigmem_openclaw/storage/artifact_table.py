@@ -1,0 +1,200 @@
+"""Artifacts, the links by which they are filtered, and their entries in the term index."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+from attrs import fields
+
+from ..memory.model import RETIRED, TEAM_SPACE, Artifact, Provenance, Selection, StatusChange
+from ..text.scoring import PHRASE_BYTES, Shelf, term_counts
+from .conversation_table import ConversationTable
+from .dialect import Row, Sql, name_digest
+from .json_bytes import pack, unpack
+from .space_table import SpaceTable
+from .transactions import Placed
+
+_LINKS = ("derived_from", "quotes", "conversations")
+_LABELS = ("type", "status", "sensitivity", "captured_at", "modified_at")
+_ORIGIN = [field.name for field in fields(Provenance)]
+_SELECT = (
+    f"SELECT seq, space, id, {', '.join(_LABELS)}, TEXT_OF(details), TEXT_OF(content)"
+    " FROM artifacts"
+)
+_INSERT = (
+    f"INSERT INTO artifacts (space, id, {', '.join(_LABELS)}, details, size, content)"
+    " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+)
+_UPDATE = f"UPDATE artifacts SET {' = ?, '.join(_LABELS)} = ?, details = ? WHERE seq = ?"
+_LINKED = "seq IN (SELECT artifact FROM artifact_links WHERE space = ? AND kind = ? AND target = ?)"
+
+
+class ArtifactTable:
+    def __init__(self, sql: Sql, spaces: SpaceTable, conversations: ConversationTable) -> None:
+        self._sql, self._spaces, self._conversations = sql, spaces, conversations
+
+    def get(self, space: str, id_: str) -> Artifact | None:
+        where = "WHERE id = ? AND space = ?"
+        row = self._sql.run(f"{_SELECT} {where}", id_, self._spaces.number(space)).fetchone()
+        return self._artifact(row) if row else None
+
+    def in_any_space(self, id_: str) -> list[Artifact]:
+        """Return each space's private copy of a text."""
+        found = map(self._artifact, self._sql.run(f"{_SELECT} WHERE id = ?", id_).fetchall())
+        return [artifact for artifact in found if artifact.space != TEAM_SPACE]
+
+    def newest(self, space: str, selection: Selection, limit: int | None = None) -> list[Artifact]:
+        where, values = self._filter(space, selection)
+        if _LINKED not in where:
+            # A link names its space, and leads to fewer rows than the space's own index would.
+            where, values = f"{where} AND space = ?", [*values, self._spaces.number(space)]
+        order = "ORDER BY captured_at DESC, seq DESC" + (f" LIMIT {limit:d}" if limit else "")
+        rows = self._sql.run(f"{_SELECT} WHERE {where} {order}", *values).fetchall()
+        return [self._artifact(row) for row in rows]
+
+    def shelf(self, space: str) -> Shelf:
+        return self._sql.terms.whole(self._shelf_of(space))
+
+    def sift(
+        self, space: str, rows: Sequence[int], selection: Selection, *, with_text: bool
+    ) -> list[tuple[int, int, bytes | None]]:
+        """Return those of a search's rows that pass, in order, with size and short text."""
+        where, values = self._filter(space, selection)
+        text = (
+            f"CASE WHEN size <= {PHRASE_BYTES} THEN TEXT_OF(content) END" if with_text else "NULL"
+        )
+        select = f"SELECT seq, size, {text} FROM artifacts WHERE seq = ANY(?) AND {where}"
+        passed = {row[0]: row for row in self._sql.run(select, self._sql.numbers(rows), *values)}
+        return [passed[row] for row in rows if row in passed]
+
+    def at(self, row: int, score: float) -> Artifact:
+        """Return the artifact in a row that a search found."""
+        return self._artifact(self._sql.run(f"{_SELECT} WHERE seq = ?", row).fetchall()[0], score)
+
+    def count(self) -> int:
+        return int(self._sql.run("SELECT count(*) FROM artifacts").fetchall()[0][0])
+
+    def after(self, place: int) -> Iterator[Placed[Artifact]]:
+        """Yield the artifacts of every space that were stored after `place`, in that order."""
+        return self._placed("seq > ? ORDER BY seq", place)
+
+    def of_space(self, space: str) -> Iterator[Placed[Artifact]]:
+        return self._placed("space = ? ORDER BY captured_at", self._spaces.number(space))
+
+    def insert(self, artifact: Artifact) -> None:
+        space, content = self._spaces.ensure(artifact.space), artifact.content.encode()
+        labels, keep = (getattr(artifact, name) for name in _LABELS), self._sql.texts.keep
+        texts = keep(_details(artifact)), len(content), keep(content)
+        seq = self._sql.insert(_INSERT, space, artifact.id, *labels, *texts)
+        assert seq is not None
+        self._sql.terms.add(self._shelf_of(artifact.space), seq, term_counts(_searchable(artifact)))
+        self._link(seq, artifact)
+
+    def update(self, artifact: Artifact) -> None:
+        """Store what can change: the labels and the details. Links are only ever added."""
+        seq, old, _ = self._handles(artifact)
+        self._sql.texts.wipe(old)
+        labels = (getattr(artifact, name) for name in _LABELS)
+        self._sql.run(_UPDATE, *labels, self._sql.texts.keep(_details(artifact)), seq)
+        self._link(seq, artifact)
+
+    def delete(self, space: str, doomed: Collection[Artifact]) -> None:
+        """Remove artifacts of one space, as they are stored now."""
+        rows = []
+        for artifact in doomed:
+            seq, *texts = self._handles(artifact)
+            self._sql.texts.wipe(*texts)
+            self._sql.run("DELETE FROM artifacts WHERE seq = ?", seq)
+            for link in self._links(seq, artifact):
+                self._sql.run(
+                    "DELETE FROM artifact_links"
+                    " WHERE space = ? AND kind = ? AND target = ? AND artifact = ?",
+                    *link,
+                )
+            rows.append(seq)
+        self._sql.terms.remove(self._shelf_of(space), rows)
+        for name in {name for artifact in doomed for name in artifact.conversations}:
+            self._conversations.drop_if_empty(space, name)
+
+    def _filter(self, space: str, selection: Selection) -> tuple[str, list[object]]:
+        tests = {
+            "type = ?": selection.type,
+            "status = ?": selection.status,
+            "captured_at >= ?": selection.since,
+            "captured_at <= ?": selection.until,
+        }
+        clauses = [test for test, value in tests.items() if value is not None]
+        values: list[object] = [value for value in tests.values() if value is not None]
+        targets = selection.derived_from, selection.quotes, selection.conversation
+        for kind, target in zip(_LINKS, targets, strict=True):
+            if target is not None:
+                clauses.append(_LINKED)
+                values += self._spaces.number(space), kind, name_digest(target)
+        if not (selection.status or selection.retired):
+            clauses.append(f"status NOT IN {RETIRED}")
+        return " AND ".join(clauses) or "TRUE", values
+
+    def _handles(self, artifact: Artifact) -> Row:
+        select = "SELECT seq, details, content FROM artifacts WHERE id = ? AND space = ?"
+        return self._sql.run(select, artifact.id, self._spaces.number(artifact.space)).fetchall()[0]
+
+    def _links(self, seq: int, artifact: Artifact) -> Iterator[Row]:
+        space = self._spaces.number(artifact.space)
+        for kind in _LINKS:
+            for target in getattr(artifact, kind):
+                yield space, kind, name_digest(target), seq
+
+    def _link(self, seq: int, artifact: Artifact) -> None:
+        for link in self._links(seq, artifact):
+            self._sql.run(
+                "INSERT INTO artifact_links (space, kind, target, artifact) VALUES (?, ?, ?, ?)"
+                " ON CONFLICT DO NOTHING",
+                *link,
+            )
+        for name in artifact.conversations:
+            self._conversations.ensure(artifact.space, name)
+
+    def _shelf_of(self, space: str) -> str:
+        return f"artifacts:{self._spaces.number(space)}"
+
+    def _placed(self, where: str, value: int) -> Iterator[Placed[Artifact]]:
+        for row in self._sql.run(f"{_SELECT} WHERE {where}", value):
+            yield Placed(row[0], len(row[-1]) + len(row[-2]), self._artifact(row))
+
+    def _artifact(self, row: Row, score: float | None = None) -> Artifact:
+        _, space, id_, type_, status, sensitivity, captured_at, modified_at, details, content = row
+        title, shared_as, origin, changes, parents, quotes, conversations, notes = unpack(details)
+        given: dict[str, Any] = {
+            k: tuple(v) if isinstance(v, list) else v for k, v in origin.items()
+        }
+        return Artifact(
+            id=id_,
+            content=content.decode(),
+            title=title,
+            type=type_,
+            status=status,
+            sensitivity=sensitivity,
+            captured_at=captured_at,
+            modified_at=modified_at,
+            space=self._spaces.name(space),
+            provenance=Provenance(**given),
+            derived_from=tuple(parents),
+            quotes=tuple(quotes),
+            conversations=tuple(conversations),
+            status_history=tuple(map(StatusChange._make, changes)),
+            daily_notes=tuple(notes),
+            shared_as=shared_as,
+            score=score,
+        )
+
+
+def _details(artifact: Artifact) -> bytes:
+    origin = {name: value for name in _ORIGIN if (value := getattr(artifact.provenance, name))}
+    links = (sorted(set(getattr(artifact, kind))) for kind in _LINKS)
+    labels = artifact.title, artifact.shared_as, origin, artifact.status_history
+    return pack((*labels, *links, artifact.daily_notes))
+
+
+def _searchable(artifact: Artifact) -> str:
+    repeats = artifact.title.rstrip("…") in artifact.content[:200]
+    title = "" if repeats else artifact.title
+    return " ".join((title, artifact.content, *artifact.provenance.files))

@@ -1,0 +1,57 @@
+"""The conversations of each space. One is kept for as long as a turn or an artifact is in it."""
+
+from .dialect import Sql, name_digest
+from .space_table import SpaceTable
+
+# A turn's place is its conversation's number, followed by this many bits for its position.
+POSITION_BITS = 28
+POSITIONS = 1 << POSITION_BITS
+
+
+class ConversationTable:
+    def __init__(self, sql: Sql, spaces: SpaceTable) -> None:
+        self._sql, self._spaces = sql, spaces
+        self._located: dict[int, tuple[str, str]] = {}
+
+    def number(self, space: str, name: str) -> int | None:
+        row = self._sql.run(
+            "SELECT number FROM conversations WHERE space = ? AND digest = ?",
+            *(self._spaces.number(space), name_digest(name)),
+        ).fetchone()
+        return row[0] if row else None
+
+    def ensure(self, space: str, name: str) -> int:
+        """Return the conversation's number, and give it one if it has none."""
+        number = self.number(space, name) or self._sql.insert(
+            "INSERT INTO conversations (space, digest, name) VALUES (?, ?, ?)",
+            *(self._spaces.ensure(space), name_digest(name), self._sql.texts.keep(name.encode())),
+        )
+        assert number is not None
+        return number
+
+    def locate(self, number: int) -> tuple[str, str]:
+        """Return a conversation's space and name."""
+        if number not in self._located:
+            select = "SELECT space, TEXT_OF(name) FROM conversations WHERE number = ?"
+            ((space, name),) = self._sql.run(select, number).fetchall()
+            self._located[number] = self._spaces.name(space), name.decode()
+        return self._located[number]
+
+    def names(self, space: str) -> list[str]:
+        """Return the names of a space's conversations, in the order in which they began."""
+        select = "SELECT TEXT_OF(name) FROM conversations WHERE space = ? ORDER BY number"
+        return [name.decode() for (name,) in self._sql.run(select, self._spaces.number(space))]
+
+    def drop_if_empty(self, space: str, name: str) -> None:
+        empty = self._sql.run(
+            "SELECT number, name FROM conversations WHERE space = ? AND digest = ?"
+            " AND NOT EXISTS (SELECT 1 FROM artifact_links AS link WHERE kind = 'conversations'"
+            "   AND link.space = conversations.space AND target = digest)"
+            " AND NOT EXISTS (SELECT 1 FROM turns"
+            f"  WHERE place >= number * {POSITIONS} AND place < (number + 1) * {POSITIONS})",
+            *(self._spaces.number(space), name_digest(name)),
+        )
+        for number, handle in empty.fetchall():
+            self._sql.texts.wipe(handle)
+            self._sql.run("DELETE FROM conversations WHERE number = ?", number)
+            self._located.pop(number, None)

@@ -1,0 +1,106 @@
+"""All that one kind of database supplies. The tables' code is written once, on top of this.
+
+Statements are plain SQL with `?` for each value, and two forms that a dialect rewrites:
+
+    TEXT_OF(column)     the bytes behind a handle from `Texts.keep`
+    column = ANY(?)     whether the column is among the numbers from `Sql.numbers`
+"""
+
+import hashlib
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from typing import Any, Protocol
+
+from ..text.scoring import Shelf
+
+# What a column holds in place of a user's text. Only the dialect knows what it is.
+Handle = Any
+Row = tuple[Any, ...]
+
+
+class Rows(Protocol):
+    """The result of a statement."""
+
+    @property
+    def rowcount(self) -> int: ...
+
+    def __iter__(self) -> Iterator[Row]: ...
+
+    def fetchone(self) -> Row | None: ...
+
+    def fetchall(self) -> list[Row]: ...
+
+
+class Texts(Protocol):
+    """Where every byte of users' text is kept, names included, so that it can be erased."""
+
+    def keep(self, data: bytes) -> Handle:
+        """Store bytes, and return what a column holds for them."""
+
+    def wipe(self, *handles: Handle | None) -> None:
+        """Destroy bytes whose row is going, or no longer needs them."""
+
+
+class TermIndex(Protocol):
+    """Finds rows by their search terms. Each named shelf of it is searched and ranked alone."""
+
+    def add(self, shelf: str, row: int, counts: Mapping[str, int], *, brief: bool = False) -> None:
+        """Index a row under terms, each with how often it occurs.
+
+        A `brief` row is cheap to remove again, and is found only through `among`.
+        """
+
+    def remove(self, shelf: str, rows: Collection[int]) -> None:
+        """Forget rows, and leave none of their terms behind. Unknown rows are passed over."""
+
+    def whole(self, shelf: str) -> Shelf:
+        """Open a shelf for searching."""
+
+    def among(self, shelf: str, rows: Collection[int]) -> Shelf:
+        """Open only these rows of a shelf, at a cost that does not depend on the others."""
+
+
+class Sql(Protocol):
+    """A connection that is inside a transaction."""
+
+    @property
+    def texts(self) -> Texts: ...
+
+    @property
+    def terms(self) -> TermIndex: ...
+
+    def run(self, statement: str, *values: object) -> Rows:
+        """Run one statement."""
+
+    def insert(self, statement: str, *values: object) -> int | None:
+        """Run an INSERT, and return the new row's number; None if a conflict left it out."""
+
+    def numbers(self, numbers: Iterable[int]) -> object:
+        """Return the value for the `?` in `= ANY(?)`."""
+
+    def owe_scrub(self) -> None:
+        """Note that this transaction erases text, which the database's log may still hold."""
+
+
+class Dialect(Protocol):
+    """One database. Every method raises OpenClawStoreError when it fails."""
+
+    def transaction(self, lock: str | None) -> AbstractContextManager[Sql]:
+        """Begin a read, or with a `lock` a write, which excludes other writes that name it."""
+
+    def scrub(self) -> list[str]:
+        """Clear erased text out of the log, and return a line for any that has to stay for now."""
+
+    def try_lock(self, name: str) -> AbstractContextManager[bool]:
+        """Yield whether a lock outside any transaction was free, and if so hold it."""
+
+    def describe(self) -> dict[str, Any]:
+        """Return the `kind` of store, its `location`, and this user's `permissions`."""
+
+    def close(self) -> None: ...
+
+
+def name_digest(*names: str) -> bytes:
+    """Return what an index holds in place of a name, or of several that belong together."""
+    joined = "".join([f"{len(name)}:{name}" for name in names])
+    return hashlib.blake2b(joined.encode(errors="surrogatepass"), digest_size=16).digest()

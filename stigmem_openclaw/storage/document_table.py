@@ -1,0 +1,145 @@
+"""JSON documents. A namespace is stored as its labels' digests in a row, so a prefix is a range."""
+
+from collections.abc import Collection, Iterator, Mapping
+
+from ..memory.model import Document, Namespace
+from ..text.scoring import Shelf
+from .dialect import Row, Sql, name_digest
+from .json_bytes import pack, unpack
+from .space_table import SpaceTable
+from .transactions import Placed
+
+_SELECT = "SELECT seq, space, created_at, updated_at, TEXT_OF(name), TEXT_OF(value) FROM documents"
+_ONE = "space = ? AND path = ? AND key = ?"
+_UNDER = "space = ? AND path >= ? AND path < ?"
+# Sorts after the digest of any label.
+_PAST_LABELS = b"\xff" * 17
+# Reading one document's own terms costs about as much as this many entries of the index.
+_FEW_IN = 32
+
+
+class DocumentTable:
+    def __init__(self, sql: Sql, spaces: SpaceTable) -> None:
+        self._sql, self._spaces = sql, spaces
+
+    def get(self, space: str, namespace: Namespace, key: str) -> Document | None:
+        row = self._sql.run(f"{_SELECT} WHERE {_ONE}", *self._one(space, namespace, key)).fetchone()
+        return self._document(row) if row else None
+
+    def newest(self, space: str, prefix: Namespace) -> list[int]:
+        """Return the rows of a namespace and those below it, the last written first."""
+        select = f"SELECT seq FROM documents WHERE {_UNDER} ORDER BY updated_at DESC, seq DESC"
+        return [seq for (seq,) in self._sql.run(select, *self._under(space, prefix))]
+
+    def shelf(self, space: str, prefix: Namespace) -> Shelf:
+        """Open an index of at least the documents under `prefix`: only them, if they are few."""
+        name = self._shelf_of(space)
+        whole = self._sql.terms.whole(name)
+        few = max(_FEW_IN, whole.size // _FEW_IN)
+        select = f"SELECT seq FROM documents WHERE {_UNDER} LIMIT ?"
+        rows = [seq for (seq,) in self._sql.run(select, *self._under(space, prefix), few + 1)]
+        return whole if len(rows) > few else self._sql.terms.among(name, rows)
+
+    def under(self, prefix: Namespace, rows: Collection[int]) -> list[int]:
+        """Return those of a search's rows that are in a namespace or below it."""
+        select = "SELECT seq FROM documents WHERE seq = ANY(?) AND path >= ? AND path < ?"
+        return [seq for (seq,) in self._sql.run(select, self._sql.numbers(rows), *_span(prefix))]
+
+    def at(self, row: int, score: float | None = None) -> Document:
+        return self._document(self._sql.run(f"{_SELECT} WHERE seq = ?", row).fetchall()[0], score)
+
+    def namespaces(self, space: str, prefix: Namespace) -> Iterator[Namespace]:
+        """Yield each namespace under `prefix`, reading one document of it."""
+        number, path, end = self._under(space, prefix)
+        first = f"SELECT path, TEXT_OF(name) FROM documents WHERE {_UNDER} ORDER BY path LIMIT 1"
+        while row := self._sql.run(first, number, path, end).fetchone():
+            yield tuple(unpack(row[1])[0])
+            path = row[0] + b"\0"
+
+    def count(self) -> int:
+        return int(self._sql.run("SELECT count(*) FROM documents").fetchall()[0][0])
+
+    def after(self, place: int) -> Iterator[Placed[Document]]:
+        """Yield the documents of every space that were first stored after `place`, in order."""
+        return self._placed("seq > ? ORDER BY seq", place)
+
+    def of_space(self, space: str) -> Iterator[Placed[Document]]:
+        return self._placed("space = ?", self._spaces.number(space))
+
+    def put(self, document: Document, counts: Mapping[str, int]) -> None:
+        """Store or replace. `counts` are its terms, which take too long to find inside the lock."""
+        self._spaces.ensure(document.space)
+        one = self._one(document.space, document.namespace, document.key)
+        shelf, texts = self._shelf_of(document.space), self._sql.texts
+        old = self._sql.run(f"SELECT seq, created_at, value FROM documents WHERE {_ONE}", *one)
+        if row := old.fetchone():
+            seq, created_at, value = row
+            texts.wipe(value)
+            self._sql.terms.remove(shelf, [seq])
+            self._sql.run(
+                "UPDATE documents SET created_at = ?, updated_at = ?, value = ? WHERE seq = ?",
+                *(min(created_at, document.created_at), document.updated_at),
+                *(texts.keep(_value(document)), seq),
+            )
+        else:
+            seq = self._sql.insert(
+                "INSERT INTO documents (space, path, key, created_at, updated_at, name, value)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?)",
+                *(*one, document.created_at, document.updated_at),
+                texts.keep(pack((document.namespace, document.key))),
+                texts.keep(_value(document)),
+            )
+        if counts:
+            self._sql.terms.add(shelf, seq, counts)
+
+    def delete(self, space: str, names: Collection[tuple[Namespace, str]]) -> int:
+        """Remove documents by namespace and key, and return how many there were."""
+        rows = []
+        for namespace, key in names:
+            select = f"SELECT seq, name, value FROM documents WHERE {_ONE}"
+            for seq, *texts in self._sql.run(select, *self._one(space, namespace, key)).fetchall():
+                self._sql.texts.wipe(*texts)
+                self._sql.run("DELETE FROM documents WHERE seq = ?", seq)
+                rows.append(seq)
+        self._sql.terms.remove(self._shelf_of(space), rows)
+        return len(rows)
+
+    def _one(self, space: str, namespace: Namespace, key: str) -> tuple[int, bytes, bytes]:
+        return self._spaces.number(space), _path(namespace), name_digest(key)
+
+    def _under(self, space: str, prefix: Namespace) -> tuple[int, bytes, bytes]:
+        return self._spaces.number(space), *_span(prefix)
+
+    def _shelf_of(self, space: str) -> str:
+        return f"documents:{self._spaces.number(space)}"
+
+    def _placed(self, where: str, value: int) -> Iterator[Placed[Document]]:
+        for row in self._sql.run(f"{_SELECT} WHERE {where}", value):
+            yield Placed(row[0], len(row[-1]), self._document(row))
+
+    def _document(self, row: Row, score: float | None = None) -> Document:
+        _, space, created_at, updated_at, name, body = row
+        (namespace, key), (value, indexed) = unpack(name), unpack(body)
+        return Document(
+            namespace=tuple(namespace),
+            key=key,
+            value=value,
+            created_at=created_at,
+            updated_at=updated_at,
+            space=self._spaces.name(space),
+            indexed=indexed,
+            score=score,
+        )
+
+
+def _value(document: Document) -> bytes:
+    return pack((document.value, document.indexed))
+
+
+def _path(namespace: Namespace) -> bytes:
+    return b"".join(map(name_digest, namespace))
+
+
+def _span(prefix: Namespace) -> tuple[bytes, bytes]:
+    path = _path(prefix)
+    return path, path + _PAST_LABELS

@@ -1,0 +1,196 @@
+"""Which assets a DKG node holds or is owed. A row has ids and never any of an item's text.
+
+A row's `role` is one of:
+    copy     the working copy of an item
+    scrap    an asset to discard, after which the row goes too
+    stage    an asset that was handed over for sharing; the row outlasts it, as peers may have it
+    foreign  another tool's asset, from which the item was pulled
+
+`due` is when the row next needs the node, 0 for at once and NULL for never. `sent` is set before a
+write and not after it, so a row without it names an asset that the node cannot have. `revision`
+changes with the item, so a sender can tell that what it loaded is stale.
+
+Rows follow their items even in a process that has no node, so that a later one can catch up. They
+know their space by a digest of its name, since they can outlast it.
+"""
+
+import os
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from ..memory.model import TEAM_SPACE
+from .dialect import Sql, name_digest
+
+_BATCH = 100
+_LONGEST_PAUSE = 3_600
+_ITEM = "space = ? AND item = ?"
+_UNCHANGED = "seq = ? AND revision = ?"
+_RENEW = "due = 0, attempts = 0, error = NULL, revision = ?"
+_UPSERT = (
+    "INSERT INTO outbox (space, item, graph, asset, role, sent, due, revision, attempts, error)"
+    " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (space, item, graph, asset) DO UPDATE SET"
+    " role = excluded.role, sent = outbox.sent OR excluded.sent, due = excluded.due,"
+    " revision = excluded.revision, attempts = excluded.attempts, error = excluded.error"
+)
+
+
+class Entry(NamedTuple):
+    """A row. `space` is None once the space has been erased."""
+
+    seq: int
+    revision: int
+    space: str | None
+    item: str
+    graph: str
+    asset: str
+    role: str
+    sent: bool
+    attempts: int
+
+
+class OutboxTable:
+    def __init__(self, sql: Sql) -> None:
+        self._sql = sql
+
+    def entries(self, space: str, id_: str) -> list[Entry]:
+        return self._select(_ITEM, name_digest(space), id_)
+
+    def last(self) -> int:
+        """Return the number of the newest row."""
+        return int(self._sql.run("SELECT coalesce(max(seq), 0) FROM outbox").fetchall()[0][0])
+
+    def due(self, now: float, upto: int, among: Collection[int] = ()) -> list[Entry]:
+        """Return the next batch of the rows up to `upto`, or of those `among`; discards first."""
+        chosen, values = ("AND seq = ANY(?)", [self._sql.numbers(among)]) if among else ("", [])
+        order = f"ORDER BY role = 'copy', seq LIMIT {_BATCH}"
+        return self._select(f"due <= ? AND +seq <= ? {chosen} {order}", now, upto, *values)
+
+    def overlooked(self) -> list[tuple[str, str]]:
+        """Return the space and id of each item that no graph has or is owed."""
+        rows = self._sql.run(
+            "SELECT TEXT_OF(name), id FROM"
+            " (SELECT space, id FROM artifacts UNION ALL SELECT space, id FROM turns) AS stored"
+            " JOIN spaces ON spaces.number = stored.space WHERE digest != ? AND NOT EXISTS"
+            " (SELECT 1 FROM outbox"
+            "  WHERE outbox.space = digest AND item = id AND role IN ('copy', 'foreign'))",
+            name_digest(TEAM_SPACE),
+        )
+        return [(space.decode(), id_) for space, id_ in rows]
+
+    def backlog(self) -> dict[str, Any]:
+        """Count the rows that are `pending`, and list those `set_aside` with their errors."""
+        owed = "FROM outbox WHERE due IS NOT NULL AND role != 'stage' AND error IS"
+        aside = self._sql.run(f"SELECT item, error {owed} NOT NULL ORDER BY seq").fetchall()
+        return {
+            "pending": self._sql.run(f"SELECT count(*) {owed} NULL").fetchall()[0][0],
+            "set_aside": [{"id": id_, "error": error} for id_, error in aside],
+        }
+
+    def owe(self, space: str, id_: str, graph: str, asset: str) -> None:
+        """Owe the graph a working copy of an item, unless it is owed or has one."""
+        known = f"SELECT 1 FROM outbox WHERE {_ITEM} AND graph = ? AND role = 'copy'"
+        if not self._sql.run(known, name_digest(space), id_, graph).fetchone():
+            self.record(space, id_, graph, asset, "copy", due=0, sent=False)
+
+    def record(
+        self,
+        space: str,
+        id_: str,
+        graph: str,
+        asset: str,
+        role: str,
+        *,
+        due: float | None = None,
+        sent: bool = True,
+        attempts: int = 0,
+        error: str | None = None,
+    ) -> None:
+        """Note an asset, by default one that the node may already have."""
+        named = name_digest(space), id_, graph, asset
+        self._sql.run(_UPSERT, *named, role, sent, due, _revision(), attempts, error)
+
+    def renew(self, space: str, id_: str) -> None:
+        """Have an item's working copies sent again, since it has changed."""
+        renew = f"UPDATE outbox SET {_RENEW} WHERE {_ITEM} AND role = 'copy'"
+        self._sql.run(renew, _revision(), name_digest(space), id_)
+
+    def cancel(self, space: str, id_: str) -> None:
+        """Drop what was never sent of an item."""
+        self._sql.run(f"DELETE FROM outbox WHERE {_ITEM} AND NOT sent", name_digest(space), id_)
+
+    def recall(self, space: str, id_: str) -> None:
+        """Cancel what was not sent of an item, and have the rest discarded."""
+        self.cancel(space, id_)
+        self._sql.run(
+            f"UPDATE outbox SET role = CASE role WHEN 'stage' THEN role ELSE 'scrap' END, {_RENEW}"
+            f" WHERE {_ITEM} AND role != 'foreign'",
+            *(_revision(), name_digest(space), id_),
+        )
+
+    def withdraw(self, space: str, id_: str) -> None:
+        """Follow an item's erasure, and keep no row once its assets are discarded."""
+        stages, item = f"{_ITEM} AND role = 'stage'", (name_digest(space), id_)
+        self._sql.run(f"DELETE FROM outbox WHERE {stages} AND due IS NULL", *item)
+        self._sql.run(f"UPDATE outbox SET role = 'scrap' WHERE {stages}", *item)
+        self.recall(space, id_)
+
+    def follow_rename(self, old: str, new: str) -> None:
+        """A working copy names its space, so have those with the old name discarded."""
+        before, after = name_digest(old), name_digest(new)
+        self._sql.run("DELETE FROM outbox WHERE space = ? AND NOT sent", before)
+        scrap = f"UPDATE outbox SET role = 'scrap', {_RENEW} WHERE space = ? AND role = 'copy'"
+        self._sql.run(scrap, _revision(), before)
+        self._sql.run(
+            "UPDATE outbox SET space = ? WHERE space = ? AND role = 'stage' AND NOT EXISTS"
+            " (SELECT 1 FROM outbox AS other WHERE other.space = ? AND other.item = outbox.item"
+            "  AND other.graph = outbox.graph AND other.asset = outbox.asset)",
+            *(after, before, after),
+        )
+
+    def mark_sent(self, entry: Entry) -> bool:
+        """Note that the node may have the asset, unless the item has changed since `entry`."""
+        sent = self._sql.run(f"UPDATE outbox SET sent = TRUE WHERE {_UNCHANGED}", *entry[:2])
+        return bool(sent.rowcount)
+
+    def finish(self, entry: Entry) -> None:
+        """Note that the node has done what the row asked."""
+        action = "UPDATE outbox SET due = NULL, error = NULL"
+        action = "DELETE FROM outbox" if entry.role == "scrap" else action
+        self._sql.run(f"{action} WHERE {_UNCHANGED}", *entry[:2])
+
+    def scrap(self, entry: Entry) -> None:
+        """Give up a copy whose item is gone."""
+        self._sql.run(f"DELETE FROM outbox WHERE {_UNCHANGED} AND NOT sent", *entry[:2])
+        scrap = f"UPDATE outbox SET role = 'scrap', {_RENEW} WHERE {_UNCHANGED}"
+        self._sql.run(scrap, _revision(), *entry[:2])
+
+    def set_aside(self, entry: Entry, error: str, now: float) -> None:
+        """Try again later, and twice as late after each refusal."""
+        due = now + min(2 << min(entry.attempts, 20), _LONGEST_PAUSE)
+        later = f"UPDATE outbox SET error = ?, attempts = attempts + 1, due = ? WHERE {_UNCHANGED}"
+        self._sql.run(later, error, due, *entry[:2])
+
+    def hurry(self, graph: str) -> None:
+        """Make what was set aside due now. What its own graph never took goes to this one."""
+        aside = "due IS NOT NULL AND error IS NOT NULL"
+        for entry in self._select(f"{aside} AND NOT sent"):
+            self._sql.run(
+                "UPDATE outbox SET graph = ? WHERE seq = ? AND NOT EXISTS"
+                " (SELECT 1 FROM outbox AS other WHERE other.space = outbox.space"
+                "  AND other.item = outbox.item AND other.asset = outbox.asset"
+                "  AND other.graph = ?)",
+                *(graph, entry.seq, graph),
+            )
+        self._sql.run(f"UPDATE outbox SET due = 0 WHERE {aside}")
+
+    def _select(self, where: str, *values: object) -> list[Entry]:
+        rows = self._sql.run(
+            "SELECT seq, revision, (SELECT TEXT_OF(name) FROM spaces WHERE digest = outbox.space),"
+            f" item, graph, asset, role, sent, attempts FROM outbox WHERE {where}",
+            *values,
+        )
+        return [Entry(seq, at, space and space.decode(), *rest) for seq, at, space, *rest in rows]
+
+
+def _revision() -> int:
+    return int.from_bytes(os.urandom(7))

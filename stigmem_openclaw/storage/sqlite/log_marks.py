@@ -1,0 +1,99 @@
+"""Telling whether the write-ahead log beside a database file belongs to it.
+
+SQLite applies any log that it finds there, so a backup that is copied over the file while a log
+exists gets corrupted. To prevent that, each commit puts a new random mark in one row, beside the
+mark before it. The file itself has the mark of its last checkpoint. A log that has marks, none of
+which is the file's, was written for some other file.
+"""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+_LABEL = "stigmem-openclaw"
+_MARK_BYTES = 16
+# The mark of a file that is empty, or in a format from before there were marks.
+_UNMARKED = bytes(_MARK_BYTES)
+_FIRST_MARKED_FORMAT = 2
+
+# From SQLite's file format: the start of a table's leaf page that has one row, and that row up to
+# its marks. It lies at the end of the page.
+_ONE_ROW = b"\x0d\0\0\0\x01"
+_ROW_START = bytes([52, 1, 4, 45, 44, 44]) + _LABEL.encode()
+_LOG_HEADER, _FRAME_HEADER = 32, 24
+
+
+def log_of(path: Path) -> Path:
+    return Path(f"{path}-wal")
+
+
+def remove_log(path: Path) -> None:
+    """Delete a database's log and the log's index. Processes that have them open keep theirs."""
+    for suffix in ("-wal", "-shm"):
+        Path(f"{path}{suffix}").unlink(missing_ok=True)
+
+
+def start_marks(db: sqlite3.Connection) -> None:
+    db.execute("INSERT INTO log_mark VALUES (?, ?, ?)", (_LABEL, _UNMARKED, _UNMARKED))
+
+
+def mark_commit(db: sqlite3.Connection) -> None:
+    db.execute(f"UPDATE log_mark SET previous = latest, latest = randomblob({_MARK_BYTES})")
+
+
+def fresh_marks(db: sqlite3.Connection) -> tuple[int, bytes] | None:
+    """Return an offset in a copy of the database, and bytes for it that make any log foreign."""
+    found = db.execute(
+        "SELECT rootpage * page_size FROM sqlite_master, pragma_page_size WHERE name = 'log_mark'"
+    ).fetchone()
+    return (found[0] - 2 * _MARK_BYTES, os.urandom(2 * _MARK_BYTES)) if found else None
+
+
+def open_without_log(path: Path) -> sqlite3.Connection:
+    """Read the file alone. Opening it any other way would cost this process its locks on it."""
+    return sqlite3.connect(f"{path.as_uri()}?mode=ro&immutable=1", uri=True)
+
+
+def has_foreign_log(path: Path) -> bool:
+    """True only on proof, since a log that does belong to the file holds confirmed writes."""
+    if not log_of(path).exists():
+        return False
+    if not path.exists() or not path.stat().st_size:
+        return True
+    mark, is_marked = _mark_in_file(path), False
+    for marks in _marks_in_log(path) if mark else ():
+        if mark in marks:
+            return False
+        is_marked = True
+    # Others may have moved both the file and the log on while they were being read.
+    return is_marked and _mark_in_file(path) == mark
+
+
+def _mark_in_file(path: Path) -> bytes | None:
+    """Return None if there is no telling, as in the middle of a checkpoint."""
+    try:
+        with closing(open_without_log(path)) as db:
+            if db.execute("PRAGMA user_version").fetchone()[0] < _FIRST_MARKED_FORMAT:
+                return _UNMARKED
+            row = db.execute("SELECT latest FROM log_mark WHERE label = ?", (_LABEL,)).fetchone()
+    except sqlite3.DatabaseError:
+        return None
+    return row[0] if row else None
+
+
+def _marks_in_log(path: Path) -> Iterator[tuple[bytes, bytes]]:
+    try:
+        log = log_of(path).open("rb")
+    except FileNotFoundError:
+        return
+    with log:
+        header = log.read(_LOG_HEADER)
+        frame_bytes, salt = _FRAME_HEADER + int.from_bytes(header[8:12]), header[16:24]
+        # A frame with another salt is left over from before the log began again.
+        while len(frame := log.read(frame_bytes)) == frame_bytes and frame[8:16] == salt:
+            if frame.startswith(_ONE_ROW, _FRAME_HEADER):
+                row = frame[_FRAME_HEADER + int.from_bytes(frame[29:31]) :]
+                if row[: -2 * _MARK_BYTES] == _ROW_START:
+                    yield row[-2 * _MARK_BYTES : -_MARK_BYTES], row[-_MARK_BYTES:]

@@ -1,0 +1,155 @@
+"""Transactions, and how long jobs are cut into short ones.
+
+No transaction waits for a pipe, the network or a caller's code. That is what keeps one process from
+holding up the others, and what lets a fork wait for those in flight.
+"""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+
+from .dialect import Dialect, Sql
+
+if TYPE_CHECKING:
+    from .artifact_table import ArtifactTable
+    from .conversation_table import ConversationTable
+    from .document_table import DocumentTable
+    from .fact_table import FactTable
+    from .key_table import KeyTable
+    from .outbox_table import OutboxTable
+    from .space_table import SpaceTable
+    from .turn_table import TurnTable
+    from .work_table import WorkTable
+
+T = TypeVar("T")
+
+_SLICE_SECONDS = 0.04
+# Longer than a waiting writer's longest pause, so that it cannot miss its turn.
+_REST_SECONDS = 0.005
+_PAGE_ROWS = 500
+_PAGE_BYTES = 500_000
+
+
+class Placed(NamedTuple, Generic[T]):
+    """An item, its `place` in its table or file, and roughly how many bytes it has."""
+
+    place: int
+    size: int
+    item: T
+
+
+class Transaction:
+    """The tables, inside one transaction. Each is imported on first use, for a quick start."""
+
+    def __init__(self, sql: Sql) -> None:
+        self.sql = sql
+
+    @cached_property
+    def facts(self) -> "FactTable":
+        from .fact_table import FactTable
+
+        return FactTable(self.sql, self.work)
+
+    @cached_property
+    def work(self) -> "WorkTable":
+        from .work_table import WorkTable
+
+        return WorkTable(self.sql)
+
+    @cached_property
+    def keys(self) -> "KeyTable":
+        from .key_table import KeyTable
+
+        return KeyTable(self.sql)
+
+    @cached_property
+    def spaces(self) -> "SpaceTable":
+        from .space_table import SpaceTable
+
+        return SpaceTable(self.sql)
+
+    @cached_property
+    def conversations(self) -> "ConversationTable":
+        from .conversation_table import ConversationTable
+
+        return ConversationTable(self.sql, self.spaces)
+
+    @cached_property
+    def artifacts(self) -> "ArtifactTable":
+        from .artifact_table import ArtifactTable
+
+        return ArtifactTable(self.sql, self.spaces, self.conversations)
+
+    @cached_property
+    def turns(self) -> "TurnTable":
+        from .turn_table import TurnTable
+
+        return TurnTable(self.sql, self.spaces, self.conversations)
+
+    @cached_property
+    def documents(self) -> "DocumentTable":
+        from .document_table import DocumentTable
+
+        return DocumentTable(self.sql, self.spaces)
+
+    @cached_property
+    def outbox(self) -> "OutboxTable":
+        from .outbox_table import OutboxTable
+
+        return OutboxTable(self.sql)
+
+
+class Storage:
+    """One database, which threads and processes may share. Transactions do not nest."""
+
+    def __init__(self, dialect: Dialect) -> None:
+        self.dialect = dialect
+
+    @contextmanager
+    def read(self) -> Iterator[Transaction]:
+        """See the database as it is at one moment. No writer holds a reader up."""
+        with self.dialect.transaction(None) as sql:
+            yield Transaction(sql)
+
+    @contextmanager
+    def write(self, *, lock: str) -> Iterator[Transaction]:
+        """Change it, all or nothing and durably. `lock` names the entity or space being changed."""
+        with self.dialect.transaction(lock) as sql:
+            yield Transaction(sql)
+
+    def write_in_slices(self, step: Callable[[Transaction], object], *, lock: str) -> None:
+        """Call `step` until it returns false, and let other writers in every few moments."""
+        while True:
+            with self.write(lock=lock) as tx:
+                end = time.monotonic() + _SLICE_SECONDS
+                while (more := step(tx)) and time.monotonic() < end:
+                    pass
+            if not more:
+                return
+            time.sleep(_REST_SECONDS)
+
+    def read_in_pages(
+        self, after: Callable[[Transaction, int], Iterable[Placed[T]]]
+    ) -> Iterator[T]:
+        """Yield a whole table, with no transaction open while the caller has an item."""
+        place = -1
+        while True:
+            with self.read() as tx:
+                rows = page(after(tx, place))
+            if not rows:
+                return
+            place = rows[-1].place
+            yield from (row.item for row in rows)
+
+
+def page(rows: Iterable[Placed[T]]) -> list[Placed[T]]:
+    """Take as many rows as are quick to handle and light to hold."""
+    taken, size = [], 0
+    for row in rows:
+        taken.append(row)
+        size += row.size
+        if len(taken) >= _PAGE_ROWS or size >= _PAGE_BYTES:
+            break
+    return taken

@@ -1,0 +1,229 @@
+"""Carrying the current facts of an import to a node, within the node's quota."""
+
+import math
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import lru_cache, partial
+from itertools import islice, zip_longest
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from attrs import evolve, fields
+
+from ... import clock
+from ...errors import OpenClawStoreError
+from ...facts import relations
+from ...facts.clusters import Cluster, clusters
+from ...facts.current import current, expired, retracted_name, retraction
+from ...facts.model import Draft, Fact, Key, Value, digest
+from ...facts.store import Query
+from ...formats.own_relations import DONE, SENT
+from ...retries import outlast_quota
+from ...storage import Storage
+from ...storage.sqlite import SqliteDatabase
+from .. import Progress
+from . import confidence_marks as marks
+from . import inbox_edges, keyed_writes
+from .client import Client
+from .lookup import read
+from .node_team import NodeTeam
+
+T = TypeVar("T")
+R = TypeVar("R")
+# Each stage may be written in any order, but only after the stages before it.
+Stages = list[list[Draft]]
+
+_ENTITIES_AT_ONCE = 8
+_DRAFT_FIELDS = [field.name for field in fields(Draft)]
+
+
+class _Plan(NamedTuple):
+    """`endings` are retractions, by the content id that they end: an earlier import may hold it."""
+
+    entity: str
+    stages: Stages
+    endings: dict[str, Draft]
+
+
+@contextmanager
+def staging() -> Iterator[Storage]:
+    """A throw-away database, in which an import's shared records are gathered."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(SqliteDatabase(Path(folder) / "staging.db")) as database,
+    ):
+        yield Storage(database)
+
+
+def carry(source: Storage, client: Client, team: NodeTeam, progress: Progress) -> dict[str, int]:
+    """Repeating this skips what arrived, since a node keeps one fact for each content id."""
+    sender, planner, done = _Sender(client), _Planner(source), 0
+    total = sum(1 for _ in _entities(source))
+    entities = _entities(source)
+    while batch := list(islice(entities, _ENTITIES_AT_ONCE)):
+        plans = sender.unsent([planner.plan(entity) for entity in batch])
+        for stage in zip_longest(*plans, fillvalue=()):
+            sender.send([draft for drafts in stage for draft in drafts])
+        done += len(batch)
+        progress("sending", done, total)
+    for artifact in source.read_in_pages(lambda tx, place: tx.artifacts.after(place)):
+        for drafts in outlast_quota(partial(team.stages, artifact), math.inf, usual_pause=1):
+            sender.send(drafts)
+        planner.counts.update(carried=1)
+    return dict(planner.counts)
+
+
+def _entities(source: Storage) -> Iterator[str]:
+    return source.read_in_pages(lambda tx, place: tx.facts.entities_after(place))
+
+
+class _Planner:
+    def __init__(self, source: Storage) -> None:
+        self._source = source
+        self._now = clock.stamp()
+        self._marked = lru_cache(maxsize=100)(self._mark)
+        self.counts: Counter[str] = Counter(carried=0)
+
+    def plan(self, entity: str) -> _Plan:
+        history = self._history(entity)
+        held = current(history, self._now)
+        standing = {fact.id for fact in held}
+        # Every key on a node reads its `local` scope, so what was local to this machine stays.
+        self.counts.update(left_local=sum(fact.scope == "local" for fact in held))
+        stages: Stages = []
+        for fact in filter(_is_loose, held):
+            draft = self._portable(fact)
+            stages += [[draft], self._key_facts(fact, draft)]
+        heads = [fact for fact in history if fact.relation in relations.HEADS and fact.confidence]
+        for cluster in clusters([*(f for f in held if f.relation not in relations.HEADS), *heads]):
+            if cluster.head.scope != "local" and not expired(cluster.head, self._now):
+                stages += self._cluster(cluster, pending=cluster.head.id in standing)
+        self.counts.update(carried=sum(map(len, stages)))
+        return _Plan(entity, [stage for stage in stages if stage], self._endings(history))
+
+    def _endings(self, history: Sequence[Fact]) -> dict[str, Draft]:
+        enders = {retracted_name(fact): fact.source for fact in history if not fact.confidence}
+        ended = (fact for fact in history if _is_loose(fact) and fact.names[0] in enders)
+        on_node = {self._on_node(fact): enders[fact.names[0]] for fact in ended}
+        return {fact.names[0]: retraction(fact, source) for fact, source in on_node.items()}
+
+    def _cluster(self, cluster: Cluster, *, pending: bool) -> Stages:
+        head = self._portable(cluster.head)
+        parts = [self._portable(part) for part in cluster.parts]
+        kinds = [SENT] if pending else [SENT, DONE]
+        edges = [
+            inbox_edges.edge(k, to, head, head.source) for to in cluster.recipients for k in kinds
+        ]
+        key = self._key_facts(cluster.head, head)
+        if not pending:
+            # Not whole until after it has ended, so an interrupted import never delivers it.
+            return [
+                key,
+                [head],
+                edges,
+                [retraction(self._on_node(cluster.head), head.source)],
+                parts,
+            ]
+        # Waiting for the quota can spread the parts over any time. With the summary first, a reader
+        # that has found it knows how far back the others lie.
+        summaries = [part for part in parts if part.relation == relations.SUMMARY]
+        return [key, summaries, [part for part in parts if part not in summaries] + edges, [head]]
+
+    def _key_facts(self, head: Fact, draft: Draft) -> list[Draft]:
+        """Return what makes a retry on the node do nothing, if the write had a key."""
+        with self._source.read() as tx:
+            used = tx.keys.of_fact(head.names[0])
+        if used is None or used.name is None:
+            return []
+        reserved = [keyed_writes.reservation(draft, Key(used.name, used.payload))]
+        if head.relation in relations.HEADS:
+            return reserved
+        return [*reserved, keyed_writes.receipt(draft, used.name, draft.content_id())]
+
+    def _portable(self, fact: Fact) -> Draft:
+        """A node gives facts new ids, so refer to them by their content ids there."""
+        draft = self._marked(fact.entity)[fact.id]
+        ids = [str(entry.get("fact_id")) for entry in fact.derived_from]
+        if fact.relation == relations.CONTEXT_REF:
+            ids = [str(fact.value)]
+        with self._source.read() as tx:
+            cited = [found for found in map(tx.facts.named, ids) if found]
+        cids = [self._on_node(found).names[0] for found in cited]
+        if fact.relation == relations.CONTEXT_REF and cids:
+            draft = evolve(draft, value=Value("ref", cids[0]))
+        return evolve(draft, derived_from=tuple({"hash": cid} for cid in cids))
+
+    def _on_node(self, fact: Fact) -> Fact:
+        return evolve(fact, cid=self._marked(fact.entity)[fact.id].content_id())
+
+    def _mark(self, entity: str) -> dict[str, Draft]:
+        """Return an entity's facts as the node can keep them apart, the same way on every run."""
+        drafts: dict[str, Draft] = {}
+        taken: set[str] = set()
+        for fact in self._history(entity):
+            draft = Draft(**{name: getattr(fact, name) for name in _DRAFT_FIELDS})
+            options: Iterable[Draft] = [marks.vouched(draft)]
+            if fact.nonce or marks.vouched(draft).content_id() in taken:
+                options = marks.candidates(draft, digest(fact.names[0]))
+            drafts[fact.id] = next(option for option in options if option.content_id() not in taken)
+            taken.add(drafts[fact.id].content_id())
+        return drafts
+
+    def _history(self, entity: str) -> list[Fact]:
+        with self._source.read() as tx:
+            return tx.facts.history(Query(entity))
+
+
+class _Sender:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._resuming = True
+        self._metered = False
+
+    def unsent(self, plans: Sequence[_Plan]) -> list[Stages]:
+        """Reads cost a fifth of what writes do, so look while earlier runs' facts turn up."""
+        planned = (draft for plan in plans for stage in plan.stages for draft in stage)
+        keys = [
+            draft.entity for draft in planned if draft.entity.startswith(relations.DECISION_KEY)
+        ]
+        names = [*(plan.entity for plan in plans if plan.stages or plan.endings), *keys]
+        if not self._resuming or not names:
+            return [plan.stages for plan in plans]
+        asked = [Query(name) for name in dict.fromkeys(names)]
+        readings = self._patiently(lambda some: [read(self._client, some)], asked)
+        there = {fact.cid for reading in readings for fact in reading.facts}
+        self._resuming = bool(there) or not any(plan.stages for plan in plans)
+        return [_remaining(plan, there) for plan in plans]
+
+    def send(self, drafts: Sequence[Draft]) -> None:
+        self._patiently(self._client.post_all, drafts)
+
+    def _patiently(self, call: Callable[[Sequence[T]], list[R]], items: Sequence[T]) -> list[R]:
+        """Once the quota is spent, go one at a time, so that no retry repeats a neighbour."""
+        if not self._metered:
+            try:
+                return call(items)
+            except OpenClawStoreError as error:
+                if error.status != 429:
+                    raise
+                self._metered = True
+        calls = (partial(call, [item]) for item in items)
+        return [found for one in calls for found in outlast_quota(one, math.inf, usual_pause=1)]
+
+
+def _is_loose(fact: Fact) -> bool:
+    """Whether a fact is carried on its own, and not as a part of a cluster."""
+    return fact.scope != "local" and fact.relation not in relations.CLUSTER
+
+
+def _remaining(plan: _Plan, there: set[str | None]) -> Stages:
+    endings = [draft for cid, draft in plan.endings.items() if cid in there]
+    stages = [
+        [draft for draft in stage if draft.content_id() not in there]
+        for stage in (endings, *plan.stages)
+    ]
+    # Inbox edges are on another entity, unread here, so what is written after them vouches.
+    missing = (draft for stage in stages for draft in stage)
+    return stages if any(not draft.relation.startswith((SENT, DONE)) for draft in missing) else []

@@ -1,0 +1,33 @@
+"""What the node's clock says, which tells a fact that was just written from an old one."""
+
+import time
+
+from ... import clock
+from ...facts.model import Fact
+
+
+class NodeClock:
+    """Keeps a lower bound on the node's time, as an offset from this process's monotonic clock.
+
+    Until the node has answered a write, it is taken to agree with this machine.
+    """
+
+    def __init__(self) -> None:
+        self._offset = time.time() - time.monotonic()
+
+    def note(self, fact: Fact) -> None:
+        """Learn from a write's answer: the node's time is no earlier than that of any fact."""
+        self._offset = max(self._offset, _seconds(fact) - time.monotonic())
+
+    def set_by(self, fresh: Fact) -> None:
+        """Start again from a fact that the node has just created."""
+        self._offset = _seconds(fresh) - time.monotonic()
+
+    def predates(self, fact: Fact, moment: float) -> bool:
+        """Whether the fact is older than a `time.monotonic()`, allowing for rounded times."""
+        resolution = 0.001 if clock.parse(fact.timestamp).microsecond else 1
+        return _seconds(fact) + resolution < moment + self._offset
+
+
+def _seconds(fact: Fact) -> float:
+    return clock.parse(fact.timestamp).timestamp()

@@ -1,0 +1,95 @@
+"""One change to a node. It remembers what it has read, since a write must differ from that."""
+
+from collections.abc import Sequence
+
+from ... import clock
+from ...facts import relations
+from ...facts.current import current, retraction
+from ...facts.model import Draft, Fact, Key
+from ...facts.store import Committed, Precheck, Query, Reading, Write
+from ...forgotten import Forgotten
+from ...formats.own_relations import DONE
+from . import confidence_marks as marks
+from . import inbox_edges, keyed_writes, writes
+from .client import Client
+from .lookup import read
+
+
+class NodeTransaction:
+    """A `FactTransaction` that locks nothing."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._seen = Reading()
+        # What each key's entity held when it was looked up.
+        self._keyed: dict[str, list[Fact]] = {}
+
+    def current(self, queries: Sequence[Query] = (), ids: Sequence[str] = ()) -> list[Fact]:
+        known = {name for fact in self._seen.facts for name in fact.names}
+        self._read(queries, [id_ for id_ in ids if id_ not in known])
+        return [
+            fact
+            for fact in current(self._seen.facts, clock.stamp())
+            if any(query.matches(fact) for query in queries) or not set(ids).isdisjoint(fact.names)
+        ]
+
+    def history(self, query: Query) -> Reading:
+        reading = self._read([query], ())
+        return Reading(sorted(reading.facts, key=lambda fact: fact.timestamp), reading.warnings)
+
+    def precheck(self, ids: Sequence[str], key: Key | None = None) -> Precheck:
+        facts = read(self._client, [Query(key.name)] if key else [], ids, history=False).facts
+        cited = [fact for fact in facts if not set(ids).isdisjoint(fact.names)]
+        if key is None:
+            return Precheck(cited, False)
+        history = self._keyed[key.name] = [fact for fact in facts if fact.entity == key.name]
+        return Precheck(cited, keyed_writes.is_repeat(key, history))
+
+    def commit(self, write: Write) -> Committed:
+        if key := write.key:
+            if key.name not in self._keyed:
+                self.precheck((), key)
+            return keyed_writes.commit(self._client, write, key, self._keyed[key.name])
+        if write.head.relation in relations.HEADS:
+            return Committed(writes.cluster(self._client, write, []), True)
+        if write.head.nonce:
+            return Committed([writes.new_decision(self._client, write.head)], True)
+        return Committed(self._client.post_all([self._unlike_earlier(write.head)]), True)
+
+    def retract(self, facts: Sequence[Fact], source: str) -> list[Fact]:
+        return self._client.post_all([retraction(fact, source) for fact in facts])
+
+    def acknowledge(self, heads: Sequence[Fact], recipient: str) -> list[Fact]:
+        standing = current(self._seen.facts, "")
+        written = self.retract([head for head in heads if head in standing], recipient)
+        # Also after an earlier attempt, which may have been cut off just here.
+        self._client.post_all([inbox_edges.edge(DONE, recipient, heads[0], recipient)])
+        return written
+
+    def erase(self, facts: Sequence[Fact], source: str, *, dry_run: bool) -> Forgotten:
+        ids = {fact.id for fact in facts}
+        held = [fact for fact in current(self._seen.facts, "") if fact.id in ids]
+        # Retracting a cluster's head ends all of it.
+        parts = set(relations.CLUSTER).difference(relations.HEADS)
+        if not dry_run:
+            self.retract([fact for fact in held if fact.relation not in parts], source)
+        texts = sum(f.confidence > 0 and not relations.is_bookkeeping(f.relation) for f in facts)
+        return kept_by_node(self._client, f"{texts} fact(s) on {facts[0].entity}")
+
+    def _read(self, queries: Sequence[Query], ids: Sequence[str]) -> Reading:
+        reading = read(self._client, queries, ids)
+        self._seen.facts += reading.facts
+        self._seen.warnings += reading.warnings
+        return reading
+
+    def _unlike_earlier(self, draft: Draft) -> Draft:
+        """The node would answer a statement that was made before with the old fact."""
+        draft = marks.vouched(draft)
+        is_known = self._seen.warnings or draft.content_id() in {f.cid for f in self._seen.facts}
+        return marks.repeated(draft, self._seen.facts) if is_known else draft
+
+
+def kept_by_node(client: Client, what: str) -> Forgotten:
+    """Report something that was retracted in place of being erased."""
+    line = f"{what}, retracted but still readable on the node {client.url}, which cannot erase"
+    return Forgotten(remains=(line,), shared_copy_remains=True)

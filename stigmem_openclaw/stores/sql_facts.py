@@ -1,0 +1,204 @@
+"""Shared facts in SQL storage, where every change is one transaction."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any, Self
+
+from attrs import evolve, fields
+
+from .. import clock
+from ..facts import relations
+from ..facts.current import age, current, retraction
+from ..facts.idempotency import as_sent, is_written, key_conflict
+from ..facts.model import Draft, Fact, Key, UsedKey, referenced_id
+from ..facts.store import Committed, Precheck, Query, Reading, Write
+from ..forgotten import Forgotten
+from ..storage import Storage, Transaction
+from ..text.scoring import Shelf, matches, top, totals
+from ..text.terms import query_weights
+from . import Progress
+
+if TYPE_CHECKING:
+    from .sql_team import SqlTeam
+
+_CANDIDATES = 200
+_DRAFT_FIELDS = [field.name for field in fields(Draft)]
+_TICK = timedelta(microseconds=1)
+# A clock that is coarse, or was just set back a little, does not reorder writes.
+_MOST_AHEAD = timedelta(seconds=1)
+_ORDER_DIGITS = 12
+
+
+class SqlStore:
+    """A `Store` on the tables of a `Storage`."""
+
+    def __init__(self, storage: Storage, agent: str) -> None:
+        self._storage, self._agent = storage, agent
+
+    def in_session(self, session_id: str) -> Self:
+        """Sessions mean nothing here."""
+        return self
+
+    def briefing(self, queries: Sequence[Query], recipient: str) -> Reading:
+        now = clock.stamp()
+        with self._storage.read() as tx:
+            inbox = tx.facts.holding_on(tx.work.inbox(recipient, now), now)
+            refs = {str(fact.value) for fact in inbox if fact.relation == relations.CONTEXT_REF}
+            return Reading(_in_order(inbox + _current(tx, queries, map(referenced_id, refs), now)))
+
+    def search(self, query: str, scope: str, agent: str, limit: int) -> Reading:
+        weights, now = query_weights(query), clock.stamp()
+
+        def best(shelf: Shelf, count: int) -> list[int]:
+            return top(totals(matches(shelf, weights), count), count)
+
+        with self._storage.read() as tx:
+            shelf, count = tx.facts.shelf(scope), max(_CANDIDATES, 2 * limit)
+            own_work, entities = tx.work.shelf(agent, scope, now)
+            work = tx.facts.holding_on({entities[row] for row in best(own_work, count)}, now)
+            while True:
+                rows = best(shelf, count)
+                found = tx.facts.holding_at(rows, now)
+                # Only other adapters' facts that have expired can be in the way.
+                if len(found) >= limit or len(rows) < count:
+                    return Reading(_in_order(found + work))
+                count *= 10
+
+    @contextmanager
+    def transaction(self, entity: str) -> Iterator["SqlFactTransaction"]:
+        with self._storage.write(lock=entity) as tx:
+            yield SqlFactTransaction(tx)
+
+    def scrub(self) -> Forgotten:
+        return Forgotten(remains=tuple(self._storage.dialect.scrub()))
+
+    def team(self) -> "SqlTeam":
+        from .sql_team import SqlTeam
+
+        return SqlTeam(self._storage)
+
+    def receiving(
+        self, counts: dict[str, int], progress: Progress
+    ) -> AbstractContextManager[Storage]:
+        return nullcontext(self._storage)
+
+    def describe(self) -> dict[str, Any]:
+        found = self._storage.dialect.describe()
+        permissions = found.pop("permissions")
+        return {**found, "identity": self._agent, "permissions": permissions}
+
+    def close(self) -> None:
+        self._storage.dialect.close()
+
+
+class SqlFactTransaction:
+    """A `FactTransaction` inside one write to the storage."""
+
+    def __init__(self, tx: Transaction) -> None:
+        self._tx = tx
+
+    def current(self, queries: Sequence[Query] = (), ids: Sequence[str] = ()) -> list[Fact]:
+        return _in_order(_current(self._tx, queries, ids, clock.stamp()))
+
+    def history(self, query: Query) -> Reading:
+        return Reading(self._tx.facts.history(query))
+
+    def precheck(self, ids: Sequence[str], key: Key | None = None) -> Precheck:
+        used = self._tx.keys.get(key.name) if key else None
+        cited = [fact for fact in map(self._tx.facts.named, ids) if fact]
+        return Precheck(cited, bool(key and used and used.payload == key.payload))
+
+    def commit(self, write: Write) -> Committed:
+        key, drafts = write.key, [*write.parts, write.head]
+        if key is None:
+            return Committed(self.append(drafts), True)
+        is_cluster = write.head.relation in relations.HEADS
+        sent = as_sent(self._tx.facts.history(Query(key.name))) if is_cluster else []
+        if used := self._tx.keys.get(key.name):
+            if used.payload != key.payload:
+                raise key_conflict(write, key)
+            head = self._tx.facts.named(used.fact) if used.fact else None
+            return Committed(sent or ([head] if head else []), False)
+        if is_written(write, key, sent):
+            return Committed(sent, False)
+        # What is left of a write that another adapter began is kept, unless it would expire early.
+        kept = [f for f in sent if f.relation != write.head.relation and not f.valid_until]
+        written = self.append([d for d in drafts if not any(fact.states(d) for fact in kept)])
+        self._tx.keys.add(UsedKey.of(key, written[-1].cid))
+        return Committed(kept + written, True)
+
+    def retract(self, facts: Sequence[Fact], source: str) -> list[Fact]:
+        return self.append([retraction(fact, source) for fact in facts])
+
+    def acknowledge(self, heads: Sequence[Fact], recipient: str) -> list[Fact]:
+        standing = self._tx.facts.holding_named((head.id for head in heads), "")
+        return self.retract(standing, recipient)
+
+    def erase(self, facts: Sequence[Fact], source: str, *, dry_run: bool) -> Forgotten:
+        if not dry_run:
+            uncovered = self._uncovered_by(facts)
+            self._tx.keys.blank(fact.names[0] for fact in facts)
+            self._tx.facts.delete(facts)
+            self.retract(uncovered, source)
+            self._tx.sql.owe_scrub()
+        return Forgotten(tuple(fact.id for fact in facts))
+
+    def append(self, drafts: Iterable[Draft]) -> list[Fact]:
+        """Store each draft as a new fact, in this order, whatever was said before."""
+        facts: list[Fact] = []
+        last = self._tx.facts.last_timestamp()
+        for draft in drafts:
+            last = _time_after(last)
+            facts.append(self._as_fact(draft, last))
+        self._tx.facts.add(facts)
+        return facts
+
+    def _as_fact(self, draft: Draft, timestamp: str) -> Fact:
+        cid = draft.content_id()
+        if self._tx.facts.named(cid):
+            draft = evolve(draft, nonce=os.urandom(8).hex())
+            cid = draft.content_id()
+        latest, digits = self._tx.facts.last_rank(draft.triple), clock.ordered_hex()
+        return Fact(
+            **{name: getattr(draft, name) for name in _DRAFT_FIELDS},
+            id=f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}",
+            cid=cid,
+            timestamp=timestamp,
+            order=_order_after(latest) if latest >= timestamp else None,
+        )
+
+    def _uncovered_by(self, doomed: Sequence[Fact]) -> list[Fact]:
+        """Return what would hold again without these, such as a preference's old value."""
+        ids, uncovered = {fact.id for fact in doomed}, []
+        for triple in {fact.triple for fact in doomed}:
+            history = self._tx.facts.history(Query(*triple))
+            held = {fact.id for fact in current(history, "")}
+            left = current((fact for fact in history if fact.id not in ids), "")
+            uncovered += [fact for fact in left if fact.id not in held]
+        return uncovered
+
+
+def _current(tx: Transaction, queries: Iterable[Query], ids: Iterable[str], now: str) -> list[Fact]:
+    asked = [fact for query in queries for fact in tx.facts.holding(query, now)]
+    return asked + tx.facts.holding_named(ids, now)
+
+
+def _in_order(facts: Iterable[Fact]) -> list[Fact]:
+    return sorted({fact.id: fact for fact in facts}.values(), key=age)
+
+
+def _time_after(last: str) -> str:
+    """Return the present, or just after `last` if that is only a moment ahead of it."""
+    now = clock.now()
+    stamp = clock.stamp(now)
+    if stamp <= last < clock.stamp(now + _MOST_AHEAD):
+        return clock.stamp(clock.parse(last) + _TICK)
+    return stamp
+
+
+def _order_after(rank: str) -> str:
+    """Return a text that sorts just after `rank`, a time with or without a count after it."""
+    moment, _, count = rank.partition("/")
+    return f"{moment}/{int(count[:_ORDER_DIGITS] or 0) + 1:0{_ORDER_DIGITS}}"

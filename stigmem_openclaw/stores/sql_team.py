@@ -1,0 +1,44 @@
+"""Promoted artifacts in SQL storage: a space of their own, which no caller can name."""
+
+from attrs import evolve
+
+from ..facts.writer import failing_as_write
+from ..forgotten import Forgotten
+from ..memory import artifact_search
+from ..memory.model import DEFAULT_SPACE, TEAM_SPACE, Artifact, Selection
+from ..storage import Storage
+
+
+class SqlTeam:
+    """A `TeamStore`."""
+
+    def __init__(self, storage: Storage) -> None:
+        self._storage = storage
+
+    def share(self, copy: Artifact) -> None:
+        copy = evolve(copy, space=TEAM_SPACE)
+        with failing_as_write(copy.id), self._storage.write(lock=copy.id) as tx:
+            old = tx.artifacts.get(TEAM_SPACE, copy.id)
+            if old != copy:
+                tx.artifacts.delete(TEAM_SPACE, [old] if old else [])
+                tx.artifacts.insert(copy)
+
+    def get(self, id_: str) -> Artifact | None:
+        with self._storage.read() as tx:
+            found = tx.artifacts.get(TEAM_SPACE, id_)
+        return found and evolve(found, space=DEFAULT_SPACE)
+
+    def search(self, query: str, limit: int) -> list[Artifact]:
+        with self._storage.read() as tx:
+            hits = artifact_search.best(tx, TEAM_SPACE, query, Selection(retired=True), limit)
+        return [evolve(hit, space=DEFAULT_SPACE) for hit in hits]
+
+    def erase(self, id_: str, *, dry_run: bool) -> Forgotten | None:
+        with failing_as_write(id_), self._storage.write(lock=id_) as tx:
+            found = tx.artifacts.get(TEAM_SPACE, id_)
+            if found and not dry_run:
+                tx.artifacts.delete(TEAM_SPACE, [found])
+                tx.sql.owe_scrub()
+        if found is None:
+            return None
+        return Forgotten((id_,), () if dry_run else tuple(self._storage.dialect.scrub()))

@@ -1,0 +1,134 @@
+"""Export and import, as streams. Neither holds a lock while it waits for its file."""
+
+import io
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import groupby, islice
+from pathlib import Path
+from typing import IO
+
+from attrs import evolve
+
+from .errors import OpenClawInputError
+from .facts.model import Fact, UsedKey
+from .formats import export_lines
+from .formats.export_lines import Record, kind_of
+from .memory import documents
+from .memory.documents import Prepared
+from .memory.intake import Intake
+from .memory.model import TEAM_SPACE, Artifact, Document, Turn
+from .memory.records import Records
+from .memory.space import Space
+from .storage import Storage, Transaction
+from .storage.transactions import Placed, page
+from .stores import Progress, Store
+
+_SHARED_KINDS = ("fact", "key", "shared_artifact")
+_FACTS_AT_ONCE = 25
+_TABLES = ("facts", "keys", "artifacts", "turns", "documents")
+
+Step = Callable[[Transaction], object]
+
+
+def export(storage: Storage, file: IO[bytes], progress: Progress) -> dict[str, int]:
+    """Write all that the storage holds, and count it by kind."""
+    _check_binary(file)
+    counts: Counter[str] = Counter()
+    with storage.read() as tx:
+        total = sum(getattr(tx, name).count() for name in _TABLES)
+
+    def records_of(table: str) -> Iterator[Record]:
+        return storage.read_in_pages(lambda tx, place: getattr(tx, table).after(place))
+
+    def records() -> Iterator[Record]:
+        for done, record in enumerate((r for name in _TABLES for r in records_of(name)), 1):
+            counts[kind_of(record)] += 1
+            progress("exporting", done, max(done, total))
+            yield record
+
+    export_lines.write(file, records())
+    return dict(counts)
+
+
+def import_(store: Store, private: Space, file: IO[bytes], progress: Progress) -> dict[str, int]:
+    """Put an export's shared records in the store, and the rest in working memory.
+
+    A file that can be read twice is checked whole first, so that a bad one changes nothing.
+    """
+    _check_binary(file)
+    total = None
+    if file.seekable():
+        start, total = file.tell(), 0
+        for total, _ in enumerate(_checked(file), 1):
+            progress("checking", total, None)
+        file.seek(start)
+    counts: dict[str, int] = {}
+    lines = _checked(file)
+    with store.receiving(counts, progress) as shared:
+        while batch := page(lines):
+            for kind in (kind_of(line.item) for line in batch):
+                counts[kind] = counts.get(kind, 0) + 1
+            for is_shared, run in groupby(batch, lambda line: kind_of(line.item) in _SHARED_KINDS):
+                _store(shared if is_shared else private.storage, deque(_steps(run, private)))
+            progress("importing", sum(counts.values()), total)
+    return counts
+
+
+def _check_binary(file: object) -> None:
+    if isinstance(file, str | Path | io.TextIOBase):
+        raise OpenClawInputError("file must be a file that is open in binary mode")
+
+
+def _checked(file: IO[bytes]) -> Iterator[Placed[Record]]:
+    for number, size, record in export_lines.read(file):
+        if isinstance(record, Document):
+            try:
+                parts = record.space, record.namespace, record.key, record.value
+                clean = documents.new_document(Intake(redacting=False), *parts)
+            except OpenClawInputError as error:
+                raise OpenClawInputError(f"line {number}: {error}") from None
+            record = evolve(record, namespace=clean.namespace, key=clean.key)
+        yield Placed(number, size, record)
+
+
+def _store(storage: Storage, steps: deque[tuple[int, Step]]) -> None:
+    def take_one(tx: Transaction) -> bool:
+        number, step = steps.popleft()
+        try:
+            step(tx)
+        except OpenClawInputError as error:
+            raise OpenClawInputError(f"line {number} or soon after: {error}") from None
+        return bool(steps)
+
+    storage.write_in_slices(take_one, lock="import")
+
+
+def _steps(lines: Iterable[Placed[Record]], private: Space) -> Iterator[tuple[int, Step]]:
+    """Yield short pieces of work, each with the number of its first line."""
+    for is_fact, run in groupby(lines, lambda line: isinstance(line.item, Fact)):
+        while some := list(islice(run, _FACTS_AT_ONCE if is_fact else 1)):
+            number, _, record = some[0]
+            if isinstance(record, Fact):
+                yield number, partial(_add_facts, [f for *_, f in some if isinstance(f, Fact)])
+            else:
+                ready = documents.prepared(record) if isinstance(record, Document) else record
+                yield number, partial(_merge, ready, private)
+
+
+def _add_facts(facts: list[Fact], tx: Transaction) -> None:
+    tx.facts.add(facts)
+
+
+def _merge(record: UsedKey | Artifact | Turn | Prepared, private: Space, tx: Transaction) -> None:
+    if isinstance(record, Prepared):
+        documents.merge(tx, record)
+    elif isinstance(record, UsedKey):
+        # A key without its write, which an export beside a writer can have, would swallow a retry.
+        if record.fact is None or tx.facts.named(record.fact):
+            tx.keys.add(record)
+    elif isinstance(record, Artifact) and record.space == TEAM_SPACE:
+        if not tx.artifacts.get(TEAM_SPACE, record.id):
+            tx.artifacts.insert(record)
+    else:
+        Records(tx, private.mirror).merge(record)
