@@ -53,15 +53,24 @@ def retracted_name(fact: Fact) -> str | None:
     return said.removeprefix(_RETRACTS) if said.startswith(_RETRACTS) else None
 
 
+def is_credible(fact: Fact) -> bool:
+    """Whether a fact is a statement, with enough confidence for its relation."""
+    is_preference = fact.relation.startswith(relations.PREFERENCE)
+    return (
+        0
+        < fact.confidence
+        >= (_PREFERENCE_FLOOR if is_preference else _FLOORS.get(fact.relation, 0))
+    )
+
+
 def replaces_for_good(fact: Fact) -> bool:
     """Whether a preference rules out all earlier values, even after others have expired."""
-    return fact.confidence >= _PREFERENCE_FLOOR and fact.valid_until is None
+    return is_credible(fact) and fact.valid_until is None
 
 
 def _holding(history: list[Fact], now: str) -> list[Fact]:
     single = history[0].relation.startswith(relations.PREFERENCE)
-    floor = _PREFERENCE_FLOOR if single else _FLOORS.get(history[0].relation, 0)
-    stated = [f for f in history if 0 < f.confidence >= floor and not expired(f, now)]
+    stated = [f for f in history if is_credible(f) and not expired(f, now)]
     ended = _retracted(history)
     return [fact for fact in (stated[-1:] if single else stated) if ended.isdisjoint(fact.names)]
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
 from attrs import fields_dict, frozen
@@ -62,6 +63,7 @@ class Intake:
         return tuple(self.text(what, value, _DETAIL_BYTES) for value in values)
 
 
+@lru_cache(maxsize=1_000)
 def unrevealing(name: str) -> str:
     """Return `name`, or a digest if it holds a secret. Two names never become one."""
     if redact(name) == name:

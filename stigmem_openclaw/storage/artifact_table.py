@@ -7,11 +7,9 @@ from attrs import fields
 
 from ..memory.model import RETIRED, TEAM_SPACE, Artifact, Provenance, Selection, StatusChange
 from ..text.scoring import PHRASE_BYTES, Shelf, term_counts
-from .conversation_table import ConversationTable
-from .dialect import Row, Sql, name_digest
+from .dialect import Row, name_digest
 from .json_bytes import pack, unpack
-from .space_table import SpaceTable
-from .transactions import Placed
+from .transactions import Placed, Transaction
 
 _LINKS = ("derived_from", "quotes", "conversations")
 _LABELS = ("type", "status", "sensitivity", "captured_at", "modified_at")
@@ -29,8 +27,8 @@ _LINKED = "seq IN (SELECT artifact FROM artifact_links WHERE space = ? AND kind 
 
 
 class ArtifactTable:
-    def __init__(self, sql: Sql, spaces: SpaceTable, conversations: ConversationTable) -> None:
-        self._sql, self._spaces, self._conversations = sql, spaces, conversations
+    def __init__(self, tx: Transaction) -> None:
+        self._sql, self._spaces, self._conversations = tx.sql, tx.spaces, tx.conversations
 
     def get(self, space: str, id_: str) -> Artifact | None:
         where = "WHERE id = ? AND space = ?"

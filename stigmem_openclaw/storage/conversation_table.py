@@ -1,7 +1,7 @@
 """The conversations of each space. One is kept for as long as a turn or an artifact is in it."""
 
-from .dialect import Sql, name_digest
-from .space_table import SpaceTable
+from .dialect import name_digest
+from .transactions import Transaction
 
 # A turn's place is its conversation's number, followed by this many bits for its position.
 POSITION_BITS = 28
@@ -9,8 +9,8 @@ POSITIONS = 1 << POSITION_BITS
 
 
 class ConversationTable:
-    def __init__(self, sql: Sql, spaces: SpaceTable) -> None:
-        self._sql, self._spaces = sql, spaces
+    def __init__(self, tx: Transaction) -> None:
+        self._sql, self._spaces = tx.sql, tx.spaces
         self._located: dict[int, tuple[str, str]] = {}
 
     def number(self, space: str, name: str) -> int | None:

@@ -9,6 +9,7 @@ Statements are plain SQL with `?` for each value, and two forms that a dialect r
 import hashlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
+from functools import lru_cache
 from typing import Any, Protocol
 
 from ..text.scoring import Shelf
@@ -52,6 +53,9 @@ class TermIndex(Protocol):
 
     def remove(self, shelf: str, rows: Collection[int]) -> None:
         """Forget rows, and leave none of their terms behind. Unknown rows are passed over."""
+
+    def retire(self, shelf: str, row: int) -> None:
+        """Stop finding a row. Its terms may stay in the database until `remove`."""
 
     def whole(self, shelf: str) -> Shelf:
         """Open a shelf for searching."""
@@ -100,6 +104,7 @@ class Dialect(Protocol):
     def close(self) -> None: ...
 
 
+@lru_cache(maxsize=256)
 def name_digest(*names: str) -> bytes:
     """Return what an index holds in place of a name, or of several that belong together."""
     joined = "".join([f"{len(name)}:{name}" for name in names])

@@ -4,10 +4,9 @@ from collections.abc import Collection, Iterator, Mapping
 
 from ..memory.model import Document, Namespace
 from ..text.scoring import Shelf
-from .dialect import Row, Sql, name_digest
+from .dialect import Row, name_digest
 from .json_bytes import pack, unpack
-from .space_table import SpaceTable
-from .transactions import Placed
+from .transactions import Placed, Transaction
 
 _SELECT = "SELECT seq, space, created_at, updated_at, TEXT_OF(name), TEXT_OF(value) FROM documents"
 _ONE = "space = ? AND path = ? AND key = ?"
@@ -19,8 +18,8 @@ _FEW_IN = 32
 
 
 class DocumentTable:
-    def __init__(self, sql: Sql, spaces: SpaceTable) -> None:
-        self._sql, self._spaces = sql, spaces
+    def __init__(self, tx: Transaction) -> None:
+        self._sql, self._spaces = tx.sql, tx.spaces
 
     def get(self, space: str, namespace: Namespace, key: str) -> Document | None:
         row = self._sql.run(f"{_SELECT} WHERE {_ONE}", *self._one(space, namespace, key)).fetchone()
@@ -35,7 +34,7 @@ class DocumentTable:
         """Open an index of at least the documents under `prefix`: only them, if they are few."""
         name = self._shelf_of(space)
         whole = self._sql.terms.whole(name)
-        few = max(_FEW_IN, whole.size // _FEW_IN)
+        few = whole.size // _FEW_IN
         select = f"SELECT seq FROM documents WHERE {_UNDER} LIMIT ?"
         rows = [seq for (seq,) in self._sql.run(select, *self._under(space, prefix), few + 1)]
         return whole if len(rows) > few else self._sql.terms.among(name, rows)

@@ -8,14 +8,13 @@ from collections.abc import Collection, Iterable, Iterator
 
 from ..errors import OpenClawInputError
 from ..facts import relations
-from ..facts.current import age, current, expired, replaces_for_good, retracted_name
-from ..facts.model import Fact, Value, searchable_text
+from ..facts.current import age, current, expired, is_credible, replaces_for_good, retracted_name
+from ..facts.model import Draft, Fact, Value, searchable_text
 from ..facts.store import Query
 from ..text.scoring import Shelf, term_counts
-from .dialect import Row, Sql, name_digest
+from .dialect import Row, name_digest
 from .json_bytes import pack, unpack
-from .transactions import Placed
-from .work_table import WorkTable
+from .transactions import Placed, Transaction
 
 # A row's standing. UNDECIDED is for a preference's facts while one of them can still expire, which
 # would bring an earlier value back: the reader then applies the rules.
@@ -33,8 +32,8 @@ Numbered = dict[int, Fact]
 
 
 class FactTable:
-    def __init__(self, sql: Sql, work: WorkTable) -> None:
-        self._sql, self._work = sql, work
+    def __init__(self, tx: Transaction) -> None:
+        self._sql, self._work = tx.sql, tx.work
 
     def holding(self, query: Query, now: str) -> list[Fact]:
         """Return the facts that match and that hold at `now`."""
@@ -46,7 +45,7 @@ class FactTable:
 
     def holding_at(self, rows: Collection[int], now: str) -> list[Fact]:
         """Return those of the rows, as a search gives them, that hold at `now`."""
-        return self._holding(now, "seq = ANY(?)", self._sql.numbers(rows))
+        return self._holding(now, f"seq = ANY(?) AND {_LIVE}", self._sql.numbers(rows))
 
     def holding_on(self, entities: Iterable[bytes], now: str) -> list[Fact]:
         """Return the facts that hold on entities, given by their digests."""
@@ -69,11 +68,14 @@ class FactTable:
         row = self._sql.run("SELECT timestamp FROM facts ORDER BY seq DESC LIMIT 1").fetchone()
         return row[0] if row else ""
 
-    def last_rank(self, triple: Triple) -> str:
-        """Return what a new fact on the triple has to sort after."""
-        last = "SELECT rank FROM facts WHERE triple = ? ORDER BY rank DESC LIMIT 1"
-        row = self._sql.run(last, name_digest(*triple)).fetchone()
-        return row[0] if row else ""
+    def precedents(self, draft: Draft, cid: str) -> tuple[bool, str]:
+        """Say whether a draft's content id is taken, and what it must sort after on its triple."""
+        ((is_taken, rank),) = self._sql.run(
+            "SELECT EXISTS (SELECT 1 FROM facts WHERE cid = ?),"
+            " (SELECT max(rank) FROM facts WHERE triple = ?)",
+            *(cid, name_digest(*draft.triple)),
+        ).fetchall()
+        return bool(is_taken), rank or ""
 
     def count(self) -> int:
         return int(self._sql.run("SELECT count(*) FROM facts").fetchall()[0][0])
@@ -89,10 +91,15 @@ class FactTable:
         for row in self._sql.run(f"{_SELECT} WHERE seq > ? AND {first} ORDER BY seq", place):
             yield Placed(row[0], 0, _fact(row).entity)
 
-    def add(self, facts: Iterable[Fact]) -> None:
-        """Store facts under their own ids and times. One whose content id is known is left out."""
-        added = [fact for fact in facts if self._insert(fact)]
-        for triple in {fact.triple for fact in added if _is_preference(fact.triple)}:
+    def add(self, facts: Iterable[Fact], *, are_newest: bool = False) -> None:
+        """Store facts under their own ids and times. One whose content id is known is left out.
+
+        `are_newest` promises that each sorts after all others on its triple, which saves looking.
+        """
+        added = [fact for fact in facts if self._insert(fact, are_newest)]
+        for triple in {
+            f.triple for f in added if _is_preference(f.triple) and not _wins(f, are_newest)
+        }:
             self._settle_preference(triple)
         self._refresh_work(added)
 
@@ -111,8 +118,8 @@ class FactTable:
             self._settle(triple, self._whole_history(triple))
         self._refresh_work(facts)
 
-    def _insert(self, fact: Fact) -> bool:
-        """Store one fact and apply it, except that a preference is settled afterwards."""
+    def _insert(self, fact: Fact, is_newest: bool) -> bool:
+        """Store one fact and apply it, unless it is a preference that is settled afterwards."""
         name = None if fact.confidence else retracted_name(fact)
         target = self._select(_by(name), name) if name else {}
         target = {seq: other for seq, other in target.items() if other.triple == fact.triple}
@@ -121,7 +128,10 @@ class FactTable:
         entity, triple = name_digest(fact.entity), name_digest(*fact.triple)
         details = self._sql.texts.keep(_details(fact))
         is_preference = _is_preference(fact.triple)
-        holds = not is_preference and bool(current([fact], ""))
+        holds = _wins(fact, is_newest) if is_preference else is_credible(fact)
+        replaced = (
+            self._select(*_where(Query(*fact.triple), live=True)) if is_preference and holds else {}
+        )
         standing = _HOLDS if holds else _ENDED if fact.confidence else _RETRACTION
         labels = (fact.id, fact.cid, entity, triple, rank, standing, fact.source, fact.timestamp)
         seq = self._sql.insert(_INSERT, *labels, details)
@@ -133,10 +143,12 @@ class FactTable:
         if holds:
             self._index(seq, fact)
         if is_preference:
-            return True
-        if name:
+            self._end(replaced)
+        elif name:
             self._end(target)
-        elif not fact.confidence or self._may_be_retracted(entity, triple, rank):
+        elif not fact.confidence or (
+            not is_newest and self._may_be_retracted(entity, triple, rank)
+        ):
             self._settle(fact.triple, self._whole_history(fact.triple))
         return True
 
@@ -177,6 +189,7 @@ class FactTable:
         change = "UPDATE facts SET standing = ? WHERE seq = ANY(?) AND standing != ?"
         self._sql.run(change, standing, self._sql.numbers(kept), standing)
         for seq in kept.keys() - before.keys():
+            self._sql.terms.remove(_shelf_of(triple[2]), [seq])
             self._index(seq, kept[seq])
 
     def _end(self, facts: Numbered) -> None:
@@ -184,7 +197,7 @@ class FactTable:
             standing = _ENDED if fact.confidence else _RETRACTION
             self._sql.run("UPDATE facts SET standing = ? WHERE seq = ?", standing, seq)
             if relations.is_for_everyone(fact.relation):
-                self._sql.terms.remove(_shelf_of(fact.scope), [seq])
+                self._sql.terms.retire(_shelf_of(fact.scope), seq)
 
     def _index(self, seq: int, fact: Fact) -> None:
         if fact.confidence and relations.is_for_everyone(fact.relation):
@@ -232,6 +245,11 @@ def _by(name: str) -> str:
 
 def _is_preference(triple: Triple) -> bool:
     return triple[1].startswith(relations.PREFERENCE)
+
+
+def _wins(preference: Fact, is_newest: bool) -> bool:
+    """Whether a preference's value needs no look at the others to be known to hold."""
+    return is_newest and replaces_for_good(preference)
 
 
 def _shelf_of(scope: str) -> str:

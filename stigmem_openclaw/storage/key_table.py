@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Iterator
 
 from ..facts.model import UsedKey, digest
-from .dialect import Row, Sql
-from .transactions import Placed
+from .dialect import Row
+from .transactions import Placed, Transaction
 
 _SELECT = "SELECT seq, name_digest, payload, TEXT_OF(name), fact FROM used_keys"
 
 
 class KeyTable:
-    def __init__(self, sql: Sql) -> None:
-        self._sql = sql
+    def __init__(self, tx: Transaction) -> None:
+        self._sql = tx.sql
 
     def get(self, name: str) -> UsedKey | None:
         row = self._sql.run(f"{_SELECT} WHERE name_digest = ?", digest(name)).fetchone()

@@ -19,7 +19,8 @@ from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from ..memory.model import TEAM_SPACE
-from .dialect import Sql, name_digest
+from .dialect import name_digest
+from .transactions import Transaction
 
 _BATCH = 100
 _LONGEST_PAUSE = 3_600
@@ -49,8 +50,8 @@ class Entry(NamedTuple):
 
 
 class OutboxTable:
-    def __init__(self, sql: Sql) -> None:
-        self._sql = sql
+    def __init__(self, tx: Transaction) -> None:
+        self._sql = tx.sql
 
     def entries(self, space: str, id_: str) -> list[Entry]:
         return self._select(_ITEM, name_digest(space), id_)

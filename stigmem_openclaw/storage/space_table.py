@@ -3,7 +3,8 @@
 Other tables know a space by its number, so its name is stored once.
 """
 
-from .dialect import Sql, name_digest
+from .dialect import name_digest
+from .transactions import Transaction
 
 # The number of a space that does not exist. No row has it.
 _NOWHERE = 0
@@ -14,8 +15,8 @@ _HAS_ITEMS = " OR ".join(
 
 
 class SpaceTable:
-    def __init__(self, sql: Sql) -> None:
-        self._sql = sql
+    def __init__(self, tx: Transaction) -> None:
+        self._sql = tx.sql
         self._numbers: dict[str, int] = {}
         self._names: dict[int, str] = {}
 

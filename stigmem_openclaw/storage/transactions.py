@@ -7,7 +7,8 @@ holding up the others, and what lets a fork wait for those in flight.
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache
+from importlib import import_module
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from .dialect import Dialect, Sql
@@ -40,65 +41,50 @@ class Placed(NamedTuple, Generic[T]):
     item: T
 
 
+# The module and the class of each table. Each is imported on first use, for a quick start.
+_TABLES = {
+    "facts": ("fact_table", "FactTable"),
+    "work": ("work_table", "WorkTable"),
+    "keys": ("key_table", "KeyTable"),
+    "spaces": ("space_table", "SpaceTable"),
+    "conversations": ("conversation_table", "ConversationTable"),
+    "artifacts": ("artifact_table", "ArtifactTable"),
+    "turns": ("turn_table", "TurnTable"),
+    "documents": ("document_table", "DocumentTable"),
+    "outbox": ("outbox_table", "OutboxTable"),
+}
+
+
 class Transaction:
-    """The tables, inside one transaction. Each is imported on first use, for a quick start."""
+    """The tables, inside one transaction."""
+
+    facts: "FactTable"
+    work: "WorkTable"
+    keys: "KeyTable"
+    spaces: "SpaceTable"
+    conversations: "ConversationTable"
+    artifacts: "ArtifactTable"
+    turns: "TurnTable"
+    documents: "DocumentTable"
+    outbox: "OutboxTable"
 
     def __init__(self, sql: Sql) -> None:
         self.sql = sql
 
-    @cached_property
-    def facts(self) -> "FactTable":
-        from .fact_table import FactTable
+    if not TYPE_CHECKING:
 
-        return FactTable(self.sql, self.work)
+        def __getattr__(self, name: str) -> object:
+            if name not in _TABLES:
+                raise AttributeError(name)
+            table = self.__dict__[name] = _table_class(name)(self)
+            return table
 
-    @cached_property
-    def work(self) -> "WorkTable":
-        from .work_table import WorkTable
 
-        return WorkTable(self.sql)
-
-    @cached_property
-    def keys(self) -> "KeyTable":
-        from .key_table import KeyTable
-
-        return KeyTable(self.sql)
-
-    @cached_property
-    def spaces(self) -> "SpaceTable":
-        from .space_table import SpaceTable
-
-        return SpaceTable(self.sql)
-
-    @cached_property
-    def conversations(self) -> "ConversationTable":
-        from .conversation_table import ConversationTable
-
-        return ConversationTable(self.sql, self.spaces)
-
-    @cached_property
-    def artifacts(self) -> "ArtifactTable":
-        from .artifact_table import ArtifactTable
-
-        return ArtifactTable(self.sql, self.spaces, self.conversations)
-
-    @cached_property
-    def turns(self) -> "TurnTable":
-        from .turn_table import TurnTable
-
-        return TurnTable(self.sql, self.spaces, self.conversations)
-
-    @cached_property
-    def documents(self) -> "DocumentTable":
-        from .document_table import DocumentTable
-
-        return DocumentTable(self.sql, self.spaces)
-
-    @cached_property
-    def outbox(self) -> "OutboxTable":
-        from .outbox_table import OutboxTable
-
-        return OutboxTable(self.sql)
+@cache
+def _table_class(name: str) -> Callable[[Transaction], object]:
+    module, class_name = _TABLES[name]
+    found: type = getattr(import_module(f".{module}", __package__), class_name)
+    return found
 
 
 class Storage:

@@ -7,18 +7,17 @@ from ..memory.model import Turn
 from ..memory.turn_tags import tags_of
 from ..text.cues import cues_of
 from ..text.scoring import PHRASE_BYTES, Shelf, term_counts
-from .conversation_table import POSITIONS, ConversationTable
-from .dialect import Row, Sql
+from .conversation_table import POSITIONS
+from .dialect import Row
 from .json_bytes import pack, unpack
-from .space_table import SpaceTable
-from .transactions import Placed
+from .transactions import Placed, Transaction
 
 _SELECT = "SELECT place, id, at, TEXT_OF(speaker), TEXT_OF(details), TEXT_OF(text) FROM turns"
 
 
 class TurnTable:
-    def __init__(self, sql: Sql, spaces: SpaceTable, conversations: ConversationTable) -> None:
-        self._sql, self._spaces, self._conversations = sql, spaces, conversations
+    def __init__(self, tx: Transaction) -> None:
+        self._sql, self._spaces, self._conversations = tx.sql, tx.spaces, tx.conversations
 
     def get(self, space: str, id_: str) -> Turn | None:
         where = "WHERE space = ? AND id = ?"

@@ -10,7 +10,8 @@ from ..facts.clusters import clusters
 from ..facts.current import age
 from ..facts.model import Fact, searchable_text
 from ..text.scoring import Shelf, term_counts
-from .dialect import Sql, name_digest
+from .dialect import name_digest
+from .transactions import Transaction
 
 _SHELF = "work"
 # Sorts after every time.
@@ -19,8 +20,8 @@ _PENDING = "FROM work WHERE party = ? AND until > ?"
 
 
 class WorkTable:
-    def __init__(self, sql: Sql) -> None:
-        self._sql = sql
+    def __init__(self, tx: Transaction) -> None:
+        self._sql = tx.sql
 
     def inbox(self, recipient: str, now: str) -> set[bytes]:
         """Return the digest of each entity that waits for the recipient."""

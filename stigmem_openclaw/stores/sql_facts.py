@@ -152,15 +152,15 @@ class SqlFactTransaction:
         for draft in drafts:
             last = _time_after(last)
             facts.append(self._as_fact(draft, last))
-        self._tx.facts.add(facts)
+        self._tx.facts.add(facts, are_newest=True)
         return facts
 
     def _as_fact(self, draft: Draft, timestamp: str) -> Fact:
-        cid = draft.content_id()
-        if self._tx.facts.named(cid):
+        cid, digits = draft.content_id(), clock.ordered_hex()
+        is_taken, latest = self._tx.facts.precedents(draft, cid)
+        if is_taken:
             draft = evolve(draft, nonce=os.urandom(8).hex())
             cid = draft.content_id()
-        latest, digits = self._tx.facts.last_rank(draft.triple), clock.ordered_hex()
         return Fact(
             **{name: getattr(draft, name) for name in _DRAFT_FIELDS},
             id=f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}",

@@ -10,11 +10,10 @@ from typing import IO
 
 from ...errors import OpenClawInputError
 from ...files import AnyPath, Replacement, expanded
-from . import connections
-from .connections import Busy, turns
-from .database import SqliteDatabase, Unusable, format_of
+from .connections import WAIT_SECONDS, Busy, lock_attempts
+from .database import SqliteDatabase
 from .log_marks import fresh_marks, log_of, open_without_log, remove_log
-from .schema import APPLICATION_ID
+from .schema import APPLICATION_ID, Unusable, format_of
 
 # Ctrl-C is noticed between steps.
 _PAGES_IN_A_STEP = 2_000
@@ -48,8 +47,8 @@ def restore(database: SqliteDatabase, source: AnyPath) -> None:
         new.sync()
         # A write under way finishes first, so that it does not fail. A corrupt file has none.
         with suppress(sqlite3.DatabaseError):
-            stack.enter_context(database.locked("BEGIN IMMEDIATE", connections.WAIT_SECONDS))
-        for _ in turns(connections.WAIT_SECONDS):
+            stack.enter_context(database.begin_in_any_format(writes=True, seconds=WAIT_SECONDS))
+        for _ in lock_attempts(WAIT_SECONDS):
             with suppress(Busy), pool.undisturbed():
                 new.commit()
                 remove_log(pool.path)

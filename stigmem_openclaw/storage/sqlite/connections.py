@@ -43,7 +43,7 @@ def is_busy(error: BaseException) -> bool:
     return isinstance(error, Busy) or code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_PROTOCOL)
 
 
-def turns(seconds: float) -> Iterator[Attempt]:
+def lock_attempts(seconds: float) -> Iterator[Attempt]:
     """The retry loop, at the pace for a lock that is usually held for about a millisecond."""
     return attempts(seconds, first_pause=0.0002, longest_pause=0.003)
 
@@ -65,7 +65,7 @@ class Pool:
         self.writer: int | None = None
         self.borrowers: list[int] = []
         self._process = process
-        self._names = str(path), f"{path}-wal"
+        self._names = str(path), f"{path}-wal", f"{path}-shm"
         self._idle: list[sqlite3.Connection] = []
         self._users: set[object] = set()
         # What the open connections have open, or None if there are none.
@@ -115,7 +115,7 @@ class Pool:
 
     def close(self) -> None:
         """Close the idle connections. The last to close anywhere empties the log into the file."""
-        for _ in turns(_CLOSE_SECONDS):
+        for _ in lock_attempts(_CLOSE_SECONDS):
             if not self._idle or self._look().database != (self._opened and self._opened.database):
                 break
             with suppress(Busy, OSError), self.undisturbed():
@@ -149,8 +149,7 @@ class Pool:
             self.close()
 
     def _follow_changes(self) -> None:
-        now = self._look()
-        if self._opened in (None, now):
+        if self._opened is None or (now := self._look()) == self._opened:
             return
         if self.is_replaced() or has_foreign_log(self.path):
             if self.borrowers:
@@ -163,9 +162,9 @@ class Pool:
             db.execute("PRAGMA shrink_memory")
 
     def _is_overwritten(self) -> bool:
-        """Whether emptying our log into the file would corrupt what somebody has copied there."""
+        """Whether emptying our log into the file would damage what somebody else has put there."""
         now, opened = self._look(), self._opened
-        if opened is None or now.stamp == opened.stamp:
+        if opened is None or (now.stamp == opened.stamp and now.log in (opened.log, None)):
             return False
         return now.log != opened.log or has_foreign_log(self.path)
 
@@ -196,10 +195,12 @@ class Pool:
             return db
 
     def _look(self) -> _Files:
-        file, log = map(_stat, self._names)
+        file, index = _stat(self._names[0]), _stat(self._names[2])
+        # The log is known by its index. On Linux, a look at its own times slows the next commit.
+        has_log = index and os.access(self._names[1], os.F_OK)
         return _Files(
             file and (file.st_dev, file.st_ino),
-            log and log.st_ino,
+            index.st_ino if index and has_log else None,
             file and (file.st_size, file.st_mtime_ns),
         )
 
@@ -219,7 +220,7 @@ class _Process:
             pools = list(self.pools.values())
         me = {threading.get_ident()}
         try:
-            for _ in turns(WAIT_SECONDS):
+            for _ in lock_attempts(WAIT_SECONDS):
                 if all(me.issuperset(pool.borrowers) for pool in pools):
                     break
         finally:

@@ -1,25 +1,23 @@
-"""Transactions on the embedded database: waiting for a turn, committing, and scrubbing the log."""
+"""The embedded database: where it is, when it is migrated, and scrubbing its log."""
 
 import os
 import sqlite3
-import threading
-import time
 import weakref
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from ... import files, variables
 from ...errors import OpenClawConfigError, OpenClawStoreError
-from . import connections
-from .connections import Busy, Pool, is_busy, pool_of, turns
-from .log_marks import mark_commit
-from .schema import APPLICATION_ID, FORMAT
+from .connections import WAIT_SECONDS, Busy, Pool, lock_attempts, pool_of
+from .locking import Begun
+from .schema import FORMAT, Unusable, format_of
 from .statements import SqliteSql
 
 _SCRUB_SECONDS = 0.15
 _MIGRATION_SECONDS = 3_600
+_FAILURES = (Busy, Unusable, sqlite3.Error, OSError)
 _SIDE_FILES = ("", "-wal", "-shm", "-lock", "-dkg-lock")
 
 
@@ -42,25 +40,6 @@ def path_of(url: str) -> str:
     return rest if rest.startswith((".", "~", "/")) or "/" not in rest or ":" in rest[:2] else path
 
 
-class Unusable(Exception):
-    """The file is sound, and not for this release to read or change."""
-
-
-def format_of(db: sqlite3.Connection) -> int:
-    """Return a database's format, 0 for an empty one. Raises `Unusable` if it is not ours."""
-    version, owner, tables = db.execute(
-        "SELECT user_version, application_id, (SELECT count(*) FROM sqlite_master)"
-        " FROM pragma_user_version, pragma_application_id"
-    ).fetchone()
-    if tables and owner != APPLICATION_ID:
-        raise Unusable("it belongs to another program")
-    if version > FORMAT:
-        raise Unusable(
-            f"it has format {version}, from a newer version; this one reads up to {FORMAT}"
-        )
-    return int(version)
-
-
 class SqliteDatabase:
     """A `Dialect` on one file, which is opened, created or migrated when it is first needed."""
 
@@ -77,25 +56,22 @@ class SqliteDatabase:
     @contextmanager
     def transaction(self, lock: str | None) -> Iterator[SqliteSql]:
         """Any `lock` locks the whole file."""
-        with self.failing_clearly():
-            if lock is None:
-                with self._begun("BEGIN", connections.WAIT_SECONDS) as (_, sql):
-                    yield sql
-                return
-            with self._begun("BEGIN IMMEDIATE", connections.WAIT_SECONDS) as (pool, sql):
-                changes = sql.db.total_changes
+        try:
+            with self._begin(writes=lock is not None, seconds=WAIT_SECONDS) as begun:
+                sql = begun.sql
                 yield sql
-                is_overdue = not sql.erases and bool(_owed_scrubs(sql.db))
-                if sql.db.total_changes != changes:
-                    _commit(pool, sql)
+                is_overdue = begun.writes and not sql.erases and _owed_scrubs(sql.db)
+                begun.commit()
+        except _FAILURES as error:
+            raise self._failure(error) from error
         if is_overdue:
             self.scrub(0)
 
     def scrub(self, seconds: float = _SCRUB_SECONDS) -> list[str]:
         """Empty the log, which has earlier versions of pages. A reader elsewhere can prevent it."""
         # The erasure itself is committed, so no failure here may look as if it were not.
-        with suppress(OpenClawStoreError), self.failing_clearly():
-            for _ in turns(seconds):
+        with suppress(OpenClawStoreError, *_FAILURES):
+            for _ in lock_attempts(seconds):
                 with suppress(Busy):
                     if self._empty_log():
                         return []
@@ -132,85 +108,52 @@ class SqliteDatabase:
 
     @contextmanager
     def failing_clearly(self) -> Iterator[None]:
-        """Turn every failure of SQLite or the file system into an error that names the file."""
+        """Begun every failure of SQLite or the file system into an error that names the file."""
         try:
             yield
-        except (Busy, Unusable, sqlite3.Error, OSError) as error:
-            raise OpenClawStoreError(f"cannot use the database {self.path}: {error}") from error
+        except _FAILURES as error:
+            raise self._failure(error) from error
 
-    @contextmanager
-    def locked(self, begin: str, seconds: float) -> Iterator[tuple[Pool, sqlite3.Connection]]:
-        """Begin a transaction on the file in whatever format it has, waiting up to `seconds`."""
-        deadline, pool = time.monotonic() + seconds, self.pool()
-        with _in_turn(pool, seconds) if begin != "BEGIN" else nullcontext():
-            for _ in turns(deadline - time.monotonic()):
-                if db := self._try_to_begin(pool, begin):
-                    break
-            else:
-                raise Busy(f"it is locked, and was not released within {seconds:g} seconds")
-            try:
-                yield pool, db
-            finally:
-                pool.give_back(db)
+    def begin_in_any_format(self, *, writes: bool, seconds: float) -> Begun:
+        return Begun(self.pool(), self._used, writes=writes, seconds=seconds)
 
-    @contextmanager
-    def _begun(self, begin: str, seconds: float) -> Iterator[tuple[Pool, SqliteSql]]:
-        """As `locked`, on the current format. A restore can change the format at any time."""
-        while True:
-            with self.locked(begin, seconds) as (pool, db):
-                if db.execute("PRAGMA user_version").fetchone()[0] == FORMAT:
-                    sql = SqliteSql(db)
-                    try:
-                        yield pool, sql
-                    finally:
-                        sql.close()
-                    return
+    def _begin(self, *, writes: bool, seconds: float) -> Begun:
+        """Begin on the current format. A restore can change the file's format at any time."""
+        while (begun := self.begin_in_any_format(writes=writes, seconds=seconds)).format != FORMAT:
+            begun.end()
             self._migrate()
-
-    def _try_to_begin(self, pool: Pool, begin: str) -> sqlite3.Connection | None:
-        db = None
-        try:
-            db = pool.borrow(self._used, format_of)
-            db.execute(begin)
-            if begin == "BEGIN":
-                db.execute("PRAGMA schema_version")  # Takes the snapshot, which can be refused.
-            elif pool.is_replaced():
-                raise Busy
-        except BaseException as error:
-            if db:
-                pool.give_back(db)
-            if not is_busy(error):
-                raise
-            return None
-        return db
+        return begun
 
     def _migrate(self) -> None:
         """One transaction, so an interrupted migration leaves the old format as it was."""
         from .migrations import migrate
 
-        with self.locked("BEGIN IMMEDIATE", _MIGRATION_SECONDS) as (pool, db):
-            old = format_of(db)
+        with self.begin_in_any_format(writes=True, seconds=_MIGRATION_SECONDS) as begun:
+            old = format_of(begun.sql.db)
             if old == FORMAT:
                 return
-            sql = SqliteSql(db)
-            migrate(sql, old)
+            migrate(begun.sql, old)
             # Until the file itself has a mark, the log would fit any other unmarked file.
-            sql.owe_scrub()
-            _commit(pool, sql)
+            begun.sql.owe_scrub()
+            begun.commit()
         self.scrub()
 
     def _empty_log(self) -> bool:
-        with self._begun("BEGIN", 0) as (_, sql):
-            tokens = _owed_scrubs(sql.db)
-            sql.db.rollback()
-            if tokens and sql.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+        with self._begin(writes=False, seconds=0) as begun:
+            db = begun.sql.db
+            tokens = _owed_scrubs(db)
+            db.rollback()
+            if tokens and db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
                 return False
         if tokens:
             # If another writer is in the way, it will find the note and scrub once more.
-            with suppress(Busy), self._begun("BEGIN IMMEDIATE", 0) as (pool, sql):
-                sql.db.executemany("DELETE FROM owed_scrubs WHERE token = ?", tokens)
-                _commit(pool, sql)
+            with suppress(Busy), self._begin(writes=True, seconds=0) as begun:
+                begun.sql.db.executemany("DELETE FROM owed_scrubs WHERE token = ?", tokens)
+                begun.commit()
         return True
+
+    def _failure(self, cause: object) -> OpenClawStoreError:
+        return OpenClawStoreError(f"cannot use the database {self.path}: {cause}")
 
 
 class _Used:
@@ -222,30 +165,6 @@ class _Used:
     def leave(self) -> None:
         for path in list(self.pools):
             pool_of(path).leave(self)
-
-
-@contextmanager
-def _in_turn(pool: Pool, seconds: float) -> Iterator[None]:
-    """Wait for this process's other writers."""
-    me = threading.get_ident()
-    if pool.writer == me:
-        raise Busy("a signal handler cannot write while the code that it interrupted is writing")
-    if not pool.writing.acquire(timeout=seconds):
-        raise Busy(f"it is locked, and was not released within {seconds:g} seconds")
-    try:
-        pool.writer = me
-        yield
-    finally:
-        pool.writer = None
-        pool.writing.release()
-
-
-def _commit(pool: Pool, sql: SqliteSql) -> None:
-    sql.close()
-    mark_commit(sql.db)
-    sql.db.commit()
-    if pool.is_replaced():
-        raise OSError("it was deleted or replaced during this write, which is not stored")
 
 
 def _owed_scrubs(db: sqlite3.Connection) -> list[tuple[int]]:

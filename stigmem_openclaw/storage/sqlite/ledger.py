@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from .connections import is_busy, turns
+from .connections import is_busy, lock_attempts
 
 _KEEP_SECONDS = 90 * 24 * 3600
 _BUSY_SECONDS = 5
@@ -57,7 +57,7 @@ class Ledger:
 
 def _enter_wal_mode(db: sqlite3.Connection) -> None:
     """SQLite does not wait for other processes here, as it does for ordinary statements."""
-    for _ in turns(_BUSY_SECONDS):
+    for _ in lock_attempts(_BUSY_SECONDS):
         try:
             db.execute("PRAGMA journal_mode=WAL")
             return

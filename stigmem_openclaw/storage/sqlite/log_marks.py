@@ -59,7 +59,7 @@ def open_without_log(path: Path) -> sqlite3.Connection:
 def has_foreign_log(path: Path) -> bool:
     """True only on proof, since a log that does belong to the file holds confirmed writes."""
     if not log_of(path).exists():
-        return False
+        return Path(f"{path}-shm").exists()  # An index that has lost its log fits no new one.
     if not path.exists() or not path.stat().st_size:
         return True
     mark, is_marked = _mark_in_file(path), False

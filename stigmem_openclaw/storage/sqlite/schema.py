@@ -5,6 +5,8 @@ and `secure_delete` never reaches those. So users' text, names included, is only
 rows never move. A column marked "text" holds a handle into it, and indexes hold digests.
 """
 
+import sqlite3
+
 APPLICATION_ID = 0x53744F43
 FORMAT = 2
 
@@ -19,9 +21,11 @@ CREATE TABLE term_entries (
     row INTEGER,
     segment INTEGER NOT NULL,
     terms INTEGER NOT NULL, -- text
+    retired INTEGER NOT NULL,
     PRIMARY KEY (shelf, row)
 ) WITHOUT ROWID;
 CREATE INDEX term_entries_by_segment ON term_entries (shelf, segment, terms);
+CREATE INDEX term_entries_retired ON term_entries (shelf, segment) WHERE retired;
 CREATE TABLE term_segments (
     number INTEGER PRIMARY KEY,
     shelf TEXT NOT NULL,
@@ -154,3 +158,22 @@ CREATE TABLE outbox (
 );
 CREATE INDEX outbox_by_due ON outbox (role = 'copy', seq) WHERE due IS NOT NULL;
 """
+
+
+class Unusable(Exception):
+    """The file is sound, and not for this release to read or change."""
+
+
+def format_of(db: sqlite3.Connection) -> int:
+    """Return a database's format, 0 for an empty one. Raises `Unusable` if it is not ours."""
+    version, owner, tables = db.execute(
+        "SELECT user_version, application_id, (SELECT count(*) FROM sqlite_master)"
+        " FROM pragma_user_version, pragma_application_id"
+    ).fetchone()
+    if tables and owner != APPLICATION_ID:
+        raise Unusable("it belongs to another program")
+    if version > FORMAT:
+        raise Unusable(
+            f"it has format {version}, from a newer version; this one reads up to {FORMAT}"
+        )
+    return int(version)

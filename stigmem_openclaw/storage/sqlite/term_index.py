@@ -7,7 +7,7 @@ Each row has an entry that spells out its terms: " cat  cat  dog ". A new row is
 that. When a shelf has enough new rows they are sealed into a segment, which lists the rows of each
 term: "\ncat\t 7, 7, 9,". Those lines are spread over blocks by the first four bytes of the term, so
 a term or a prefix is in one block of each segment. Small segments are merged, up to a size that
-keeps both merging and erasing quick.
+keeps both merging and erasing quick. A retired row is passed over until its segment is next sealed.
 """
 
 import json
@@ -17,7 +17,7 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, filterfalse
 from zlib import crc32
 
 from ...text.scoring import MOST_REPEATS
@@ -34,6 +34,8 @@ _MERGED_AT_ONCE = 4
 _MANY_ROWS = 64
 
 _ENTRIES = f"SELECT row, {text_of('terms')} FROM term_entries WHERE shelf = ?"
+_BY_SEGMENT = _ENTRIES.replace("WHERE shelf", "INDEXED BY term_entries_by_segment WHERE shelf")
+_RETIRED = "term_entries INDEXED BY term_entries_retired WHERE retired AND shelf = ?"
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _BLOCKS = (
     f"SELECT {text_of('lines')} FROM term_segments CROSS JOIN term_blocks"
@@ -53,7 +55,7 @@ class SegmentedIndex:
             f" {t} " if n == 1 else f" {t} " * min(n, MOST_REPEATS) for t, n in counts.items()
         ]
         entry = shelf, row, _BRIEF if brief else _NEW, self._texts.keep("".join(spelled).encode())
-        self._db.execute("INSERT INTO term_entries VALUES (?, ?, ?, ?)", entry)
+        self._db.execute("INSERT INTO term_entries VALUES (?, ?, ?, ?, FALSE)", entry)
         rows, size = (0, 0) if brief else _new_entries(self._db, shelf)
         if rows >= _NEW_ROWS or size >= _NEW_BYTES:
             self._seal(shelf, [_NEW, *self._due_for_merging(shelf, size)])
@@ -72,6 +74,21 @@ class SegmentedIndex:
                     sealed[segment][row] = entry
         for segment, gone in sealed.items():
             self._take_out(shelf, segment, gone)
+
+    def retire(self, shelf: str, row: int) -> None:
+        one = "WHERE shelf = ? AND row = ?"
+        found = self._db.execute(f"SELECT segment FROM term_entries {one}", (shelf, row)).fetchone()
+        if found is None or found[0] in (_NEW, _BRIEF):
+            self.remove(shelf, [row])
+            return
+        self._db.execute(f"UPDATE term_entries SET retired = TRUE {one}", (shelf, row))
+        retired, rows = self._db.execute(
+            f"SELECT (SELECT count(*) FROM {_RETIRED} AND segment = number), rows"
+            " FROM term_segments WHERE number = ?",
+            (shelf, *found),
+        ).fetchone()
+        if retired >= min(rows, _MANY_ROWS):
+            self._seal(shelf, [*found])
 
     def whole(self, shelf: str) -> "WholeShelf":
         return WholeShelf(self._db, shelf)
@@ -98,7 +115,10 @@ class SegmentedIndex:
     def _seal(self, shelf: str, segments: list[int]) -> None:
         """Make one segment of the entries of these, which are dropped."""
         chosen = shelf, json.dumps(segments)
-        entries = self._db.execute(f"{_ENTRIES} AND segment {_AMONG}", chosen).fetchall()
+        retired = self._db.execute(f"SELECT terms FROM {_RETIRED} AND segment {_AMONG}", chosen)
+        self._texts.wipe(*(handle for (handle,) in retired.fetchall()))
+        self._db.execute(f"DELETE FROM {_RETIRED} AND segment {_AMONG}", chosen)
+        entries = self._db.execute(f"{_BY_SEGMENT} AND segment {_AMONG}", chosen).fetchall()
         for old in segments:
             blocks = self._db.execute("SELECT lines FROM term_blocks WHERE segment = ?", (old,))
             self._texts.wipe(*(handle for (handle,) in blocks.fetchall()))
@@ -116,8 +136,11 @@ class SegmentedIndex:
             "INSERT INTO term_blocks VALUES (?, ?, ?)",
             [(number, at, self._texts.keep(lines)) for at, lines in enumerate(blocks_of_new)],
         )
-        move = f"UPDATE term_entries SET segment = ? WHERE shelf = ? AND segment {_AMONG}"
-        self._db.execute(move, (number, *chosen))
+        self._db.execute(
+            "UPDATE term_entries INDEXED BY term_entries_by_segment SET segment = ?"
+            f" WHERE shelf = ? AND segment {_AMONG}",
+            (number, *chosen),
+        )
 
     def _take_out(self, shelf: str, segment: int, gone: Mapping[int, bytes]) -> None:
         """Take rows, whose entries were `gone`, out of the blocks of their segment."""
@@ -161,11 +184,14 @@ class Entries:
         found: dict[bytes, list[int]] = defaultdict(list)
         text = self._text
         for needle in _needles(exact, starts, b" "):
-            at = text.find(needle := b" " + needle)
+            # A search skips ahead by its last byte, which is slow if that is as common as a space.
+            start = b" " + (needle.rstrip() if len(needle) > 3 else needle)
+            at = text.find(start)
             while at >= 0:
                 end = text.find(b" ", at + 1)
-                found[text[at + 1 : end]].append(self._rows[bisect(self._ends, at)])
-                at = text.find(needle, end)
+                if text.startswith(needle, at + 1):
+                    found[text[at + 1 : end]].append(self._rows[bisect(self._ends, at)])
+                at = text.find(start, end)
         return {term.decode(): rows for term, rows in found.items()}
 
 
@@ -176,7 +202,8 @@ class WholeShelf:
         self._db, self._name = db, name
         sealed = "SELECT coalesce(sum(rows), 0) FROM term_segments WHERE shelf = ?"
         (self._sealed,) = db.execute(sealed, (name,)).fetchone()
-        self.size: int = self._sealed + _new_entries(db, name)[0]
+        self._retired = {row for (row,) in db.execute(f"SELECT row FROM {_RETIRED}", (name,))}
+        self.size: int = self._sealed + _new_entries(db, name)[0] - len(self._retired)
 
     def look_up(self, exact: Collection[str], starts: Collection[str] = ()) -> dict[str, list[int]]:
         found = self._new.look_up(exact, starts)
@@ -187,12 +214,16 @@ class WholeShelf:
                 for term, rows in _lines_starting(lines, b"\n" + needle):
                     listed[term].append(rows)
         for term, parts in listed.items():
-            found.setdefault(term.decode(), []).extend(json.loads(b"[%b]" % b"".join(parts)[:-1]))
+            numbers = json.loads(f"[{b''.join(parts).decode()[:-1]}]")
+            if self._retired:
+                numbers = list(filterfalse(self._retired.__contains__, numbers))
+            if numbers:
+                found.setdefault(term.decode(), []).extend(numbers)
         return found
 
     @cached_property
     def _new(self) -> Entries:
-        new = self._db.execute(f"{_ENTRIES} AND segment = {_NEW}", (self._name,))
+        new = self._db.execute(f"{_BY_SEGMENT} AND segment = {_NEW}", (self._name,))
         return Entries(new.fetchall())
 
 
