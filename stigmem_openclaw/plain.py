@@ -14,7 +14,7 @@ def plain(value: Any) -> Any:
     if isinstance(value, datetime):
         return value.isoformat()
     names, values_of = _fields_of(type(value))  # type: ignore[arg-type]
-    return dict(zip(names, values_of(value), strict=True))
+    return dict(zip(names, values_of(value), strict=False))
 
 
 @cache

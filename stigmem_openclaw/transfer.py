@@ -1,10 +1,10 @@
 """Export and import, as streams. Neither holds a lock while it waits for its file."""
 
 import io
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import IO
 
@@ -34,7 +34,6 @@ Step = Callable[[Transaction], object]
 def export(storage: Storage, file: IO[bytes], progress: Progress) -> dict[str, int]:
     """Write all that the storage holds, and count it by kind."""
     _check_binary(file)
-    counts: Counter[str] = Counter()
     with storage.read() as tx:
         total = sum(getattr(tx, name).count() for name in _TABLES)
 
@@ -42,13 +41,11 @@ def export(storage: Storage, file: IO[bytes], progress: Progress) -> dict[str, i
         return storage.read_in_pages(lambda tx, place: getattr(tx, table).after(place))
 
     def records() -> Iterator[Record]:
-        for done, record in enumerate((r for name in _TABLES for r in records_of(name)), 1):
-            counts[kind_of(record)] += 1
+        for done, record in enumerate(chain.from_iterable(map(records_of, _TABLES)), 1):
             progress("exporting", done, max(done, total))
             yield record
 
-    export_lines.write(file, records())
-    return dict(counts)
+    return export_lines.write(file, records())
 
 
 def import_(store: Store, private: Space, file: IO[bytes], progress: Progress) -> dict[str, int]:

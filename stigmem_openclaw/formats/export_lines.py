@@ -38,7 +38,7 @@ _ORDER = re.compile(r"[-+:.T\d]{32}\+*/\d{12}", re.ASCII)
 _HEADER = "stigmem-openclaw"
 _OF_ONE_CALL = ("score", "duplicate")
 
-_encode = json.JSONEncoder(default=plain, separators=(",", ":")).encode
+_encode = json.JSONEncoder(default=plain, separators=(",", ":"), check_circular=False).encode
 _converter = Converter()
 _converter.register_structure_hook(str, strict_text)
 _converter.register_structure_hook(datetime, lambda value, _: clock.aware(value))
@@ -57,17 +57,19 @@ def kind_of(record: Record) -> str:
     return _SHARED if is_shared else _NAMES[type(record)]
 
 
-def write(file: IO[bytes], records: Iterable[Record]) -> None:
-    """Write a whole export in the current format."""
+def write(file: IO[bytes], records: Iterable[Record]) -> dict[str, int]:
+    """Write a whole export in the current format, and count its records by kind."""
     file.write(_line({"kind": _HEADER, "format": FORMAT}))
-    count = 0
+    counts: dict[str, int] = {}
     for record in records:
-        fields = {"kind": kind_of(record), **plain(record)}
-        for name in _OF_ONE_CALL:
+        kind = kind_of(record)
+        counts[kind] = counts.get(kind, 0) + 1
+        fields = {"kind": kind, **plain(record)}
+        for name in _OF_ONE_CALL if "score" in fields else ():
             fields.pop(name, None)
         file.write(_line(fields))
-        count += 1
-    file.write(_line({"kind": "end", "records": count}))
+    file.write(_line({"kind": "end", "records": sum(counts.values())}))
+    return counts
 
 
 def read(file: IO[bytes]) -> Iterator[Line]:

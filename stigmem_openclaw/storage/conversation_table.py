@@ -18,7 +18,10 @@ class ConversationTable:
             "SELECT number FROM conversations WHERE space = ? AND digest = ?",
             *(self._spaces.number(space), name_digest(name)),
         ).fetchone()
-        return row[0] if row else None
+        if row is None:
+            return None
+        self._located[row[0]] = space, name
+        return int(row[0])
 
     def ensure(self, space: str, name: str) -> int:
         """Return the conversation's number, and give it one if it has none."""

@@ -114,6 +114,7 @@ class FactTable:
                 rows.setdefault(fact.scope, []).append(seq)
         for scope, gone in rows.items():
             self._sql.terms.remove(_shelf_of(scope), gone)
+            self._work.erase_terms(gone)
         for triple in {fact.triple for fact in facts}:
             self._settle(triple, self._whole_history(triple))
         self._refresh_work(facts)

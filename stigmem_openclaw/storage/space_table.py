@@ -25,6 +25,7 @@ class SpaceTable:
         if name not in self._numbers:
             found = self._sql.run("SELECT number FROM spaces WHERE digest = ?", name_digest(name))
             (self._numbers[name],) = found.fetchone() or (_NOWHERE,)
+            self._names[self._numbers[name]] = name
         return self._numbers[name]
 
     def ensure(self, name: str) -> int:

@@ -127,7 +127,7 @@ class Storage:
             if not rows:
                 return
             place = rows[-1].place
-            yield from (row.item for row in rows)
+            yield from [row.item for row in rows]
 
 
 def page(rows: Iterable[Placed[T]]) -> list[Placed[T]]:

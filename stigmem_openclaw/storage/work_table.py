@@ -3,7 +3,7 @@
 This is an index of the facts, and `FactTable` keeps it up to date.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from ..facts import relations
 from ..facts.clusters import clusters
@@ -36,12 +36,14 @@ class WorkTable:
         entities = {row[0]: row[1] for row in rows}
         return self._sql.terms.among(_SHELF, entities), entities
 
+    def erase_terms(self, heads: Collection[int]) -> None:
+        """Take erased work out of the term index. Ended work stays there, where nobody looks."""
+        self._sql.terms.remove(_SHELF, heads)
+
     def refresh(self, entity: str, held: Mapping[int, Fact]) -> None:
         """List the work that an entity's standing facts make up, in place of what was listed."""
         digest = name_digest(entity)
-        if old := self._sql.run("SELECT head FROM work WHERE entity = ?", digest).fetchall():
-            self._sql.terms.remove(_SHELF, {head for (head,) in old})
-            self._sql.run("DELETE FROM work WHERE entity = ?", digest)
+        self._sql.run("DELETE FROM work WHERE entity = ?", digest)
         rows = {fact.id: seq for seq, fact in held.items()}
         for cluster in clusters(sorted(held.values(), key=age)):
             if not cluster.is_whole:
@@ -55,4 +57,5 @@ class WorkTable:
                     *(party in recipients, digest, head.scope),
                 )
             prose = (searchable_text(f) for f in cluster.parts if f.relation in relations.PROSE)
+            self._sql.terms.remove(_SHELF, [rows[head.id]])
             self._sql.terms.add(_SHELF, rows[head.id], term_counts(" ".join(prose)), brief=True)

@@ -7,12 +7,14 @@ from itertools import chain
 from typing import NamedTuple, Protocol
 
 from .ranking import PARTIAL, rarity, strength, usual_length, verbatim_gain
-from .terms import is_prefix, terms
+from .terms import is_prefix, literals, terms, word_terms, words
 
 # Further repeats add almost nothing to a score, and would make long texts slow to search.
 MOST_REPEATS = 6
 # Longer texts are not read to see whether they have a query's exact words.
 PHRASE_BYTES = 20_000
+# From this length on, it pays to look at each distinct word only once.
+_LONG_TEXT = 5_000
 
 
 class Match(NamedTuple):
@@ -42,7 +44,13 @@ class Shelf(Protocol):
 
 def term_counts(text: str, tags: Iterable[str] = ()) -> Counter[str]:
     """Count the terms of a text for the index, and `tags`, which no text can spell."""
-    return Counter([*terms(text), *tags])
+    if len(text) < _LONG_TEXT:
+        return Counter([*terms(text), *tags])
+    counts = Counter([*literals(text), *tags])
+    for word, times in Counter(words(text)).items():
+        for term in word_terms(word):
+            counts[term] = counts.get(term, 0) + times
+    return counts
 
 
 def matches(shelf: Shelf, weights: Mapping[str, float]) -> list[Match]:

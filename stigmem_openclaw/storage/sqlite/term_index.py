@@ -28,7 +28,7 @@ _NEW, _BRIEF = 0, -1
 _NEW_ROWS, _NEW_BYTES = 64, 100_000
 _BLOCK_BYTES = 1_500
 # Segments are merged with others of their tier, and those past the last tier are left alone.
-_TIER_BYTES = (50_000, 200_000, 600_000)
+_TIER_BYTES = (40_000, 140_000, 400_000)
 _MERGED_AT_ONCE = 4
 # When this many rows of a segment go at once, sealing the rest afresh is quicker than editing.
 _MANY_ROWS = 64
