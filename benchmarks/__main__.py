@@ -7,7 +7,7 @@ import sys
 from functools import partial
 from typing import Any
 
-from . import extraction, interfaces, node, openclaw_shim, redaction, scale, search, team
+from . import extraction, history, interfaces, node, openclaw_shim, redaction, scale, search, team
 from .timing import ROOT
 
 _ROW, _LABELS, _DECADE = 26, 330, 110
@@ -54,7 +54,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--locomo", metavar="PATH", help="adds search, beside mem0")
     locomo = parser.parse_args().locomo
-    modules = (node, interfaces, openclaw_shim, scale, redaction, extraction, team)
+    modules = (node, interfaces, openclaw_shim, scale, history, redaction, extraction, team)
     parts = {module.__name__.rpartition(".")[2]: module.run for module in modules}
     if locomo:
         parts["search"] = partial(search.run, locomo)

@@ -142,3 +142,41 @@ def test_output_that_the_terminal_cannot_encode_is_escaped(run, monkeypatch):
     monkeypatch.setattr("sys.stdout", out)
     assert main(["boot"]) == 0
     assert rb"\u6771\u4eac" in out.buffer.getvalue()
+
+
+def test_erasing_and_spaces(run):
+    run("prefer user:alice address 'Quixotic Street'")
+    assert run("erase user:alice --dry-run").startswith("Would erase ")
+    assert len(run("erase user:alice --json")["erased"]) == 1
+    assert "no fact, entity" in run("erase user:alice", code=1)
+
+    run("capture 'a note' --space old --conversation chat")
+    assert "old name and the new" in run("spaces rename old", code=1)
+    run("spaces rename old new")
+    assert (run("spaces"), run("conversations --space new")) == ("new\n", "chat\n")
+    run("export all.jsonl")
+    assert run("erase-space new").startswith("Erased urn:dkg:wm:")
+    assert run("spaces --json") == []
+    assert "Spaces: new\n" in run("import all.jsonl")
+
+
+def test_backup_and_restore(run):
+    run("capture before")
+    run("backup ~/memory.backup")
+    run("capture after")
+    assert "use restore" in run("import memory.backup", code=1)
+    run("restore memory.backup")
+    assert [hit["content"] for hit in run("search --json")] == ["before"]
+
+
+@pytest.mark.parametrize("line", ["erase user:u", "erase-space default", "restore memory.backup"])
+def test_a_person_is_asked_before_what_cannot_be_undone(run, line, monkeypatch, capsys):
+    for earlier in ("backup memory.backup", "prefer user:u theme dark", "capture kept"):
+        run(earlier)
+    before = run("export")
+    for answer, code in (("\n", 1), ("y\n", 0)):
+        monkeypatch.setattr("sys.stdin", terminal := io.StringIO(answer))
+        monkeypatch.setattr(terminal, "isatty", lambda: True)
+        assert main(line.split()) == code
+        assert "[y/N]" in capsys.readouterr().err
+        assert (run("export") == before) == bool(code)

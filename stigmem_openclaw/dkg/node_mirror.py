@@ -54,7 +54,7 @@ class DkgMirror:
         if may_leave(item):
             asset = f"{self._settings.assertion_name}-{writing.asset_digest(item)}"
             tx.outbox.owe(item.space, item.id, self._settings.context_graph, asset)
-        self._workers.get().courier.wake()
+        tx.afterwards.add(self._wake_courier)
 
     def catch_up(self, space: str | None = None) -> int:
         with self._storage.read() as tx:
@@ -138,6 +138,9 @@ class DkgMirror:
         self, query: str, *, view: str, values: Mapping[str, str | int]
     ) -> list[dict[str, str]]:
         return user_queries.run(self._node(), query, view, values)
+
+    def _wake_courier(self) -> None:
+        self._workers.get().courier.wake()
 
     def _backlog(self) -> dict[str, Any]:
         with self._storage.read() as tx:

@@ -14,7 +14,8 @@ def erase(writer: Writer, target: str, *, dry_run: bool) -> Forgotten:
     with writer.transaction(target) as tx:
         # An entity can end in a UUID, which would otherwise be taken for a fact's id.
         whole = tx.history(Query(normal_entity(target)))
-        doomed, remains = (whole.facts, whole.warnings) if whole.facts else _with_copies(tx, target)
+        on_it = [fact for fact in whole.facts if not fact.relation.startswith(relations.OWN)]
+        doomed, remains = (on_it, whole.warnings) if on_it else _with_copies(tx, target)
         forgotten = tx.erase(doomed, writer.source, dry_run=dry_run)
     forgotten += Forgotten(remains=tuple(remains), shared_copy_remains=bool(remains))
     return forgotten if dry_run else forgotten + writer.store.scrub()

@@ -70,6 +70,8 @@ class Transaction:
 
     def __init__(self, sql: Sql) -> None:
         self.sql = sql
+        # What to call once a write is committed, and others can see it.
+        self.afterwards: set[Callable[[], object]] = set()
 
     if not TYPE_CHECKING:
 
@@ -103,7 +105,9 @@ class Storage:
     def write(self, *, lock: str) -> Iterator[Transaction]:
         """Change it, all or nothing and durably. `lock` names the entity or space being changed."""
         with self.dialect.transaction(lock) as sql:
-            yield Transaction(sql)
+            yield (tx := Transaction(sql))
+        for call in tx.afterwards:
+            call()
 
     def write_in_slices(self, step: Callable[[Transaction], object], *, lock: str) -> None:
         """Call `step` until it returns false, and let other writers in every few moments."""

@@ -7,6 +7,7 @@ from attrs import evolve
 
 from stigmem_openclaw.conformance import EmbeddedTarget, load, play
 from stigmem_openclaw.facts.clusters import Cluster
+from stigmem_openclaw.memory.intake import unrevealing
 from stigmem_openclaw.memory.model import STATUSES
 from stigmem_openclaw.stores.sql_facts import SqlFactTransaction
 
@@ -52,6 +53,13 @@ BREAKS = [
     ("sensitivity never falls", "capture", "memory.records.most_sensitive", lambda *all_: all_[-1]),
     ("spaces are apart", "spaces", "memory.api.Memory.space", unchanged),
     ("only reviewed work is shared", "promote", "memory.sharing.SHAREABLE", STATUSES),
+    (
+        "an erased value uncovers none",
+        "erase",
+        "stores.sql_facts.SqlFactTransaction._uncovered_by",
+        lambda *_: [],
+    ),
+    ("erased text is wiped", "erase", "storage.sqlite.text_slots.TextSlots.wipe", nothing),
     ("forgetting empties the log", "forget", "storage.sqlite.SqliteDatabase.scrub", lambda *_: []),
 ]
 AS_FACT = SqlFactTransaction._as_fact
@@ -66,13 +74,14 @@ def with_agent_c(recipients):
     ("operation", "name", "replacement"), [pytest.param(*row[1:], id=row[0]) for row in BREAKS]
 )
 def test_a_broken_rule_is_caught(operation, name, replacement, monkeypatch):
-    """The case that fails does so on a wrong answer, and passes once the rule is back."""
-    target = EmbeddedTarget()
+    """A case that passed now fails, and on a wrong answer."""
+    target, cases = EmbeddedTarget(), [case for case in CASES if case.operation == operation]
+    cases = [case for case in cases if play(case, target).status == "passed"]
     with monkeypatch.context() as patch:
         patch.setattr(f"stigmem_openclaw.{name}", replacement)
-        played = ((case, play(case, target)) for case in CASES if case.operation == operation)
+        played = ((case, play(case, target)) for case in cases)
         caught = next((pair for pair in played if pair[1].status == "failed"), None)
+    unrevealing.cache_clear()
     assert caught, "no vector noticed"
-    case, outcome = caught
+    _, outcome = caught
     assert ": result" in outcome.detail or "the call succeeded" in outcome.detail
-    assert play(case, target).status == "passed"

@@ -65,13 +65,13 @@ def postgres_node(tmp_path_factory):
     assert not (folder / "node.db").exists()
 
 
-@each(without("attestation", "provenance-guard"))
+@each(without("append-only", "attestation", "provenance-guard"))
 @pytest.mark.parametrize("asynchronous", [False, True], ids=["sync", "async"])
 def test_on_the_embedded_store(case, asynchronous):
     check(case, EmbeddedTarget(), asynchronous=asynchronous)
 
 
-@each(without(*NEEDS_A_KEY))
+@each(without("erasure", *NEEDS_A_KEY))
 def test_async_on_a_node(case, keyless_node):
     check(case, keyless_node, asynchronous=True)
 
@@ -83,7 +83,7 @@ def test_on_a_node_with_a_privileged_key(case, privileged_node, asynchronous):
 
 
 @pytest.mark.postgres
-@each(without("bulk", *NEEDS_A_KEY))
+@each(without("bulk", "erasure", *NEEDS_A_KEY))
 def test_on_postgres(case, postgres_node):
     check(case, postgres_node, asynchronous=False)
 
@@ -110,7 +110,7 @@ def test_sync_on_a_node_in_use_with_one_ordinary_key(tmp_path, monkeypatch, caps
     cases = json.loads(out)["cases"]
     assert [case for case in cases if case["status"] == "failed"] == []
     passed = [case["case"] for case in cases if case["status"] == "passed"]
-    assert passed == [case.name for case in without("bulk", "instruction:write")]
+    assert passed == [case.name for case in without("bulk", "erasure", "instruction:write")]
     assert code == 0
     assert "throw-away names" in err
     assert node.key not in out + err

@@ -268,3 +268,24 @@ def test_a_kill_between_discard_and_write_loses_nothing(node, machine, program):
         assert backlog(memory.flush()) == EMPTY
         query = f"SELECT ?status {{ ?s <{WM}status> ?status }}"
         assert memory.sparql(query) == [{"status": "ready_to_share"}]
+
+
+def test_a_renamed_space_is_pulled_under_its_new_name_only(node, machine, memory):
+    memory.space("old").capture("kiln notes")
+    memory.flush()
+    memory.space("old").rename_space("new")
+    memory.flush()
+    assert len(assets(node)) == 1
+    other = machine("other")
+    other.pull()
+    assert other.spaces() == ["new"]
+
+
+def test_an_erased_space_leaves_the_node_and_is_not_pulled_back(node, machine, memory):
+    memory.space("doomed").capture("kiln notes")
+    memory.flush()
+    (remains,) = machine(dkg=False).space("doomed").erase_space().remains
+    assert "until the outbox drains" in remains
+    memory.pull()
+    memory.flush()
+    assert (assets(node), memory.spaces()) == ({}, [])

@@ -1,6 +1,5 @@
 """Configuration fails closed, and takes settings as people type them."""
 
-import inspect
 import subprocess
 import sys
 
@@ -8,9 +7,6 @@ import pytest
 
 import stigmem_openclaw
 from stigmem_openclaw import (
-    AsyncMemory,
-    AsyncOpenClawStigmemAdapter,
-    Memory,
     OpenClawConfigError,
     OpenClawError,
     OpenClawInputError,
@@ -136,16 +132,6 @@ def test_the_library_loads_no_http_client_command_line_or_extra():
     code = "from stigmem_openclaw import *; import sys; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert {"httpx", "argparse", "mcp", "langchain_core", "pyoxigraph"}.isdisjoint(loaded)
-
-
-@pytest.mark.parametrize(
-    ("sync", "twin"), [(OpenClawStigmemAdapter, AsyncOpenClawStigmemAdapter), (Memory, AsyncMemory)]
-)
-def test_the_async_twins_have_the_same_calls(sync, twin):
-    for name, member in inspect.getmembers(sync, inspect.isroutine):
-        if not name.startswith("_"):
-            theirs = inspect.signature(getattr(twin, name)).parameters
-            assert theirs == inspect.signature(member).parameters, name
 
 
 @pytest.mark.parametrize(

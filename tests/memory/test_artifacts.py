@@ -16,6 +16,7 @@ from stigmem_openclaw import (
     OpenClawWriteError,
 )
 from stigmem_openclaw.text.fence import CLOSE, OPEN
+from tests.storage.helpers import run
 
 REPORT = "I restarted the gateway on port 8080. We decided to use Postgres for the queue."
 
@@ -228,3 +229,23 @@ def test_forget_remembers_a_share_from_before_the_text_was_captured_again(memory
 def test_until_a_date_includes_that_day(memory):
     day = memory.capture(REPORT).captured_at[:10]
     assert len(memory.search(since=day, until=day)) == 1
+
+
+def test_a_short_write_to_a_daily_note_is_an_error(tmp_path):
+    """A limit on the size of files cuts the write short, as a full disk does."""
+    daily = tmp_path / "memory" / "daily" / f"{datetime.now():%Y-%m-%d}.md"
+    daily.parent.mkdir(parents=True)
+    daily.write_bytes(b"\n" * 4_000_000)
+    program = f"""
+import resource
+from stigmem_openclaw import OpenClawStoreError
+resource.setrlimit(resource.RLIMIT_FSIZE, (4_000_020, -1))
+try:
+    memory.extract({REPORT!r}, workspace={str(tmp_path)!r})
+except OpenClawStoreError as error:
+    print(error)
+resource.setrlimit(resource.RLIMIT_FSIZE, (-1, -1))
+memory.extract({REPORT!r}, workspace={str(tmp_path)!r})
+"""
+    assert "only 20 of" in run(program, tmp_path / "memory.db")
+    assert "Postgres" in daily.read_text()

@@ -73,7 +73,7 @@ class NodeTransaction:
         parts = set(relations.CLUSTER).difference(relations.HEADS)
         if not dry_run:
             self.retract([fact for fact in held if fact.relation not in parts], source)
-        texts = sum(f.confidence > 0 and not relations.is_bookkeeping(f.relation) for f in facts)
+        texts = sum(fact.confidence > 0 for fact in facts)
         return kept_by_node(self._client, f"{texts} fact(s) on {facts[0].entity}")
 
     def _read(self, queries: Sequence[Query], ids: Sequence[str]) -> Reading:
