@@ -25,7 +25,7 @@ S = TypeVar("S")
 
 
 class _Twin(Generic[S]):
-    """`sync` is the object that does the work."""
+    """Wraps `sync`, the blocking object, and tracks its running calls so `close` can wait."""
 
     def __init__(self, sync: S, running: set[asyncio.Future[Any]]) -> None:
         self.sync = sync

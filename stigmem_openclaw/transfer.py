@@ -125,7 +125,8 @@ def _merge(record: UsedKey | Artifact | Turn | Prepared, private: Space, tx: Tra
         if record.fact is None or tx.facts.named(record.fact):
             tx.keys.add(record)
     elif isinstance(record, Artifact) and record.space == TEAM_SPACE:
-        if not tx.artifacts.get(TEAM_SPACE, record.id):
-            tx.artifacts.insert(record)
+        old = tx.artifacts.get(TEAM_SPACE, record.id)
+        if old is None or old.modified_at < record.modified_at:
+            tx.artifacts.replace(record)
     else:
         Records(tx, private.mirror).merge(record)

@@ -238,3 +238,41 @@ def test_a_new_preference_beats_one_from_a_clock_that_is_ahead(connect, fresh, m
 def test_an_artifact_that_was_edited_is_refused(export, fresh):
     with pytest.raises(OpenClawInputError, match="no longer matches its id"):
         fresh.import_from(io.BytesIO(export.replace(b"hush, derived", b"edited")))
+
+
+def test_the_keys_of_retracted_and_erased_writes_hold_on_a_node(connect, open_node, unique):
+    me = f"agent:{unique}"
+    here, there = connect(source=me), connect(open_node, me)
+
+    def write(adapter, text="Call Quixotic Street"):
+        return [
+            adapter.emit_handoff(me, me, text, [], idempotency_key=unique),
+            adapter.emit_decision(f"decision:{unique}", text, idempotency_key=unique),
+        ]
+
+    handoff, decision = write(here)
+    here.erase(handoff.entity)
+    here.retract(decision.fact_ids[0])
+    there.import_from(io.BytesIO(exported(here)))
+    assert [result.created for result in write(there)] == [False, False]
+    with pytest.raises(OpenClawError, match="different payload"):
+        write(there, "Something else")
+    assert "Quixotic" not in json.dumps(open_node.rows(source=me))
+
+
+def test_a_later_export_updates_a_promoted_artifact(connect, fresh):
+    adapter = connect()
+    id_ = adapter.memory.capture("for the team").id
+    for status in ("validated", "ready_to_share"):
+        adapter.memory.set_status(id_, status)
+        adapter.memory.promote(id_, confirm=True)
+        fresh.import_from(io.BytesIO(exported(adapter)))
+        assert fresh.memory.search_shared("team")[0].status == status
+
+
+def test_a_decision_whose_key_is_not_imported_yet_is_not_made_again(connect, fresh):
+    sender = connect(source="agent:b")
+    sender.emit_decision("decision:d", "use kilns", idempotency_key="d")
+    header, fact, *_ = exported(sender).splitlines()
+    fresh.import_from(io.BytesIO(b"\n".join([header, fact, b'{"kind": "end", "records": 1}'])))
+    assert not fresh.emit_decision("decision:d", "use kilns", idempotency_key="d").created

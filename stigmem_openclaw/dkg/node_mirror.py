@@ -15,11 +15,11 @@ from ..errors import (
 )
 from ..forks import PerProcess
 from ..memory.intake import Intake
-from ..memory.model import RETIRED, Artifact, Turn, may_leave, titled_text
+from ..memory.model import RETIRED, Artifact, Turn, asset_digest, may_leave, titled_text
 from ..memory.records import Records
 from ..storage import Storage, Transaction
 from ..text.ranking import rank
-from . import promotion, rdf, user_queries, writing
+from . import promotion, rdf, user_queries
 from .client import DkgClient
 from .courier import Courier
 from .delivery import Delivery
@@ -52,14 +52,14 @@ class DkgMirror:
 
     def queue(self, tx: Transaction, item: Artifact | Turn) -> None:
         if may_leave(item):
-            asset = f"{self._settings.assertion_name}-{writing.asset_digest(item)}"
+            asset = f"{self._settings.assertion_name}-{asset_digest(item.space, item.id)}"
             tx.outbox.owe(item.space, item.id, self._settings.context_graph, asset)
-        tx.afterwards.add(self._wake_courier)
+        tx.afterwards.add(self.wake)
 
-    def catch_up(self, space: str | None = None) -> int:
+    def _catch_up(self) -> int:
+        """Queue what was stored without a node, and count it."""
         with self._storage.read() as tx:
-            missing = [item for item in tx.outbox.overlooked() if space in (None, item[0])]
-        missing.reverse()
+            missing = tx.outbox.overlooked()[::-1]
         queued: list[str] = []
 
         def queue_one(tx: Transaction) -> bool:
@@ -72,6 +72,9 @@ class DkgMirror:
         if missing:
             self._storage.write_in_slices(queue_one, lock="outbox")
         return len(queued)
+
+    def wake(self) -> None:
+        self._workers.get().courier.wake()
 
     def settle(self, space: str, ids: Iterable[str]) -> None:
         with self._storage.read() as tx:
@@ -102,7 +105,7 @@ class DkgMirror:
     def flush(self) -> dict[str, Any]:
         self._node()
         before = self._backlog()
-        caught_up = self.catch_up()
+        caught_up = self._catch_up()
         with self._storage.write(lock="outbox") as tx:
             tx.outbox.hurry(self._settings.context_graph)
         problem = None
@@ -138,9 +141,6 @@ class DkgMirror:
         self, query: str, *, view: str, values: Mapping[str, str | int]
     ) -> list[dict[str, str]]:
         return user_queries.run(self._node(), query, view, values)
-
-    def _wake_courier(self) -> None:
-        self._workers.get().courier.wake()
 
     def _backlog(self) -> dict[str, Any]:
         with self._storage.read() as tx:

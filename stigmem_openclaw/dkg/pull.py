@@ -7,13 +7,13 @@ from typing import Any
 from attrs import asdict, evolve, field, frozen
 
 from ..errors import OpenClawInputError, OpenClawNotFoundError
+from ..formats import format_1
 from ..memory.intake import Intake
 from ..memory.mirror import Mirror
-from ..memory.model import Artifact, Provenance, Turn, artifact_id
+from ..memory.model import Artifact, Provenance, Turn, artifact_id, asset_digest
 from ..memory.records import Records
 from ..storage import Storage
 from ..text import checks
-from . import writing
 from .client import DkgClient
 from .holdings import Holding, Holdings
 
@@ -65,7 +65,7 @@ class Pull:
     def _artifact(self, item: Artifact) -> Artifact:
         content, key = self.intake.text("content", item.content, _TEXT_BYTES), self.intake.key
         return evolve(
-            item,
+            format_1.upgrade_artifact(item),
             id=artifact_id(content),
             content=content,
             title=self.intake.text("title", item.title, _TEXT_BYTES, blank=True),
@@ -135,7 +135,7 @@ class Pull:
             if new := records.merge(item):
                 tx.outbox.cancel(item.space, item.id)
             if new or not any((e.graph, e.asset) == (graph, asset) for e in entries):
-                own = asset.endswith(writing.asset_digest(item))
+                own = asset.endswith(asset_digest(item.space, item.id))
                 tx.outbox.record(item.space, item.id, graph, asset, "copy" if own else "foreign")
                 if not new and own and (stored := records.find(item.space, item.id)):
                     records.follow_in_outbox(stored)

@@ -82,6 +82,7 @@ def artifact(said: Statements, id_: str) -> Artifact:
         provenance=origin,
         derived_from=said.all(id_, v.DERIVED_FROM),
         quotes=said.all(id_, f"{OWN}quotes"),
+        daily_notes=said.all(id_, f"{OWN}dailyNote"),
         conversations=tuple(sorted(filter(None, conversations))),
         status_history=history or (StatusChange(times[-1], status),),
         shared_as=said.one(id_, f"{OWN}sharedAs"),

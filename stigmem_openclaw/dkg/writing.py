@@ -1,6 +1,5 @@
 """Artifacts and turns as triples."""
 
-import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -15,11 +14,6 @@ from .rdf import Triple
 from .vocabulary import DKG, OWN, SCHEMA, TURN_SCHEMA, WM
 
 _MARKUP_BYTES = 300
-
-
-def asset_digest(item: Artifact | Turn) -> str:
-    """Return the end of the name of the item's asset. One text in two spaces has two assets."""
-    return hashlib.sha256(f"{item.space}\0{item.id}".encode()).hexdigest()[:32]
 
 
 def working_copy(item: Artifact | Turn, graph: str, asset: str) -> list[Triple]:
@@ -53,6 +47,7 @@ def shared_copy(item: Artifact | Turn, graph: str) -> list[Triple]:
         derived_from=(),
         quotes=(),
         conversations=(),
+        daily_notes=(),
         status_history=(StatusChange(item.modified_at, item.status),),
     )
     return [*_artifact(public), *_texts(item.id, place)]
@@ -87,6 +82,7 @@ def _artifact(item: Artifact) -> Iterator[Triple]:
     for parent in item.derived_from:
         yield Triple(id_, v.DERIVED_FROM, parent if rdf.is_iri(parent) else rdf.literal(parent))
     yield from _each(id_, f"{OWN}quotes", item.quotes)
+    yield from _each(id_, f"{OWN}dailyNote", item.daily_notes)
     yield from _each(id_, f"{OWN}conversation", item.conversations)
     yield from _each(id_, f"{OWN}statusChange", map(" ".join, item.status_history))
     yield from _provenance(item)

@@ -56,11 +56,8 @@ def retracted_name(fact: Fact) -> str | None:
 def is_credible(fact: Fact) -> bool:
     """Whether a fact is a statement, with enough confidence for its relation."""
     is_preference = fact.relation.startswith(relations.PREFERENCE)
-    return (
-        0
-        < fact.confidence
-        >= (_PREFERENCE_FLOOR if is_preference else _FLOORS.get(fact.relation, 0))
-    )
+    floor = _PREFERENCE_FLOOR if is_preference else _FLOORS.get(fact.relation, 0)
+    return fact.confidence > 0 and fact.confidence >= floor
 
 
 def replaces_for_good(fact: Fact) -> bool:

@@ -3,7 +3,7 @@
 from ..errors import OpenClawNotFoundError
 from ..forgotten import Forgotten
 from . import relations
-from .current import retraction
+from .current import retracted_name, retraction
 from .model import Fact, normal_entity, referenced_id
 from .store import FactTransaction, Query
 from .writer import Writer
@@ -11,7 +11,7 @@ from .writer import Writer
 
 def erase(writer: Writer, target: str, *, dry_run: bool) -> Forgotten:
     """Erase the entity that `target` names, or else the fact that has it as its id."""
-    with writer.transaction(target) as tx:
+    with writer.transaction(target, dry_run=dry_run) as tx:
         # An entity can end in a UUID, which would otherwise be taken for a fact's id.
         whole = tx.history(Query(normal_entity(target)))
         on_it = [fact for fact in whole.facts if not fact.relation.startswith(relations.OWN)]
@@ -31,6 +31,9 @@ def _with_copies(tx: FactTransaction, fact_id: str) -> tuple[list[Fact], list[st
     if not found:
         raise OpenClawNotFoundError(f"there is no fact, entity or shared artifact {fact_id!r}")
     fact = found[0]
+    if not fact.confidence and (name := retracted_name(fact)):
+        # `retract` returns the retraction's id, which people then pass on.
+        fact = next(iter(tx.precheck([name]).cited), fact)
     if fact.relation in relations.CLUSTER:
         history = tx.history(Query(fact.entity))
         return [f for f in history.facts if f.relation in relations.CLUSTER], history.warnings

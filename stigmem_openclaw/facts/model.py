@@ -89,7 +89,8 @@ class Fact(Draft):
         timestamp: When it was stored, in ISO 8601.
         cid: Its content id, a digest of what it says.
         attested: False if a node saw that the writer's key was not the source's.
-        order: Sorts in place of `timestamp`, for a fact that follows one dated after it.
+        order: For a fact that follows one dated after it: that one's time, a slash and a count.
+            It sorts in place of `timestamp`.
     """
 
     id: str

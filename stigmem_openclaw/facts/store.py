@@ -102,8 +102,13 @@ class FactStore(Protocol):
         The text of pending work comes with the rest of its cluster.
         """
 
-    def transaction(self, entity: str) -> AbstractContextManager[FactTransaction]:
-        """Begin a change to `entity`, which is durable once the block ends without an error."""
+    def transaction(
+        self, entity: str, *, dry_run: bool = False
+    ) -> AbstractContextManager[FactTransaction]:
+        """Begin a change to `entity`, which is durable once the block ends without an error.
+
+        A `dry_run` only reads, and takes no lock.
+        """
 
     def scrub(self) -> Forgotten:
         """Clear erased text out of the store's log, and say if some has to stay for now."""

@@ -83,9 +83,14 @@ class Writer:
         )
 
     @contextmanager
-    def transaction(self, entity: str, relation: str | None = None) -> Iterator[FactTransaction]:
+    def transaction(
+        self, entity: str, relation: str | None = None, *, dry_run: bool = False
+    ) -> Iterator[FactTransaction]:
         """Begin a change, whose failure is an OpenClawWriteError that names the entity."""
-        with failing_as_write(entity, relation), self.store.transaction(entity) as tx:
+        with (
+            failing_as_write(entity, relation),
+            self.store.transaction(entity, dry_run=dry_run) as tx,
+        ):
             yield tx
 
 

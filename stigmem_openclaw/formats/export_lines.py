@@ -34,7 +34,7 @@ KINDS: dict[str, type[Record]] = {
     "document": model.Document,
 }
 _NAMES = {cls: kind for kind, cls in KINDS.items()}
-_ORDER = re.compile(r"[-+:.T\d]{32}\+*/\d{12}", re.ASCII)
+_ORDER = re.compile(r"[-+:.T\d]{32}/\d{12}", re.ASCII)
 _HEADER = "stigmem-openclaw"
 _OF_ONE_CALL = ("score", "duplicate")
 

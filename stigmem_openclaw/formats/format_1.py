@@ -57,4 +57,8 @@ def upgrade_artifact(artifact: Artifact) -> Artifact:
     """Fill in `daily_notes`. The tool calls stay as they were stored."""
     calls = artifact.provenance.tool_calls
     notes = tuple(call.removeprefix(_DAILY_NOTE) for call in calls if call.startswith(_DAILY_NOTE))
-    return evolve(artifact, daily_notes=notes) if notes else artifact
+    return (
+        evolve(artifact, daily_notes=tuple(sorted({*notes, *artifact.daily_notes})))
+        if notes
+        else artifact
+    )

@@ -6,6 +6,8 @@ from ..facts.relations import OWN
 RESERVATION = OWN + "claim"
 # On a decision's key: the content id of the decision, once it is written.
 RECEIPT = OWN + "receipt"
+# Under a digest of its name: the payload of a key whose write was erased, and then imported.
+ERASED_KEY = OWN + "erased-key"
 # On a recipient's index entity, and followed by a digest: a cluster that was sent, or is done.
 SENT = OWN + "sent:"
 DONE = OWN + "done:"

@@ -462,7 +462,7 @@ class Memory:
             tx.sql.owe_scrub()
         self._space.storage.dialect.scrub()
         if self._space.mirror:
-            self._space.mirror.catch_up(new)
+            self._space.mirror.wake()
 
     def erase_space(self) -> Forgotten:
         """Erase this space's artifacts, turns and documents, and then its name.

@@ -14,8 +14,8 @@ class Mirror(Protocol):
     def queue(self, tx: Transaction, item: Artifact | Turn) -> None:
         """Note a new or changed item, inside the transaction that stores it. Never waits."""
 
-    def catch_up(self, space: str | None = None) -> int:
-        """Queue what the node neither has nor is owed, of one space or of all, and count it."""
+    def wake(self) -> None:
+        """Have the outbox drained soon, in the background."""
 
     def settle(self, space: str, ids: Iterable[str]) -> None:
         """Send what the outbox has for these items now. What fails stays there quietly."""

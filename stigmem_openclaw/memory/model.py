@@ -13,6 +13,10 @@ DEFAULT_SPACE = "default"
 # Where SQL storage keeps promoted artifacts. No caller can name it, since a blank name is refused.
 TEAM_SPACE = ""
 
+# A turn's place is its conversation's number, followed by this many bits for its position.
+POSITION_BITS = 28
+POSITIONS = 1 << POSITION_BITS
+
 ArtifactType = Literal[
     "chat",
     "research_note",
@@ -240,6 +244,11 @@ def json_text(value: object) -> str:
     if isinstance(value, list):
         return "\n".join(map(json_text, value))
     return "" if value is None else str(value)
+
+
+def asset_digest(space: str, id_: str) -> str:
+    """Return how the name of an item's DKG asset ends. One text in two spaces has two assets."""
+    return hashlib.sha256(f"{space}\0{id_}".encode()).hexdigest()[:32]
 
 
 def may_leave(item: Artifact | Turn) -> bool:

@@ -4,7 +4,7 @@ from typing import Protocol
 
 from attrs import evolve, frozen
 
-from ..errors import OpenClawSharingError
+from ..errors import OpenClawSharingError, OpenClawStoreError
 from ..forgotten import Forgotten
 from ..text.ranking import rank
 from .mirror import Mirror
@@ -67,12 +67,10 @@ class Sharing:
 
         Private copies stay, in whichever space, and are named.
         """
-        forgotten = self.team.erase(id_, dry_run=dry_run)
         with space.storage.read() as tx:
             private = tx.artifacts.in_any_space(id_)
-        on_dkg = [copy.shared_as for copy in private if copy.shared_as not in (None, id_)]
-        if not on_dkg and self.mirror and self.mirror.get_shared(id_):
-            on_dkg = [id_]
+        on_dkg = self._dkg_copies(id_, private)
+        forgotten = self.team.erase(id_, dry_run=dry_run)
         if forgotten is None and not on_dkg:
             return None
         if forgotten and not dry_run:
@@ -82,17 +80,18 @@ class Sharing:
                 for copy in records.tx.artifacts.in_any_space(id_):
                     if copy.shared_as == id_:
                         records.mark_shared(copy, None)
-        remains = [
-            *(
-                f"shared copy: {uri}, on a DKG node, which cannot take a share back"
-                for uri in on_dkg
-            ),
-            *(
-                f"private copy: {id_} in the space {copy.space}; forget erases it"
-                for copy in private
-            ),
-        ]
-        return (forgotten or Forgotten()) + Forgotten((), tuple(remains), bool(on_dkg))
+        kept = (f"private copy: {id_} in the space {a.space}; forget erases it" for a in private)
+        return (forgotten or Forgotten()) + Forgotten((), (*on_dkg, *kept), bool(on_dkg))
+
+    def _dkg_copies(self, id_: str, private: list[Artifact]) -> list[str]:
+        """Describe an artifact's shared copies on a DKG node, which cannot take a share back."""
+        known = [copy.shared_as for copy in private if copy.shared_as not in (None, id_)]
+        try:
+            if not known and self.mirror and self.mirror.get_shared(id_):
+                known = [id_]
+        except OpenClawStoreError:
+            return [f"shared copy of {id_}, if the DKG node has one; it did not answer"]
+        return [f"shared copy: {uri}, on a DKG node, which cannot erase it" for uri in known]
 
 
 def check_shareable(item: Artifact) -> None:

@@ -5,14 +5,12 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from ..storage import Transaction
-from ..storage.conversation_table import POSITION_BITS, POSITIONS
-from ..text import cues
+from ..text import cues, turn_tags
 from ..text.dates import period_in
 from ..text.ranking import strength
 from ..text.scoring import Match, Shelf, bm25, matches, phrase_gain, top, totals
 from ..text.terms import phrase_of, query_weights, query_words, word_terms
-from . import turn_tags
-from .model import Turn
+from .model import POSITION_BITS, POSITIONS, Turn
 
 # The share of a term's score that a turn lends to those around it, by their distance.
 _LENT = ((0, 1.0), (1, 0.4), (-1, 0.3), (2, 0.4), (-2, 0.3))

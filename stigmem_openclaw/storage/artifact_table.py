@@ -87,6 +87,12 @@ class ArtifactTable:
         self._sql.terms.add(self._shelf_of(artifact.space), seq, term_counts(_searchable(artifact)))
         self._link(seq, artifact)
 
+    def replace(self, artifact: Artifact) -> None:
+        """Store an artifact in place of the one with its id, if there is one."""
+        if old := self.get(artifact.space, artifact.id):
+            self.delete(artifact.space, [old])
+        self.insert(artifact)
+
     def update(self, artifact: Artifact) -> None:
         """Store what can change: the labels and the details. Links are only ever added."""
         seq, old, _ = self._handles(artifact)

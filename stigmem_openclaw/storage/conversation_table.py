@@ -1,11 +1,8 @@
 """The conversations of each space. One is kept for as long as a turn or an artifact is in it."""
 
+from ..memory.model import POSITIONS
 from .dialect import name_digest
 from .transactions import Transaction
-
-# A turn's place is its conversation's number, followed by this many bits for its position.
-POSITION_BITS = 28
-POSITIONS = 1 << POSITION_BITS
 
 
 class ConversationTable:

@@ -98,8 +98,8 @@ class Dialect(Protocol):
     def try_lock(self, name: str) -> AbstractContextManager[bool]:
         """Yield whether a lock outside any transaction was free, and if so hold it."""
 
-    def describe(self) -> dict[str, Any]:
-        """Return the `kind` of store, its `location`, and this user's `permissions`."""
+    def describe(self, agent: str) -> dict[str, Any]:
+        """Return its `kind` and `location`, and an agent's `identity` and `permissions`."""
 
     def close(self) -> None: ...
 

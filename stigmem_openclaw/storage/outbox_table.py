@@ -18,7 +18,7 @@ import os
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from ..memory.model import TEAM_SPACE
+from ..memory.model import TEAM_SPACE, asset_digest
 from .dialect import name_digest
 from .transactions import Transaction
 
@@ -47,6 +47,7 @@ class Entry(NamedTuple):
     role: str
     sent: bool
     attempts: int
+    due: float | None
 
 
 class OutboxTable:
@@ -136,17 +137,20 @@ class OutboxTable:
         self.recall(space, id_)
 
     def follow_rename(self, old: str, new: str) -> None:
-        """A working copy names its space, so have those with the old name discarded."""
-        before, after = name_digest(old), name_digest(new)
-        self._sql.run("DELETE FROM outbox WHERE space = ? AND NOT sent", before)
-        scrap = f"UPDATE outbox SET role = 'scrap', {_RENEW} WHERE space = ? AND role = 'copy'"
-        self._sql.run(scrap, _revision(), before)
-        self._sql.run(
-            "UPDATE outbox SET space = ? WHERE space = ? AND role = 'stage' AND NOT EXISTS"
-            " (SELECT 1 FROM outbox AS other WHERE other.space = ? AND other.item = outbox.item"
-            "  AND other.graph = outbox.graph AND other.asset = outbox.asset)",
-            *(after, before, after),
-        )
+        """A working copy names its space, so each is discarded and sent again as a new asset.
+
+        Rows stay under the old name too, where they keep a pull from bringing that name back.
+        """
+        for entry in self._select("space = ?", name_digest(old)):
+            item, graph, asset = entry.item, entry.graph, entry.asset
+            if entry.role == "copy":
+                self.scrap(entry)
+                prefix = asset.removesuffix(asset_digest(old, item))
+                self.owe(new, item, graph, prefix + asset_digest(new, item))
+            if entry.sent:
+                role = "scrap" if entry.role == "copy" else entry.role
+                due = 0 if role == "scrap" else entry.due
+                self.record(new, item, graph, asset, role, due=due)
 
     def mark_sent(self, entry: Entry) -> bool:
         """Note that the node may have the asset, unless the item has changed since `entry`."""
@@ -187,7 +191,7 @@ class OutboxTable:
     def _select(self, where: str, *values: object) -> list[Entry]:
         rows = self._sql.run(
             "SELECT seq, revision, (SELECT TEXT_OF(name) FROM spaces WHERE digest = outbox.space),"
-            f" item, graph, asset, role, sent, attempts FROM outbox WHERE {where}",
+            f" item, graph, asset, role, sent, attempts, due FROM outbox WHERE {where}",
             *values,
         )
         return [Entry(seq, at, space and space.decode(), *rest) for seq, at, space, *rest in rows]

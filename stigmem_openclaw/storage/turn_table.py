@@ -3,11 +3,10 @@
 from collections.abc import Collection, Iterator
 from datetime import datetime
 
-from ..memory.model import Turn
-from ..memory.turn_tags import tags_of
+from ..memory.model import POSITIONS, Turn
 from ..text.cues import cues_of
 from ..text.scoring import PHRASE_BYTES, Shelf, term_counts
-from .conversation_table import POSITIONS
+from ..text.turn_tags import tags_of
 from .dialect import Row
 from .json_bytes import pack, unpack
 from .transactions import Placed, Transaction
@@ -85,7 +84,9 @@ class TurnTable:
             *(keep(turn.speaker.encode()), self._keep_details(turn), keep(text)),
         )
         self._sql.terms.add(
-            self._shelf_of(turn.space), place, term_counts(turn.text, tags_of(turn))
+            self._shelf_of(turn.space),
+            place,
+            term_counts(turn.text, tags_of(turn.speaker, turn.at.date())),
         )
         return place - span.start
 

@@ -67,8 +67,8 @@ class SqlStore:
                 count *= 10
 
     @contextmanager
-    def transaction(self, entity: str) -> Iterator["SqlFactTransaction"]:
-        with self._storage.write(lock=entity) as tx:
+    def transaction(self, entity: str, *, dry_run: bool = False) -> Iterator["SqlFactTransaction"]:
+        with self._storage.read() if dry_run else self._storage.write(lock=entity) as tx:
             yield SqlFactTransaction(tx)
 
     def scrub(self) -> Forgotten:
@@ -85,9 +85,7 @@ class SqlStore:
         return nullcontext(self._storage)
 
     def describe(self) -> dict[str, Any]:
-        found = self._storage.dialect.describe()
-        permissions = found.pop("permissions")
-        return {**found, "identity": self._agent, "permissions": permissions}
+        return self._storage.dialect.describe(self._agent)
 
     def close(self) -> None:
         self._storage.dialect.close()
@@ -123,6 +121,9 @@ class SqlFactTransaction:
             return Committed(sent or ([head] if head else []), False)
         if is_written(write, key, sent):
             return Committed(sent, False)
+        if write.head.nonce and (decided := self._tx.facts.named(write.head.content_id())):
+            # Its nonce comes from its key, which an interrupted import has not brought yet.
+            return Committed([decided], False)
         # What is left of a write that another adapter began is kept, unless it would expire early.
         kept = [f for f in sent if f.relation != write.head.relation and not f.valid_until]
         written = self.append([d for d in drafts if not any(fact.states(d) for fact in kept)])
@@ -171,13 +172,16 @@ class SqlFactTransaction:
 
     def _uncovered_by(self, doomed: Sequence[Fact]) -> list[Fact]:
         """Return what would hold again without these, such as a preference's old value."""
-        ids, uncovered = {fact.id for fact in doomed}, []
+        ids, now = {fact.id for fact in doomed}, clock.stamp()
+        uncovered: dict[str, Fact] = {}
         for triple in {fact.triple for fact in doomed}:
             history = self._tx.facts.history(Query(*triple))
-            held = {fact.id for fact in current(history, "")}
-            left = current((fact for fact in history if fact.id not in ids), "")
-            uncovered += [fact for fact in left if fact.id not in held]
-        return uncovered
+            left = [fact for fact in history if fact.id not in ids]
+            expiries = {fact.valid_until for fact in history if fact.valid_until}
+            for moment in {now, *(until for until in expiries if until > now)} if left else ():
+                held = {fact.id for fact in current(history, moment)}
+                uncovered |= {f.id: f for f in current(left, moment) if f.id not in held}
+        return list(uncovered.values())
 
 
 def _current(tx: Transaction, queries: Iterable[Query], ids: Iterable[str], now: str) -> list[Fact]:
@@ -201,4 +205,4 @@ def _time_after(last: str) -> str:
 def _order_after(rank: str) -> str:
     """Return a text that sorts just after `rank`, a time with or without a count after it."""
     moment, _, count = rank.partition("/")
-    return f"{moment}/{int(count[:_ORDER_DIGITS] or 0) + 1:0{_ORDER_DIGITS}}"
+    return f"{moment}/{int(count or 0) + 1:0{_ORDER_DIGITS}}"

@@ -10,7 +10,7 @@ from ..storage import Storage
 
 
 class SqlTeam:
-    """A `TeamStore`."""
+    """Shares, finds and erases the team's copies. It is the `TeamStore` of a `SqlStore`."""
 
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
@@ -18,10 +18,8 @@ class SqlTeam:
     def share(self, copy: Artifact) -> None:
         copy = evolve(copy, space=TEAM_SPACE)
         with failing_as_write(copy.id), self._storage.write(lock=copy.id) as tx:
-            old = tx.artifacts.get(TEAM_SPACE, copy.id)
-            if old != copy:
-                tx.artifacts.delete(TEAM_SPACE, [old] if old else [])
-                tx.artifacts.insert(copy)
+            if tx.artifacts.get(TEAM_SPACE, copy.id) != copy:
+                tx.artifacts.replace(copy)
 
     def get(self, id_: str) -> Artifact | None:
         with self._storage.read() as tx:
@@ -34,7 +32,10 @@ class SqlTeam:
         return [evolve(hit, space=DEFAULT_SPACE) for hit in hits]
 
     def erase(self, id_: str, *, dry_run: bool) -> Forgotten | None:
-        with failing_as_write(id_), self._storage.write(lock=id_) as tx:
+        with (
+            failing_as_write(id_),
+            self._storage.read() if dry_run else self._storage.write(lock=id_) as tx,
+        ):
             found = tx.artifacts.get(TEAM_SPACE, id_)
             if found and not dry_run:
                 tx.artifacts.delete(TEAM_SPACE, [found])

@@ -25,7 +25,7 @@ def unchanged(value, *_, **__):
 # The rule, the file whose vectors guard it, what is replaced, and its replacement.
 BREAKS = [
     ("expired facts are gone", "boot", "facts.current.expired", nothing),
-    ("retracted facts are gone", "retract", "storage.fact_table.FactTable._end", nothing),
+    ("retracted facts are gone", "retract", "storage.fact_standing.Standings._end", nothing),
     ("a preference can return", "set_preference", "stores.sql_facts.evolve", unchanged),
     (
         "decisions append",

@@ -8,11 +8,13 @@ from contextlib import ExitStack
 import pytest
 from attrs import evolve
 
+from stigmem_openclaw import OpenClawStigmemAdapter
 from stigmem_openclaw.dkg.vocabulary import INDEX_ASSET, WM
 from stigmem_openclaw.errors import OpenClawConfigError
 from stigmem_openclaw.memory.api import space_of
+from stigmem_openclaw.memory.model import asset_digest
 
-from .conftest import GRAPH, assets, current_only, legacy_only
+from .conftest import GRAPH, assets, current_only, legacy_only, settings_for
 
 EMPTY = {"pending": 0, "set_aside": []}
 OPEN = "import sys; from stigmem_openclaw import OpenClawStigmemAdapter as A\n"
@@ -289,3 +291,36 @@ def test_an_erased_space_leaves_the_node_and_is_not_pulled_back(node, machine, m
     memory.pull()
     memory.flush()
     assert (assets(node), memory.spaces()) == ({}, [])
+
+
+def test_a_rename_without_the_node_loses_track_of_no_copy_and_sends_nothing_new(
+    node, machine, memory
+):
+    offline = machine(dkg=False)
+    offline.space("old").capture("stored without a node")
+    kept, doomed = (memory.space("old").capture(text) for text in ("kiln notes", "oven notes"))
+    memory._space.mirror.settle("old", [kept.id, doomed.id])
+    memory._space.mirror.close()
+    offline.space("old").rename_space("new")
+    assert offline.space("new").forget(doomed.id).remains
+    again = machine()
+    again._space.mirror._workers.get().delivery.drain()
+    assert list(assets(node)) == [f"artifacts-{asset_digest('new', kept.id)}"]
+
+
+def test_a_pulled_note_still_names_its_daily_note(machine, memory, tmp_path):
+    memory.extract("I restarted the gateway on port 8080.", workspace=tmp_path)
+    memory.flush()
+    other = machine("other")
+    other.pull()
+    assert other.forget(other.search()[0].id).remains[0].startswith(f"daily note: {tmp_path}")
+
+
+def test_erasing_the_teams_copy_does_not_need_the_node(node, machine, tmp_path):
+    offline = machine(dkg=False)
+    id_ = offline.promote(offline.capture("kiln notes", status="validated").id, confirm=True).id
+    settings = settings_for(node, token="wrong")
+    with OpenClawStigmemAdapter.local(tmp_path / "first.db", dkg=settings) as adapter:
+        forgotten = adapter.erase(id_)
+    assert (forgotten.erased, offline.get(id_).shared_as) == ((id_,), None)
+    assert "did not answer" in forgotten.remains[0]

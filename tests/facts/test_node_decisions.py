@@ -1,7 +1,6 @@
 """On a node, `created` means that a new fact exists, even when confidence marks collide."""
 
 import io
-import itertools
 import time
 
 import pytest
@@ -28,17 +27,24 @@ def test_keys_whose_marks_collide_each_get_a_decision(few_marks, open_node, conn
     assert len({result.fact_ids for result in first}) == len(open_node.rows(entity=entity)) == 10
 
 
-@pytest.mark.parametrize("skew", [0, 3_600])
-def test_processes_whose_marks_collide_each_get_one(open_node, connect, unique, monkeypatch, skew):
-    """With a skew, this machine's clock is ahead, so that every fact looks old at first."""
-    entity, ids, real = f"decision:{unique}", set(), time.time
-    for _ in range(3):
-        monkeypatch.setattr(confidence_marks, "_serial", itertools.count())
-        with monkeypatch.context() as patch:
-            patch.setattr(time, "time", lambda: real() + skew)
-            adapter = connect(open_node)
-        ids |= {adapter.emit_decision(entity, "go").fact_ids for _ in range(2)}
+def test_decisions_without_keys_whose_marks_collide_are_all_made(
+    open_node, connect, unique, monkeypatch
+):
+    monkeypatch.setattr(confidence_marks, "distinct", lambda d: confidence_marks._marked(d, 1))
+    entity, adapters = f"decision:{unique}", [connect(open_node) for _ in range(3)]
+    ids = {adapter.emit_decision(entity, "go").fact_ids for adapter in adapters * 2}
     assert len(ids) == len(open_node.rows(entity=entity)) == 6
+
+
+def test_a_clock_that_is_ahead_of_the_nodes_repeats_no_decision(
+    proxy, connect, unique, monkeypatch
+):
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "time", lambda now=time.time: now() + 3_600)
+        adapter = connect(proxy)
+    for _ in range(3):
+        adapter.emit_decision(f"decision:{unique}", "go")
+    assert [b"roadmap:decision" in seen.body for seen in proxy.seen] == [True, False, True, True]
 
 
 def test_decisions_in_the_same_words_all_reach_a_node_once(few_marks, open_node, connect, unique):

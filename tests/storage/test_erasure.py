@@ -5,10 +5,12 @@ import random
 import re
 import sqlite3
 from contextlib import closing
+from datetime import timedelta
 
 import pytest
 
-from stigmem_openclaw import OpenClawInputError, OpenClawStigmemAdapter
+from stigmem_openclaw import OpenClawInputError, OpenClawStigmemAdapter, clock
+from stigmem_openclaw.facts.model import Draft, Value
 from stigmem_openclaw.hosts import capture
 from stigmem_openclaw.langchain import StigmemStore
 
@@ -163,3 +165,25 @@ def test_forgetting_a_synthesis_names_its_parts_and_forgetting_a_part_no_other(m
     assert len(memory.forget(memory.synthesize("c").id).remains) == 2
     memory.synthesize("c")
     assert memory.forget(parts[0].id).remains == ()
+
+
+def test_a_retractions_id_erases_what_it_retracted(connect, path):
+    adapter = connect()
+    retraction = adapter.retract(adapter.add_constraint("project:p", "zyxwvut").fact_ids[0])
+    assert len(adapter.erase(retraction.fact_ids[0]).erased) == 2
+    assert b"zyxwvut" not in on_disk(path)
+
+
+@pytest.mark.parametrize(
+    ("hours_left", "erased", "held"),
+    [({"b": None, "a": -1}, "a", ["b"]), ({"b": 1, "c": -1, "z": None}, "z", [])],
+)
+def test_erasing_among_values_that_expire_changes_no_other(connect, hours_left, erased, held):
+    adapter, ids = connect(), {}
+    for value, hours in hours_left.items():
+        until = hours and clock.stamp(clock.now() + timedelta(hours=hours))
+        said = {"value": Value("string", value), "source": "agent:other", "valid_until": until}
+        with adapter._store.transaction("user:u") as tx:
+            ids[value] = tx.append([Draft(entity="user:u", relation="preference:p", **said)])[0].id
+    adapter.erase(ids[erased])
+    assert [fact.value.v for fact in adapter.boot("user:u").facts] == held

@@ -7,6 +7,8 @@ import pytest
 from stigmem_openclaw import clock
 from stigmem_openclaw.langchain import StigmemStore
 
+from .helpers import as_file, exported
+
 ME = "agent:a"
 
 
@@ -92,3 +94,18 @@ def test_forgetting_costs_no_more_in_a_larger_store(connect):
         ids = [memory.capture(f"the kiln is hot {n}").id for n in range(start, size)]
         costs.append(steps(adapter, lambda ids=ids: memory.forget(ids.pop(0))))
     assert costs[1] <= 2 * costs[0], costs
+
+
+def test_an_import_into_a_used_entity_does_not_read_its_history(connect, tmp_path):
+    adapter, costs = connect(), []
+    with adapter.local(tmp_path / "other.db") as other:
+        for number in range(6):
+            other.emit_decision("decision:d", f"elsewhere {number}")
+        header, *facts, _ = exported(other)
+    files = [as_file([header, fact, {"kind": "end", "records": 1}]) for fact in facts]
+    adapter.retract(adapter.emit_decision("decision:d", "retracted").fact_ids[0])
+    for more in (5, 512):
+        for number in range(more):
+            adapter.emit_decision("decision:d", f"here {number}")
+        costs.append(steps(adapter, lambda: adapter.import_from(files.pop())))
+    assert costs[1] <= 1.2 * costs[0], costs

@@ -55,7 +55,8 @@ def restore(database: SqliteDatabase, source: AnyPath) -> None:
                 break
         else:
             raise Busy("another process keeps opening or closing it")
-    database.describe()  # Migrates an older backup now, and not in some agent's turn.
+    with database.transaction(None):
+        pass  # Migrates an older backup now, and not in some agent's turn.
 
 
 def _other_file(database: SqliteDatabase, given: AnyPath) -> Path:

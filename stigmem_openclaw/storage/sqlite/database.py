@@ -82,10 +82,15 @@ class SqliteDatabase:
     def try_lock(self, name: str) -> AbstractContextManager[bool]:
         return files.try_lock(Path(f"{self.real_path()}-{name}-lock"))
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self, agent: str) -> dict[str, Any]:
         with self.transaction(None):
             permissions = ["read", "write"] if os.access(self.path, os.W_OK) else ["read"]
-        return {"kind": "embedded", "location": str(self.path), "permissions": permissions}
+        return {
+            "kind": "embedded",
+            "location": str(self.path),
+            "identity": agent,
+            "permissions": permissions,
+        }
 
     def close(self) -> None:
         self._closed = True

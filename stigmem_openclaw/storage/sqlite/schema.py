@@ -48,13 +48,15 @@ CREATE TABLE facts (
     entity BLOB NOT NULL,
     triple BLOB NOT NULL,
     rank TEXT NOT NULL,
+    ends BLOB,
     standing INTEGER NOT NULL,
     source TEXT NOT NULL,
     timestamp TEXT NOT NULL,
     details INTEGER NOT NULL -- text
 );
 CREATE INDEX facts_by_standing ON facts (entity, standing, triple);
-CREATE INDEX facts_by_rank ON facts (triple, rank);
+CREATE INDEX facts_by_rank ON facts (triple, rank, id);
+CREATE INDEX facts_by_ending ON facts (ends) WHERE ends IS NOT NULL;
 CREATE TABLE work (
     party BLOB,
     until TEXT,

@@ -57,8 +57,9 @@ def staging() -> Iterator[Storage]:
         yield Storage(database)
 
 
-def carry(source: Storage, client: Client, team: NodeTeam, progress: Progress) -> dict[str, int]:
+def carry(source: Storage, client: Client, agent: str, progress: Progress) -> dict[str, int]:
     """Repeating this skips what arrived, since a node keeps one fact for each content id."""
+    team = NodeTeam(client, agent)
     sender, planner, done = _Sender(client), _Planner(source), 0
     total = sum(1 for _ in _entities(source))
     entities = _entities(source)
@@ -68,6 +69,9 @@ def carry(source: Storage, client: Client, team: NodeTeam, progress: Progress) -
             sender.send([draft for drafts in stage for draft in drafts])
         done += len(batch)
         progress("sending", done, total)
+    for used in source.read_in_pages(lambda tx, place: tx.keys.after(place)):
+        if used.fact is None:
+            sender.send([keyed_writes.erasure_note(used, agent)])
     for artifact in source.read_in_pages(lambda tx, place: tx.artifacts.after(place)):
         for drafts in outlast_quota(partial(team.stages, artifact), math.inf, usual_pause=1):
             sender.send(drafts)
@@ -93,9 +97,12 @@ class _Planner:
         # Every key on a node reads its `local` scope, so what was local to this machine stays.
         self.counts.update(left_local=sum(fact.scope == "local" for fact in held))
         stages: Stages = []
-        for fact in filter(_is_loose, held):
-            draft = self._portable(fact)
-            stages += [[draft], self._key_facts(fact, draft)]
+        for fact in filter(_is_loose, history):
+            if fact.id in standing:
+                stages.append([self._portable(fact)])
+            # The key of a retracted decision goes too, or a retry would make it again.
+            if fact.relation == relations.DECISION:
+                stages.append(self._key_facts(fact, self._marked(entity)[fact.id]))
         heads = [fact for fact in history if fact.relation in relations.HEADS and fact.confidence]
         for cluster in clusters([*(f for f in held if f.relation not in relations.HEADS), *heads]):
             if cluster.head.scope != "local" and not expired(cluster.head, self._now):

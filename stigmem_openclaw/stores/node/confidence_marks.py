@@ -4,7 +4,6 @@ A node keeps one fact for each content id, and the confidence is the only part o
 free to vary. Seven decimals are the most that survive PostgreSQL's four-byte floats.
 """
 
-import itertools
 import os
 import re
 import unicodedata
@@ -18,7 +17,6 @@ _SCALE = 10_000_000
 _BAND = 99_999
 _TRIES = 200
 _STRIPPED = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\u200b-\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
-_serial = itertools.count(int.from_bytes(os.urandom(4)))
 
 # On a head: its parts were written far apart in time, so read the cluster by its entity.
 SLOW_WRITE = 0.9999997
@@ -44,8 +42,8 @@ def vouched(draft: Draft) -> Draft:
 
 
 def distinct(draft: Draft) -> Draft:
-    """Make a statement unlike those that this process made before, and probably unlike all."""
-    return _marked(draft, next(_serial) + os.getpid())
+    """Give a statement a random mark, which makes it almost certainly a new one."""
+    return _marked(draft, int.from_bytes(os.urandom(4)))
 
 
 def candidates(draft: Draft, seed: str | None = None) -> Iterator[Draft]:

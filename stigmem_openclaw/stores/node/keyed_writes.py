@@ -13,9 +13,9 @@ from collections.abc import Iterable, Sequence
 from ...facts import relations
 from ...facts.current import current, retraction
 from ...facts.idempotency import as_sent, is_whole, is_written, key_conflict
-from ...facts.model import Draft, Fact, Key, Value, digest
+from ...facts.model import Draft, Fact, Key, UsedKey, Value, digest
 from ...facts.store import Committed, Query, Write
-from ...formats.own_relations import RECEIPT, RESERVATION
+from ...formats.own_relations import ERASED_KEY, RECEIPT, RESERVATION
 from ...retries import attempts
 from . import confidence_marks as marks
 from . import inbox_edges, writes
@@ -27,6 +27,10 @@ _RIVAL_SECONDS = 5
 
 def commit(client: Client, write: Write, key: Key, history: list[Fact]) -> Committed:
     """Make the write, unless it was made. `history` is what the key's entity held a moment ago."""
+    if erased := _erased_payloads(history):
+        if key.payload not in erased:
+            raise key_conflict(write, key)
+        return Committed([], False)
     written = _written(client, write, key, history)
     if written is None:
         history = _reserve(client, write, key, history)
@@ -43,7 +47,8 @@ def commit(client: Client, write: Write, key: Key, history: list[Fact]) -> Commi
 def is_repeat(key: Key, history: Sequence[Fact]) -> bool:
     """True if the key's payload is the only one that it was ever reserved for, and is written."""
     reserved = {fact.value.v for fact in history if fact.relation == RESERVATION}
-    return reserved == {key.payload} and bool(_receipts(history) or is_whole(as_sent(history)))
+    is_made = bool(_receipts(history) or is_whole(as_sent(history)))
+    return (reserved == {key.payload} and is_made) or key.payload in _erased_payloads(history)
 
 
 def reservation(head: Draft, key: Key) -> Draft:
@@ -54,6 +59,19 @@ def reservation(head: Draft, key: Key) -> Draft:
 def receipt(head: Draft, key_name: str, cid: str) -> Draft:
     """Return the statement that a key's decision is the fact with this content id."""
     return _on_key(head, key_name, RECEIPT, cid)
+
+
+def erased_key(name_digest: str) -> str:
+    """Return the entity for a key whose write was erased before an import brought it here."""
+    return f"{ERASED_KEY}:{name_digest}"
+
+
+def erasure_note(used: UsedKey, source: str) -> Draft:
+    """Return the statement that keeps a retry from making such a write again."""
+    entity, payload = erased_key(used.name_digest), Value("string", used.payload)
+    return Draft(
+        entity=entity, relation=ERASED_KEY, value=payload, source=source, scope=inbox_edges.SCOPE
+    )
 
 
 def _written(client: Client, write: Write, key: Key, history: Sequence[Fact]) -> list[Fact] | None:
@@ -115,6 +133,10 @@ def _on_key(head: Draft, entity: str, relation: str, text: str) -> Draft:
 
 def _reservations(history: Iterable[Fact]) -> list[Fact]:
     return current((fact for fact in history if fact.relation == RESERVATION), "")
+
+
+def _erased_payloads(history: Iterable[Fact]) -> list[str]:
+    return [str(fact.value) for fact in history if fact.relation == ERASED_KEY]
 
 
 def _receipts(history: Iterable[Fact]) -> list[str]:

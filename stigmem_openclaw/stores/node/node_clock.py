@@ -19,9 +19,10 @@ class NodeClock:
         """Learn from a write's answer: the node's time is no earlier than that of any fact."""
         self._offset = max(self._offset, _seconds(fact) - time.monotonic())
 
-    def set_by(self, fresh: Fact) -> None:
-        """Start again from a fact that the node has just created."""
-        self._offset = _seconds(fresh) - time.monotonic()
+    def check(self, fresh: Fact, asked_at: float) -> None:
+        """Start again from a fact that was surely created after `asked_at`, if it looks older."""
+        if self.predates(fresh, asked_at):
+            self._offset = _seconds(fresh) - time.monotonic()
 
     def predates(self, fact: Fact, moment: float) -> bool:
         """Whether the fact is older than a `time.monotonic()`, allowing for rounded times."""

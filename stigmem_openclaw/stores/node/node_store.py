@@ -34,7 +34,9 @@ class NodeStore:
     def search(self, query: str, scope: str, agent: str, limit: int) -> Reading:
         return recallable(self._client, query, scope, agent, limit)
 
-    def transaction(self, entity: str) -> AbstractContextManager[NodeTransaction]:
+    def transaction(
+        self, entity: str, *, dry_run: bool = False
+    ) -> AbstractContextManager[NodeTransaction]:
         return nullcontext(NodeTransaction(self._client))
 
     def scrub(self) -> Forgotten:
@@ -53,7 +55,7 @@ class NodeStore:
 
         with staging() as gathered:
             yield gathered
-            counts |= carry(gathered, self._client, self.team(), progress)
+            counts |= carry(gathered, self._client, self._agent, progress)
 
     def describe(self) -> dict[str, Any]:
         me = self._client.call("GET", "/v1/me").object()

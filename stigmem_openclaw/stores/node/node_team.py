@@ -21,7 +21,7 @@ from .search import candidates
 
 
 class NodeTeam:
-    """A `TeamStore`."""
+    """Shares, finds and retracts the team's copies. It is the `TeamStore` of a `NodeStore`."""
 
     def __init__(self, client: Client, agent: str) -> None:
         self._client, self._agent = client, agent

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ... import clock
 from ...facts import relations
 from ...facts.current import current, retraction
-from ...facts.model import Draft, Fact, Key
+from ...facts.model import Draft, Fact, Key, digest
 from ...facts.store import Committed, Precheck, Query, Reading, Write
 from ...forgotten import Forgotten
 from ...formats.own_relations import DONE
@@ -16,7 +16,7 @@ from .lookup import read
 
 
 class NodeTransaction:
-    """A `FactTransaction` that locks nothing."""
+    """A `FactTransaction` that locks nothing. `acknowledge` and `erase` act on what was read."""
 
     def __init__(self, client: Client) -> None:
         self._client = client
@@ -38,11 +38,12 @@ class NodeTransaction:
         return Reading(sorted(reading.facts, key=lambda fact: fact.timestamp), reading.warnings)
 
     def precheck(self, ids: Sequence[str], key: Key | None = None) -> Precheck:
-        facts = read(self._client, [Query(key.name)] if key else [], ids, history=False).facts
+        entities = (key.name, keyed_writes.erased_key(digest(key.name))) if key else ()
+        facts = read(self._client, [*map(Query, entities)], ids, history=False).facts
         cited = [fact for fact in facts if not set(ids).isdisjoint(fact.names)]
         if key is None:
             return Precheck(cited, False)
-        history = self._keyed[key.name] = [fact for fact in facts if fact.entity == key.name]
+        history = self._keyed[key.name] = [fact for fact in facts if fact.entity in entities]
         return Precheck(cited, keyed_writes.is_repeat(key, history))
 
     def commit(self, write: Write) -> Committed:
@@ -52,7 +53,7 @@ class NodeTransaction:
             return keyed_writes.commit(self._client, write, key, self._keyed[key.name])
         if write.head.relation in relations.HEADS:
             return Committed(writes.cluster(self._client, write, []), True)
-        if write.head.nonce:
+        if write.head.relation == relations.DECISION:
             return Committed([writes.new_decision(self._client, write.head)], True)
         return Committed(self._client.post_all([self._unlike_earlier(write.head)]), True)
 
@@ -68,7 +69,11 @@ class NodeTransaction:
 
     def erase(self, facts: Sequence[Fact], source: str, *, dry_run: bool) -> Forgotten:
         ids = {fact.id for fact in facts}
-        held = [fact for fact in current(self._seen.facts, "") if fact.id in ids]
+        # Without expiry, and with it: an expired value hides the one that holds behind it.
+        history = self._seen.facts
+        held = {
+            f.id: f for now in ("", clock.stamp()) for f in current(history, now) if f.id in ids
+        }.values()
         # Retracting a cluster's head ends all of it.
         parts = set(relations.CLUSTER).difference(relations.HEADS)
         if not dry_run:
@@ -91,5 +96,5 @@ class NodeTransaction:
 
 def kept_by_node(client: Client, what: str) -> Forgotten:
     """Report something that was retracted in place of being erased."""
-    line = f"{what}, retracted but still readable on the node {client.url}, which cannot erase"
+    line = f"{what}: the node {client.url} cannot erase, and still shows what is retracted"
     return Forgotten(remains=(line,), shared_copy_remains=True)

@@ -48,7 +48,8 @@ def new_decision(client: Client, draft: Draft) -> Fact:
             source=draft.source,
             scope=inbox_edges.SCOPE,
         )
-        client.clock.set_by(*client.post_all([probe]))
+        asked_at = time.monotonic()
+        client.clock.check(client.post_all([probe])[0], asked_at)
         if not client.clock.predates(fact, started):
             return fact
     raise no_mark_left(draft)

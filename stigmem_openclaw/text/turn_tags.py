@@ -3,10 +3,9 @@
 from datetime import date
 from functools import lru_cache
 
-from ..text.dates import Period
-from ..text.scoring import Shelf
-from ..text.terms import terms
-from .model import Turn
+from .dates import Period
+from .scoring import Shelf
+from .terms import terms
 
 SPEAKER = "@"
 _DAY = "#"
@@ -14,10 +13,10 @@ _DAY = "#"
 _ROLES = frozenset(("agent", "ai", "assist", "bot", "human", "system", "tool", "user"))
 
 
-def tags_of(turn: Turn) -> list[str]:
+def tags_of(speaker: str, said_on: date) -> list[str]:
     """The month leads in a day's tag, since a question may give no year."""
-    day = f"{_DAY}{turn.at.month:02}/{turn.at.date()}"
-    return [day, *(SPEAKER + name for name in names(turn.speaker))]
+    day = f"{_DAY}{said_on.month:02}/{said_on}"
+    return [day, *(SPEAKER + name for name in names(speaker))]
 
 
 @lru_cache(maxsize=256)

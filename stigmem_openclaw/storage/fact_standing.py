@@ -1,0 +1,112 @@
+"""Keeping each row's standing, and the term index, in line with the rules in `facts/current.py`.
+
+The rules are applied to as little of a triple's history as settles the matter. Only other adapters'
+retractions, which name no fact and depend on every value before them, need all of it.
+"""
+
+from collections.abc import Collection
+
+from ..facts import relations
+from ..facts.current import current, is_credible, replaces_for_good, retracted_name
+from ..facts.model import Fact, searchable_text
+from ..facts.store import Query
+from ..text.scoring import term_counts
+from . import fact_rows as rows
+from .dialect import Sql, name_digest
+from .fact_rows import ENDED, HOLDS, UNDECIDED, Numbered, Triple
+
+
+class Standings:
+    """One batch of changes: `insert` and `removed` note them, and `settle` finishes them."""
+
+    def __init__(self, sql: Sql) -> None:
+        self._sql = sql
+        # The triples to look at again, each with whether that takes its whole history.
+        self._unsettled: dict[Triple, bool] = {}
+
+    def insert(self, fact: Fact, *, is_newest: bool) -> bool:
+        """Store a fact, and return whether it was new. `is_newest`: nothing here can end it."""
+        triple, name = fact.triple, None if fact.confidence else retracted_name(fact)
+        replaced: Numbered = {}
+        if _is_preference(triple):
+            holds = is_newest and replaces_for_good(fact)
+            replaced = self._live(triple) if holds else {}
+        else:
+            holds = is_credible(fact) and (is_newest or not self._retractions([fact]))
+            replaced = rows.select(self._sql, rows.named(name), name) if name else {}
+        seq = rows.insert(self._sql, fact, HOLDS if holds else ENDED)
+        if seq is None:
+            return False
+        if holds:
+            self._index(seq, fact)
+        self._end({seq: old for seq, old in replaced.items() if old.triple == triple})
+        if not (is_newest and (holds or replaced)):
+            self._unsettled.setdefault(triple, False)
+        return True
+
+    def removed(self, facts: Collection[Fact]) -> None:
+        """Note that these facts' rows are gone."""
+        names = {name for fact in facts for name in fact.names}
+        for fact in facts:
+            uncovers = not fact.confidence and retracted_name(fact) not in names
+            self._unsettled[fact.triple] = uncovers or self._unsettled.get(fact.triple, False)
+
+    def settle(self) -> None:
+        unnamed = "SELECT 1 FROM facts WHERE ends = ? LIMIT 1"
+        for triple, is_deep in self._unsettled.items():
+            if is_deep or self._sql.run(unnamed, rows.ending(triple, None)).fetchone():
+                self._apply_rules(triple, rows.select(self._sql, *rows.matching(Query(*triple))))
+            elif _is_preference(triple):
+                values = self._recent_values(triple)
+                self._apply_rules(triple, values | self._retractions(values.values()))
+
+    def _recent_values(self, triple: Triple) -> Numbered:
+        """Read back only as far as the last value that replaced all earlier ones for good."""
+        newest = f"{rows.SELECT} WHERE triple = ? AND ends IS NULL ORDER BY rank DESC, id DESC"
+        recent: Numbered = {}
+        for row in self._sql.run(newest, name_digest(*triple)):
+            fact = recent[row[0]] = rows.fact_in(row)
+            if replaces_for_good(fact):
+                break
+        return recent
+
+    def _retractions(self, facts: Collection[Fact]) -> Numbered:
+        """Return the retractions that name one of these facts."""
+        found: Numbered = {}
+        for fact in facts:
+            names = (rows.ending(fact.triple, name) for name in (fact.names[0], fact.id))
+            found |= rows.select(self._sql, "ends IN (?, ?)", *names)
+        return found
+
+    def _apply_rules(self, triple: Triple, history: Numbered) -> None:
+        """Let exactly those facts on the triple stand that `history` says can hold."""
+        undecided = _is_preference(triple) and any(f.valid_until for f in history.values())
+        held = {
+            fact.id for fact in (history.values() if undecided else current(history.values(), ""))
+        }
+        before = self._live(triple)
+        self._end({seq: fact for seq, fact in before.items() if fact.id not in held})
+        standing = UNDECIDED if undecided else HOLDS
+        kept = {seq: fact for seq, fact in history.items() if fact.id in held}
+        change = "UPDATE facts SET standing = ? WHERE seq = ANY(?) AND standing != ?"
+        self._sql.run(change, standing, self._sql.numbers(kept), standing)
+        for seq in kept.keys() - before.keys():
+            self._sql.terms.remove(rows.shelf_of(triple[2]), [seq])
+            self._index(seq, kept[seq])
+
+    def _live(self, triple: Triple) -> Numbered:
+        return rows.select(self._sql, *rows.matching(Query(*triple), live=True))
+
+    def _end(self, facts: Numbered) -> None:
+        for seq, fact in facts.items():
+            self._sql.run(f"UPDATE facts SET standing = {ENDED} WHERE seq = ?", seq)
+            if relations.is_for_everyone(fact.relation):
+                self._sql.terms.retire(rows.shelf_of(fact.scope), seq)
+
+    def _index(self, seq: int, fact: Fact) -> None:
+        if fact.confidence and relations.is_for_everyone(fact.relation):
+            self._sql.terms.add(rows.shelf_of(fact.scope), seq, term_counts(searchable_text(fact)))
+
+
+def _is_preference(triple: Triple) -> bool:
+    return triple[1].startswith(relations.PREFERENCE)
