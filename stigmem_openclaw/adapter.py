@@ -28,10 +28,11 @@ from .facts.store import FactStore
 from .facts.writer import OpenClawWriteResult, Writer
 from .files import AnyPath
 from .forgotten import Forgotten
-from .forks import PerProcess
+from .forks import PerProcess, import_before_forking
 from .identity import Identity
 from .storage import Storage
 from .storage.sqlite import SqliteDatabase, default_path, path_of
+from .storage.transactions import TABLE_MODULES
 from .stores import Progress, Store
 from .stores.sql_facts import SqlStore
 from .text import checks
@@ -63,6 +64,12 @@ _VARIABLES: dict[str, variables.Variable[Any]] = {
     "allow_insecure_http": variables.ALLOW_INSECURE_HTTP,
     "timeout": variables.TIMEOUT,
 }
+
+
+import_before_forking(
+    *("transfer", "memory.api", "memory.daily_notes", "stores.sql_team"),
+    *("storage.sqlite.migrations", "storage.sqlite.backups", *TABLE_MODULES),
+)
 
 
 class AdapterDefaults(TypedDict, total=False):
@@ -510,6 +517,8 @@ class OpenClawStigmemAdapter:
     def export_to(self, file: IO[bytes], progress: Progress = _quiet) -> dict[str, int]:
         """Write all that the embedded database holds as JSON Lines, private memory included.
 
+        Each record is as it is when the export reaches it. For one moment's state, use `backup`.
+
         Args:
             file: Open for writing, in binary mode. A slow one holds up no other process.
             progress: Called with a phase, a count, and the total if it is known.
@@ -552,7 +561,8 @@ class OpenClawStigmemAdapter:
             path: The owner-only file to write. It appears whole or not at all.
 
         Raises:
-            OpenClawInputError: The file exists, and is not an earlier backup.
+            OpenClawInputError: The file exists, and is not an earlier backup or there is no
+                database to take its place.
             OpenClawStoreError: The database could not be read, or the file written.
         """
         from .storage.sqlite.backups import backup

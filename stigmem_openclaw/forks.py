@@ -1,7 +1,10 @@
 """State that must not cross a fork: locks, threads and connections."""
 
 import os
+import sys
+import threading
 from collections.abc import Callable
+from importlib import import_module
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
@@ -33,3 +36,20 @@ class PerProcess(Generic[T]):
                     self._discard(inherited)
             self._values.setdefault(pid, self._make())
         return self._values[pid]
+
+
+def import_before_forking(*lazy_modules: str) -> None:
+    """Keep a fork from catching another thread in the middle of importing one of our modules.
+
+    The child would inherit that module's lock, and wait on it for ever. Importing a module waits
+    for whoever is at it, so this covers those that have begun, and the `lazy_modules` that may.
+    """
+
+    def finish_imports() -> None:
+        if threading.active_count() > 1:
+            begun = [name for name in list(sys.modules) if name.startswith(f"{__package__}.")]
+            for name in (*begun, *(f"{__package__}.{module}" for module in lazy_modules)):
+                import_module(name)
+
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(before=finish_imports)

@@ -64,10 +64,14 @@ def import_(store: Store, private: Space, file: IO[bytes], progress: Progress) -
     lines = _checked(file)
     with store.receiving(counts, progress) as shared:
         while batch := page(lines):
-            for kind in (kind_of(line.item) for line in batch):
+            by_storage: dict[Storage, list[Placed[Record]]] = {}
+            for line in batch:
+                kind = kind_of(line.item)
                 counts[kind] = counts.get(kind, 0) + 1
-            for is_shared, run in groupby(batch, lambda line: kind_of(line.item) in _SHARED_KINDS):
-                _store(shared if is_shared else private.storage, deque(_steps(run, private)))
+                target = shared if kind in _SHARED_KINDS else private.storage
+                by_storage.setdefault(target, []).append(line)
+            for target, its_lines in by_storage.items():
+                _store(target, deque(_steps(its_lines, private)))
             progress("importing", sum(counts.values()), total)
     return counts
 

@@ -50,17 +50,17 @@ def _tidy_adapter() -> Iterator[OpenClawStigmemAdapter]:
 
 def _export(args: Args) -> None:
     with _tidy_adapter() as adapter, _progress() as progress:
-        if args.file == "-":
+        if args.file in ("-", "/dev/stdout"):
             adapter.export_to(sys.stdout.buffer, progress)
             return
-        path = files.expanded(args.file).resolve()
-        if SqliteDatabase(adapter.database_path).owns(path):
+        path = files.expanded(args.file)
+        if SqliteDatabase(adapter.database_path).owns(path.resolve()):
             raise OpenClawInputError(f"{path} is the database itself; choose another file")
         if path.exists() and not path.is_file():
             with path.open("wb") as device:
                 counts = adapter.export_to(device, progress)
         else:
-            with files.Replacement(path) as new:
+            with files.Replacement(path.resolve()) as new:
                 counts = adapter.export_to(new.file, progress)
                 new.commit()
     report(args, counts, _counted("Exported", counts))

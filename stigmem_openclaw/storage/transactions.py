@@ -54,6 +54,8 @@ _TABLES = {
     "outbox": ("outbox_table", "OutboxTable"),
 }
 
+TABLE_MODULES = [f"storage.{module}" for module, _ in _TABLES.values()]
+
 
 class Transaction:
     """The tables, inside one transaction."""

@@ -82,3 +82,24 @@ def test_a_pool_of_workers_shares_the_parents_adapter(path, connect):
 def test_a_callback_can_fork(path, connect):
     run(_DURING_EXPORT, path)
     assert contents(connect()) == ["child", "parent"]
+
+
+def test_a_fork_during_another_threads_first_import_hangs_no_child(path, connect):
+    program = """
+import signal, threading, time
+class Slow:
+    def find_spec(self, name, *_):
+        if name.endswith("extraction") and threading.current_thread() is thread:
+            importing.set(), time.sleep(0.3)
+importing = threading.Event()
+thread = threading.Thread(target=memory.extract, args=["I restarted the gateway on port 1."])
+sys.meta_path.insert(0, Slow())
+thread.start(), importing.wait()
+if not (child := os.fork()):
+    signal.alarm(30)
+    memory.extract("I restarted the gateway on port 2.")
+    os._exit(0)
+assert os.waitpid(child, 0)[1] == 0
+"""
+    run(program, path)
+    assert len(contents(connect())) == 2

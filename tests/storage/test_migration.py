@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing
 import pytest
 
 from stigmem_openclaw import clock
+from stigmem_openclaw.retries import attempts
 
 from ..test_formats import FIXTURES
 from .helpers import exported, on_disk, run, start
@@ -88,3 +89,23 @@ def test_a_clock_that_stuck_ahead_is_freed(path, connect):
     adapter.set_preference("user:u", "theme", "dark")
     (fact,) = adapter.boot("user:u").facts
     assert (fact.value.v, fact.timestamp < "2100") == ("dark", True)
+
+
+def test_a_backup_is_taken_without_migrating(old, connect, tmp_path):
+    before = format_and_dump(old)
+    connect().backup(tmp_path / "backup")
+    assert format_and_dump(tmp_path / "backup") == format_and_dump(old) == before
+
+
+def test_a_hook_that_runs_out_of_time_leaves_the_migration_to_a_command(old, monkeypatch):
+    monkeypatch.setenv("STIGMEM_OPENCLAW_DB", str(old))
+    hook = """
+import time
+from stigmem_openclaw.hosts.claude_code import hooks, start
+from stigmem_openclaw.storage.sqlite import migrations
+migrations.migrate = lambda *_: time.sleep(60)
+print(hooks.respond(lambda: b'{"hook_event_name": "SessionStart"}', 2), flush=True)
+os._exit(0)
+"""
+    assert "being upgraded" in run(hook, old)
+    assert any(format_and_dump(old)[0] == 2 for _ in attempts(60))

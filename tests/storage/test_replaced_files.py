@@ -10,6 +10,7 @@ import pytest
 
 from stigmem_openclaw import OpenClawInputError, OpenClawStigmemAdapter, OpenClawStoreError
 from stigmem_openclaw.memory.api import space_of
+from stigmem_openclaw.storage.sqlite import log_marks
 
 from ..test_formats import FIXTURES
 from .helpers import contents, on_disk, run, start
@@ -179,3 +180,57 @@ def test_a_backup_overwrites_only_a_backup(server, path, tmp_path):
     server.backup(tmp_path / "backup")
     assert sorted(file.name for file in tmp_path.iterdir()) == ["backup", "data", "notes.md"]
     assert (tmp_path / "notes.md").read_text() == "mine"
+
+
+def test_a_backup_never_replaces_another_database_or_stands_in_for_a_lost_one(
+    server, path, tmp_path
+):
+    run("memory.capture('other')", tmp_path / "other.db")
+    server.memory.capture("kept")
+    server.backup(tmp_path / "backup")
+    with pytest.raises(OpenClawInputError, match="in use"):
+        server.backup(tmp_path / "other.db")
+    shutil.rmtree(path.parent)
+    with pytest.raises(OpenClawInputError, match="no database"):
+        server.backup(tmp_path / "backup")
+    server.restore(tmp_path / "backup")
+    assert contents(server) == ["kept"]
+
+
+@pytest.mark.parametrize("meanwhile", ["forget", "capture"])
+def test_a_log_that_begins_again_while_it_is_checked_is_not_foreign(
+    server, path, monkeypatch, meanwhile
+):
+    doomed = [server.memory.capture(f"note {number}").id for number in range(20)]
+    run("import sqlite3; sqlite3.connect(path).execute('PRAGMA wal_checkpoint')", path)
+    marks_in_log = log_marks._marks_in_log
+
+    def interrupted(*args):
+        found = marks_in_log(*args)
+        yield next(found)
+        truncate = (
+            "import sqlite3; sqlite3.connect(path).execute('PRAGMA wal_checkpoint(TRUNCATE)')"
+        )
+        run(truncate if meanwhile == "forget" else "memory.capture('x ' * 50_000)", path)
+
+    monkeypatch.setattr(log_marks, "_marks_in_log", interrupted)
+    assert not log_marks.has_foreign_log(path)
+    monkeypatch.undo()
+    assert server.memory.get(doomed[-1])
+
+
+def test_no_write_is_lost_beside_processes_that_keep_opening_the_file(server, path):
+    opener = """
+import select
+print(flush=True)
+while not select.select([0], [], [], 0)[0]:
+    with OpenClawStigmemAdapter.local(path) as brief:
+        brief.inbox()
+"""
+    with start(opener, path) as one, start(opener, path) as other:
+        one.stdout.readline(), other.stdout.readline()
+        for number in range(1_000):
+            id_ = server.memory.capture(f"note {number} " + "dolor " * 40).id
+            if number % 10 == 0:
+                server.memory.forget(id_)
+    assert (one.returncode, other.returncode, len(contents(server))) == (0, 0, 900)

@@ -1,6 +1,7 @@
 """Nothing holds a lock while it waits, and every wait can be ended."""
 
 import io
+import itertools
 import os
 import signal
 import subprocess
@@ -155,3 +156,29 @@ def test_a_terminated_command_leaves_no_private_copy(connect, path, tmp_path, co
     assert done.returncode in (128 + ending, -ending)
     assert list(out.iterdir()) == []
     assert len(exported(connect())) == 3
+
+
+def test_ctrl_c_at_any_call_leaves_no_lock_behind(connect, path):
+    """Python delivers a signal as a function begins, or as a call into C returns."""
+    adapter = connect()
+    adapter.set_preference("user:u", "count", -1)
+    for at in itertools.count():
+        events = iter(range(at, -1, -1))
+
+        def interrupt(frame, event, _, events=events):
+            counts = event in ("call", "c_return") and "storage/sqlite" in frame.f_code.co_filename
+            if counts and next(events, None) == 0:
+                raise KeyboardInterrupt
+
+        sys.setprofile(interrupt)
+        try:
+            adapter.set_preference("user:u", "count", at)
+        except KeyboardInterrupt:
+            pool = adapter._database.pool()
+        else:
+            break
+        finally:
+            sys.setprofile(None)
+        assert (pool.writers, pool.lent) == ([], {}), at
+    assert at > 50
+    assert run("print(adapter.set_preference('user:u', 'theme', 'dark').created)", path) == "True\n"

@@ -1,6 +1,7 @@
 """Answering one hook within a deadline. Every failure becomes a message for the user."""
 
 import json
+import sys
 import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -24,8 +25,28 @@ def respond(read: Callable[[], bytes], deadline: float = DEADLINE_SECONDS) -> Re
     worker.start()
     worker.join(deadline)
     if call.reply is None:
-        return _failure(call.event, f"no answer within {deadline:g} seconds")
+        cause = _hand_over_migration() or f"no answer within {deadline:g} seconds"
+        return _failure(call.event, cause)
     return call.reply
+
+
+def _hand_over_migration() -> str | None:
+    """A migration that outlasts a hook would be undone each time, so let a command finish it."""
+    import subprocess
+
+    from ...storage.sqlite.database import MIGRATING
+
+    if not MIGRATING:
+        return None
+    # It outlives this process, in a session of its own, and ends when the migration does.
+    subprocess.Popen(
+        [sys.executable, "-E", "-P", "-m", "stigmem_openclaw", "spaces"],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    return "the database is being upgraded in the background, which happens once"
 
 
 class _Call:

@@ -8,10 +8,10 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import IO
 
-from ...errors import OpenClawInputError
+from ...errors import OpenClawInputError, OpenClawStoreError
 from ...files import AnyPath, Replacement, expanded
 from .connections import WAIT_SECONDS, Busy, lock_attempts
-from .database import SqliteDatabase
+from .database import FAILURES, SqliteDatabase
 from .log_marks import fresh_marks, log_of, open_without_log, remove_log
 from .schema import APPLICATION_ID, Unusable, format_of
 
@@ -24,12 +24,20 @@ def backup(database: SqliteDatabase, target: AnyPath) -> None:
     path = _other_file(database, target)
     if path.exists() and not (path.is_file() and _is_ours_or_empty(path)):
         raise OpenClawInputError(f"{path} exists and is not a backup; choose another file")
-    if log_of(path).exists():
+    if path.exists() and (log_of(path).exists() or Path(f"{path}-lock").exists()):
         raise OpenClawInputError(f"{path} is a database that is in use; choose another file")
-    with database.failing_clearly(), Replacement(path) as new:
-        with database.transaction(None) as sql:
-            _copy(sql.db, new.file, path.parent)
-        new.commit()
+    if path.exists() and not database.path.exists():
+        raise OpenClawInputError(f"there is no database {database.path}, so {path} is kept")
+    if not database.path.exists():
+        _open_once(database)
+    try:
+        with Replacement(path) as new:
+            # An older format is copied as it is, so that a backup is a way back from an upgrade.
+            with database.begun_in_any_format(writes=False, seconds=WAIT_SECONDS) as begun:
+                _copy(begun.sql.db, new.file, path.parent)
+            new.commit()
+    except OSError as error:
+        raise OpenClawStoreError(f"cannot write the backup {path}: {error}") from error
 
 
 def restore(database: SqliteDatabase, source: AnyPath) -> None:
@@ -38,25 +46,39 @@ def restore(database: SqliteDatabase, source: AnyPath) -> None:
     Other processes notice the new file before their next transaction.
     """
     path, pool = _other_file(database, source), database.pool()
+    with closing(_open_backup(path)) as checked:
+        try:
+            pool.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with Replacement(pool.path) as new:
+                _copy(checked, new.file, pool.path.parent)
+                new.sync()
+                _swap(database, new)
+        except FAILURES as error:
+            raise database.failure(error) from error
+    _open_once(database)
+
+
+def _open_once(database: SqliteDatabase) -> None:
+    """Create the tables, or migrate an older backup's, now and not in some agent's turn."""
+    with database.transaction(None):
+        pass
+
+
+def _swap(database: SqliteDatabase, new: Replacement) -> None:
+    pool = database.pool()
     with ExitStack() as stack:
-        checked = stack.enter_context(closing(_open_backup(path)))
-        stack.enter_context(database.failing_clearly())
-        pool.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        new = stack.enter_context(Replacement(pool.path))
-        _copy(checked, new.file, pool.path.parent)
-        new.sync()
-        # A write under way finishes first, so that it does not fail. A corrupt file has none.
-        with suppress(sqlite3.DatabaseError):
-            stack.enter_context(database.begin_in_any_format(writes=True, seconds=WAIT_SECONDS))
+        try:
+            # A write that is under way finishes first, so that it does not fail.
+            stack.enter_context(database.begun_in_any_format(writes=True, seconds=WAIT_SECONDS))
+        except OpenClawStoreError as error:
+            if not isinstance(error.__cause__, sqlite3.DatabaseError):
+                raise  # Otherwise the file is corrupt, and nobody is writing to it.
         for _ in lock_attempts(WAIT_SECONDS):
             with suppress(Busy), pool.undisturbed():
                 new.commit()
                 remove_log(pool.path)
-                break
-        else:
-            raise Busy("another process keeps opening or closing it")
-    with database.transaction(None):
-        pass  # Migrates an older backup now, and not in some agent's turn.
+                return
+    raise Busy("another process keeps opening or closing it")
 
 
 def _other_file(database: SqliteDatabase, given: AnyPath) -> Path:
@@ -100,7 +122,11 @@ def _open_backup(path: Path) -> sqlite3.Connection:
 
 
 def _copy(source: sqlite3.Connection, file: IO[bytes], folder: Path) -> None:
-    """SQLite copies only to a file with a name, which loses that before it holds anything."""
+    """Copy a database's pages to `file`.
+
+    SQLite can only copy to a path. That scratch file is unlinked while it is still empty, so that
+    a killed process leaves no private text behind.
+    """
     descriptor, name = tempfile.mkstemp(dir=folder, prefix=".stigmem-")
     with ExitStack() as stack:
         stack.callback(Path(name).unlink, missing_ok=True)

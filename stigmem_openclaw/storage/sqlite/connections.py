@@ -7,7 +7,14 @@ SQLite tracks its locks for the whole process, by inode. So:
 - All connections to one file have to be dropped together when the file is replaced. Every adapter
   in a process therefore borrows from the same pool.
 
-Nothing here waits for another process. What cannot be done yet raises `Busy`, to be tried again.
+Before each transaction the pool looks at what is at its path:
+
+    unchanged                     go on
+    changed, and the log fits     a checkpoint: drop cached pages
+    changed, and it does not      copied over: abandon the connections, and remove the log
+    another file, or none         deleted, moved or restored: the same
+
+What cannot be done yet raises `Busy`, to be tried again. Only closing waits, for a second at most.
 """
 
 import os
@@ -16,13 +23,16 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakValueDictionary
 
 from ...files import try_lock
 from ...forks import PerProcess
 from ...retries import Attempt, attempts
 from .log_marks import has_foreign_log, remove_log
+
+if TYPE_CHECKING:
+    from .locking import FileTransaction
 
 WAIT_SECONDS = 60
 _CLOSE_SECONDS = 1
@@ -57,13 +67,12 @@ class _Files(NamedTuple):
 
 
 class Pool:
-    """The connections to one file. `writing` is for threads to queue on, in place of polling."""
+    """The connections to one file. `writers` take their turns in order, in place of polling."""
 
     def __init__(self, process: "_Process", path: Path) -> None:
         self.path = path
-        self.writing = threading.Lock()
-        self.writer: int | None = None
-        self.borrowers: list[int] = []
+        self.writers: list[FileTransaction] = []
+        self.lent: dict[FileTransaction, sqlite3.Connection] = {}
         self._process = process
         self._names = str(path), f"{path}-wal", f"{path}-shm"
         self._idle: list[sqlite3.Connection] = []
@@ -72,7 +81,7 @@ class Pool:
         self._opened: _Files | None = None
 
     def borrow(
-        self, user: object, vet: Callable[[sqlite3.Connection], object]
+        self, borrower: "FileTransaction", user: object, vet: Callable[[sqlite3.Connection], object]
     ) -> sqlite3.Connection:
         """Lend a connection to whatever file is at the path now. `vet` can refuse a new one."""
         with self._process.lock:
@@ -80,18 +89,16 @@ class Pool:
                 raise Busy
             self._users.add(user)
             self._follow_changes()
-            db = self._idle.pop() if self._idle else self._connect(vet)
-            self.borrowers.append(threading.get_ident())
-            return db
+            self.lent[borrower] = self._idle.pop() if self._idle else self._connect(vet)
+            return self.lent[borrower]
 
-    def give_back(self, db: sqlite3.Connection) -> None:
-        """End whatever transaction is still open on a borrowed connection, and take it back."""
-        try:
-            db.rollback()
-        finally:
+    def give_back(self, borrower: "FileTransaction") -> None:
+        """Take a connection back, if one is lent, and end whatever transaction is open on it."""
+        if db := self.lent.get(borrower):
+            with suppress(sqlite3.Error):
+                db.rollback()
             with self._process.lock:
-                self._idle.append(db)
-                self.borrowers.remove(threading.get_ident())
+                self._idle.append(self.lent.pop(borrower))
                 self._close_if_unused()
 
     def leave(self, user: object) -> None:
@@ -116,7 +123,7 @@ class Pool:
     def close(self) -> None:
         """Close the idle connections. The last to close anywhere empties the log into the file."""
         for _ in lock_attempts(_CLOSE_SECONDS):
-            if not self._idle or self._look().database != (self._opened and self._opened.database):
+            if not self._idle or self._is_moved():
                 break
             with suppress(Busy, OSError), self.undisturbed():
                 if self._is_overwritten():
@@ -127,32 +134,36 @@ class Pool:
     def abandon(self) -> None:
         """Close the idle connections, and leave the file and its log exactly as they are.
 
-        Only the process's last connection touches them, and a read-only one cannot.
+        SQLite empties the log into the file, and deletes it, when a process closes its last
+        connection. So a read-only connection, which cannot do that, is opened to be the last.
         """
         if self._idle:
             uri = f"{self.path.as_uri()}?mode=ro"
             with suppress(sqlite3.Error), closing(sqlite3.connect(uri, 0, uri=True)) as last:
                 with suppress(sqlite3.Error):
-                    if self._look().database == (self._opened and self._opened.database):
+                    if not self._is_moved():
                         last.executescript("BEGIN; PRAGMA user_version")
                 self._close_idle()
         self._close_idle()
 
+    def _is_moved(self) -> bool:
+        return self._opened is None or self._look().database != self._opened.database
+
     def _close_idle(self) -> None:
         while self._idle:
             self._idle.pop().close()
-        if not self.borrowers:
+        if not self.lent:
             self._opened = None
 
     def _close_if_unused(self) -> None:
-        if not self._users and not self.borrowers:
+        if not self._users and not self.lent:
             self.close()
 
     def _follow_changes(self) -> None:
         if self._opened is None or (now := self._look()) == self._opened:
             return
         if self.is_replaced() or has_foreign_log(self.path):
-            if self.borrowers:
+            if self.lent:
                 raise Busy
             self.close()
             return
@@ -181,6 +192,7 @@ class Pool:
             if not self.path.exists():
                 remove_log(self.path)
                 self.path.touch(mode=0o600)
+            before = self._look().database
             db = sqlite3.connect(self.path, 0, isolation_level=None, check_same_thread=False)
             try:
                 vet(db)
@@ -191,12 +203,14 @@ class Pool:
             except BaseException:
                 db.close()
                 raise
-            self._opened = self._opened or self._look()
+            # If the file was swapped just now, the next look will show that.
+            self._opened = self._opened or self._look()._replace(database=before)
             return db
 
     def _look(self) -> _Files:
         file, index = _stat(self._names[0]), _stat(self._names[2])
-        # The log is known by its index. On Linux, a look at its own times slows the next commit.
+        # The log comes and goes with its -shm file, whose inode stands for both: on Linux, a stat
+        # of the log itself makes the next commit slower.
         has_log = index and os.access(self._names[1], os.F_OK)
         return _Files(
             file and (file.st_dev, file.st_ino),
@@ -218,10 +232,10 @@ class _Process:
         with self.lock:
             self.forks_waiting += 1
             pools = list(self.pools.values())
-        me = {threading.get_ident()}
+        me = threading.get_ident()
         try:
             for _ in lock_attempts(WAIT_SECONDS):
-                if all(me.issuperset(pool.borrowers) for pool in pools):
+                if all(borrower.thread == me for pool in pools for borrower in list(pool.lent)):
                     break
         finally:
             self.lock.acquire()
@@ -236,7 +250,7 @@ class _Process:
         """Run in a child. A fork made from C, as uWSGI's is, has not closed anything."""
         for pool in self.pools.values():
             pool.abandon()
-            if pool.borrowers:
+            if pool.lent:
                 _INHERITED_IN_USE.add(pool.path)
 
 

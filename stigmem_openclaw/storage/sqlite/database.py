@@ -11,14 +11,17 @@ from typing import Any
 from ... import files, variables
 from ...errors import OpenClawConfigError, OpenClawStoreError
 from .connections import WAIT_SECONDS, Busy, Pool, lock_attempts, pool_of
-from .locking import Begun
+from .locking import FileTransaction
 from .schema import FORMAT, Unusable, format_of
 from .statements import SqliteSql
 
 _SCRUB_SECONDS = 0.15
 _MIGRATION_SECONDS = 3_600
-_FAILURES = (Busy, Unusable, sqlite3.Error, OSError)
 _SIDE_FILES = ("", "-wal", "-shm", "-lock", "-dkg-lock")
+
+FAILURES = (Busy, Unusable, sqlite3.Error, OSError)
+# The files that this process is migrating, or waiting for another to migrate.
+MIGRATING: set[Path] = set()
 
 
 def default_path() -> Path:
@@ -56,25 +59,21 @@ class SqliteDatabase:
     @contextmanager
     def transaction(self, lock: str | None) -> Iterator[SqliteSql]:
         """Any `lock` locks the whole file."""
-        try:
-            with self._begin(writes=lock is not None, seconds=WAIT_SECONDS) as begun:
-                sql = begun.sql
-                yield sql
-                is_overdue = begun.writes and not sql.erases and _owed_scrubs(sql.db)
-                begun.commit()
-        except _FAILURES as error:
-            raise self._failure(error) from error
+        with self._begun(writes=lock is not None, seconds=WAIT_SECONDS) as begun:
+            sql = begun.sql
+            yield sql
+            is_overdue = begun.writes and not sql.erases and _owed_scrubs(sql.db)
+            begun.commit()
         if is_overdue:
             self.scrub(0)
 
     def scrub(self, seconds: float = _SCRUB_SECONDS) -> list[str]:
         """Empty the log, which has earlier versions of pages. A reader elsewhere can prevent it."""
         # The erasure itself is committed, so no failure here may look as if it were not.
-        with suppress(OpenClawStoreError, *_FAILURES):
-            for _ in lock_attempts(seconds):
-                with suppress(Busy):
-                    if self._empty_log():
-                        return []
+        for _ in lock_attempts(seconds):
+            with suppress(OpenClawStoreError):
+                if self._empty_log():
+                    return []
         return [
             f"the files of {self.path}, until the next write after another process ends its read"
         ]
@@ -111,40 +110,54 @@ class SqliteDatabase:
         pool = self._used.pools[real] = pool_of(real)
         return pool
 
+    def failure(self, cause: object) -> OpenClawStoreError:
+        return OpenClawStoreError(f"cannot use the database {self.path}: {cause}")
+
+    def begun_in_any_format(
+        self, *, writes: bool, seconds: float
+    ) -> AbstractContextManager[FileTransaction]:
+        """Begin a transaction without migrating the file, waiting up to `seconds` for others."""
+        return self._begun(writes=writes, seconds=seconds, migrates=False)
+
     @contextmanager
-    def failing_clearly(self) -> Iterator[None]:
-        """Begun every failure of SQLite or the file system into an error that names the file."""
+    def _begun(
+        self, *, writes: bool, seconds: float, migrates: bool = True
+    ) -> Iterator[FileTransaction]:
+        """The format is checked each time, since a restore can change it."""
+        begun = FileTransaction(self.pool(), self._used, writes=writes)
         try:
-            yield
-        except _FAILURES as error:
-            raise self._failure(error) from error
-
-    def begin_in_any_format(self, *, writes: bool, seconds: float) -> Begun:
-        return Begun(self.pool(), self._used, writes=writes, seconds=seconds)
-
-    def _begin(self, *, writes: bool, seconds: float) -> Begun:
-        """Begin on the current format. A restore can change the file's format at any time."""
-        while (begun := self.begin_in_any_format(writes=writes, seconds=seconds)).format != FORMAT:
-            begun.end()
-            self._migrate()
-        return begun
+            begun.begin(seconds)
+            while migrates and begun.format != FORMAT:
+                begun.end()
+                self._migrate()
+                begun.begin(seconds)
+            yield begun
+        except FAILURES as error:
+            raise self.failure(error) from error
+        finally:
+            try:
+                begun.end()
+            except BaseException:
+                begun.end()  # Ctrl-C landed in the first call.
+                raise
 
     def _migrate(self) -> None:
         """One transaction, so an interrupted migration leaves the old format as it was."""
         from .migrations import migrate
 
-        with self.begin_in_any_format(writes=True, seconds=_MIGRATION_SECONDS) as begun:
+        MIGRATING.add(self.path)
+        with self.begun_in_any_format(writes=True, seconds=_MIGRATION_SECONDS) as begun:
             old = format_of(begun.sql.db)
-            if old == FORMAT:
-                return
-            migrate(begun.sql, old)
-            # Until the file itself has a mark, the log would fit any other unmarked file.
-            begun.sql.owe_scrub()
-            begun.commit()
+            if old != FORMAT:
+                migrate(begun.sql, old)
+                # Until the file itself has a mark, the log would fit any other unmarked file.
+                begun.sql.owe_scrub()
+                begun.commit()
+        MIGRATING.discard(self.path)
         self.scrub()
 
     def _empty_log(self) -> bool:
-        with self._begin(writes=False, seconds=0) as begun:
+        with self._begun(writes=False, seconds=0) as begun:
             db = begun.sql.db
             tokens = _owed_scrubs(db)
             db.rollback()
@@ -152,17 +165,14 @@ class SqliteDatabase:
                 return False
         if tokens:
             # If another writer is in the way, it will find the note and scrub once more.
-            with suppress(Busy), self._begin(writes=True, seconds=0) as begun:
+            with suppress(OpenClawStoreError), self._begun(writes=True, seconds=0) as begun:
                 begun.sql.db.executemany("DELETE FROM owed_scrubs WHERE token = ?", tokens)
                 begun.commit()
         return True
 
-    def _failure(self, cause: object) -> OpenClawStoreError:
-        return OpenClawStoreError(f"cannot use the database {self.path}: {cause}")
-
 
 class _Used:
-    """The files that one `SqliteDatabase` has used. It is that object's name in their pools."""
+    """Stands for one `SqliteDatabase` in the pools that it has used, and keeps those alive."""
 
     def __init__(self) -> None:
         self.pools: dict[Path, Pool] = {}

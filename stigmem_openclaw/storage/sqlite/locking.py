@@ -1,39 +1,46 @@
 """Waiting for one transaction's locks, and ending it.
 
-SQLite's own waiting is off, since it can be neither interrupted nor shared with a fork. A waiting
-writer holds no connection, so it keeps no reader, checkpoint or fork waiting in turn.
+SQLite's own waiting is off, since Ctrl-C cannot end it. A waiting writer holds no connection, so
+it keeps no reader, checkpoint or fork waiting in turn.
+
+Ctrl-C can also land between any two lines here. So what a transaction holds is recorded only in its
+pool, by the step that takes it, and `end` can always be called, and called again.
 """
 
 import sqlite3
 import threading
 import time
-from typing import Self
 
 from .connections import Busy, Pool, is_busy, lock_attempts
 from .log_marks import mark_commit
 from .schema import format_of
 from .statements import SqliteSql
 
+# A waiting writer is woken by the one before it, and looks this often in case that was interrupted.
+_LOOK_SECONDS = 0.1
 
-class Begun:
-    """A transaction that has begun, on a file in the given `format`. Raises `Busy` if it cannot."""
 
-    def __init__(self, pool: Pool, user: object, *, writes: bool, seconds: float) -> None:
+class FileTransaction:
+    """One transaction on a file. Once it has begun, it has `sql` and the file's `format`."""
+
+    sql: SqliteSql
+    format: int
+
+    def __init__(self, pool: Pool, user: object, *, writes: bool) -> None:
         self.writes = writes
+        self.thread = threading.get_ident()
+        self.woken: threading.Event | None = None
         self._pool, self._user = pool, user
-        self._db: sqlite3.Connection | None = None
-        self._is_writer = False
+        self._changes_before = 0
+
+    def begin(self, seconds: float) -> None:
+        """Raise `Busy` if others are still in the way after this long."""
         deadline = time.monotonic() + seconds
-        try:
-            if (not writes or self._queue(seconds)) and (
-                self._try_to_begin()
-                or any(self._try_to_begin() for _ in lock_attempts(deadline - time.monotonic()))
-            ):
-                return
-            raise Busy(f"it is locked, and was not released within {seconds:g} seconds")
-        except BaseException:
-            self.end()
-            raise
+        if not self.writes or self._await_turn(deadline):
+            for _ in lock_attempts(deadline - time.monotonic()):
+                if self._try_to_begin():
+                    return
+        raise Busy(f"it is locked, and was not released within {seconds:g} seconds")
 
     def commit(self) -> None:
         """Make the changes durable, if there are any."""
@@ -47,35 +54,34 @@ class Begun:
 
     def end(self) -> None:
         """Undo what was not committed, and let others in."""
-        try:
-            self._give_back()
-        finally:
-            if self._is_writer:
-                self._is_writer, self._pool.writer = False, None
-                self._pool.writing.release()
+        self._give_back()
+        queue = self._pool.writers
+        if self in queue:
+            queue.remove(self)
+            for following in queue[:1]:
+                if following.woken:
+                    following.woken.set()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.end()
-
-    def _queue(self, seconds: float) -> bool:
-        """Wait for this process's other writers."""
-        if self._pool.writer == threading.get_ident():
+    def _await_turn(self, deadline: float) -> bool:
+        """Queue behind this process's other writers."""
+        queue = self._pool.writers
+        queue.append(self)
+        if queue[0] is self:
+            return True
+        if any(other.thread == self.thread and other is not self for other in queue[:]):
             raise Busy("a signal handler cannot write while the code it interrupted is writing")
-        self._is_writer = self._pool.writing.acquire(timeout=seconds)
-        if self._is_writer:
-            self._pool.writer = threading.get_ident()
-        return self._is_writer
+        self.woken = threading.Event()
+        while queue[0] is not self and time.monotonic() < deadline:
+            self.woken.wait(_LOOK_SECONDS)
+        return queue[0] is self
 
     def _try_to_begin(self) -> bool:
         try:
-            db = self._db = self._pool.borrow(self._user, format_of)
+            db = self._pool.borrow(self, self._user, format_of)
             self.sql, self._changes_before = SqliteSql(db), db.total_changes
             db.execute("BEGIN IMMEDIATE" if self.writes else "BEGIN")
             # For a reader, this is what takes the snapshot, which can be refused too.
-            self.format: int = db.execute("PRAGMA user_version").fetchone()[0]
+            self.format = db.execute("PRAGMA user_version").fetchone()[0]
             if self.writes and self._pool.is_replaced():
                 raise Busy
         except (Busy, sqlite3.OperationalError) as error:
@@ -86,9 +92,6 @@ class Begun:
         return True
 
     def _give_back(self) -> None:
-        db, self._db = self._db, None
-        if db:
-            try:
-                self.sql.close()
-            finally:
-                self._pool.give_back(db)
+        if hasattr(self, "sql"):
+            self.sql.close()
+        self._pool.give_back(self)

@@ -9,7 +9,7 @@ which is the file's, was written for some other file.
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 _LABEL = "stigmem-openclaw"
@@ -18,8 +18,9 @@ _MARK_BYTES = 16
 _UNMARKED = bytes(_MARK_BYTES)
 _FIRST_MARKED_FORMAT = 2
 
-# From SQLite's file format: the start of a table's leaf page that has one row, and that row up to
-# its marks. It lies at the end of the page.
+# From SQLite's file format: how a table's leaf page begins if it has one row, and how the row of
+# `log_mark` does: its size, its rowid, its header's size, and the types of a text and two blobs of
+# 16 bytes each. The row lies at the end of the page.
 _ONE_ROW = b"\x0d\0\0\0\x01"
 _ROW_START = bytes([52, 1, 4, 45, 44, 44]) + _LABEL.encode()
 _LOG_HEADER, _FRAME_HEADER = 32, 24
@@ -52,7 +53,10 @@ def fresh_marks(db: sqlite3.Connection) -> tuple[int, bytes] | None:
 
 
 def open_without_log(path: Path) -> sqlite3.Connection:
-    """Read the file alone. Opening it any other way would cost this process its locks on it."""
+    """Read a database as if it had no log.
+
+    Python's `open` will not do: closing any descriptor of a file drops the process's locks on it.
+    """
     return sqlite3.connect(f"{path.as_uri()}?mode=ro&immutable=1", uri=True)
 
 
@@ -62,13 +66,21 @@ def has_foreign_log(path: Path) -> bool:
         return Path(f"{path}-shm").exists()  # An index that has lost its log fits no new one.
     if not path.exists() or not path.stat().st_size:
         return True
+    header = _log_header(path)
     mark, is_marked = _mark_in_file(path), False
-    for marks in _marks_in_log(path) if mark else ():
+    for marks in _marks_in_log(path, header) if mark else ():
         if mark in marks:
             return False
         is_marked = True
-    # Others may have moved both the file and the log on while they were being read.
-    return is_marked and _mark_in_file(path) == mark
+    # Meanwhile, others may have checkpointed, or begun the log again under a new header. A log that
+    # was cut short in that way only seems to lack the file's mark.
+    return is_marked and _mark_in_file(path) == mark and _log_header(path) == header
+
+
+def _log_header(path: Path) -> bytes:
+    with suppress(FileNotFoundError), log_of(path).open("rb") as log:
+        return log.read(_LOG_HEADER)
+    return b""
 
 
 def _mark_in_file(path: Path) -> bytes | None:
@@ -83,14 +95,10 @@ def _mark_in_file(path: Path) -> bytes | None:
     return row[0] if row else None
 
 
-def _marks_in_log(path: Path) -> Iterator[tuple[bytes, bytes]]:
-    try:
-        log = log_of(path).open("rb")
-    except FileNotFoundError:
-        return
-    with log:
-        header = log.read(_LOG_HEADER)
-        frame_bytes, salt = _FRAME_HEADER + int.from_bytes(header[8:12]), header[16:24]
+def _marks_in_log(path: Path, header: bytes) -> Iterator[tuple[bytes, bytes]]:
+    frame_bytes, salt = _FRAME_HEADER + int.from_bytes(header[8:12]), header[16:24]
+    with suppress(FileNotFoundError), log_of(path).open("rb") as log:
+        log.seek(_LOG_HEADER)
         # A frame with another salt is left over from before the log began again.
         while len(frame := log.read(frame_bytes)) == frame_bytes and frame[8:16] == salt:
             if frame.startswith(_ONE_ROW, _FRAME_HEADER):

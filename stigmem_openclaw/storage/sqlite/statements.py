@@ -43,6 +43,7 @@ class SqliteSql:
         for reference in self._cursors:
             if cursor := reference():
                 cursor.close()
+        self._cursors.clear()
 
 
 @lru_cache(maxsize=500)
