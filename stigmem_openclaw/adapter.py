@@ -22,6 +22,7 @@ from .facts import edit, emit, erasure, relations
 from .facts.boot import boot
 from .facts.context import BootContext
 from .facts.model import checked_entity
+from .facts.personal import Reader, checked_user
 from .facts.recall import recall
 from .facts.relations import Priority, Scope
 from .facts.store import FactStore
@@ -103,7 +104,8 @@ class OpenClawStigmemAdapter:
         allowed_handoff_targets: The other agents that it may hand off or escalate to.
         session_id: Names this session to a node. By default it is random.
         timeout: Seconds for a request to a node and its retries.
-        allow_insecure_http: Whether to send the key over plain http beyond loopback.
+        allow_insecure_http: Whether to send the key over plain http beyond loopback. By default
+            STIGMEM_ALLOW_INSECURE_HTTP says, or else it is not sent.
         database: The file for working memory, unless `url` names one. By default that is
             STIGMEM_OPENCLAW_DB, or else `memory.db` in the user's data folder.
         dkg: A DKG node to copy working memory to. By default the DKG_* variables say which, and
@@ -122,7 +124,7 @@ class OpenClawStigmemAdapter:
         session_id: str | None = None,
         *,
         timeout: float = DEFAULT_TIMEOUT,
-        allow_insecure_http: bool = False,
+        allow_insecure_http: bool | None = None,
         database: AnyPath | None = None,
         dkg: DkgSettings | Literal[False] | None = None,
     ) -> None:
@@ -131,7 +133,7 @@ class OpenClawStigmemAdapter:
         self._lock = PerProcess(threading.Lock)
         self._memory: Memory | None = None
         self._mirror: Mirror | None = None
-        named = path_of(url) if _is_embedded(url) else None
+        named = path_of(url) if is_embedded(url) else None
         self._database = SqliteDatabase(named or database or default_path())
         self._storage = Storage(self._database)
         self._store: Store
@@ -140,6 +142,8 @@ class OpenClawStigmemAdapter:
         else:
             from .stores.node import open_node
 
+            if allow_insecure_http is None:
+                allow_insecure_http = variables.ALLOW_INSECURE_HTTP.read_or(False)
             endpoint = Endpoint.parse(
                 url, api_key, timeout=timeout, allow_insecure_http=allow_insecure_http
             )
@@ -248,13 +252,18 @@ class OpenClawStigmemAdapter:
         return self._boot(user, projects, session_id, token_budget)
 
     def inbox(
-        self, *, session_id: str | None = None, token_budget: int = DEFAULT_BUDGET
+        self,
+        *,
+        session_id: str | None = None,
+        token_budget: int = DEFAULT_BUDGET,
+        user: str | None = None,
     ) -> BootContext:
         """Read only the handoffs and escalations that wait for this agent.
 
         Args:
             session_id: In place of the adapter's own, for this call.
             token_budget: The most that the summary may take, at four bytes a token.
+            user: Whom the agent is serving, by default as for `recall_context`.
 
         Returns:
             As `boot`, without preferences and constraints.
@@ -262,25 +271,28 @@ class OpenClawStigmemAdapter:
         Raises:
             OpenClawBootError: The store could not be read.
         """
-        return self._boot(None, [], session_id, token_budget)
+        return self._boot(checked_user(user), [], session_id, token_budget, inbox_only=True)
 
     def recall_context(
         self,
         query: str,
         *,
-        scope: Scope = "company",
+        scope: Scope | None = "company",
         token_budget: int = DEFAULT_BUDGET,
         limit: int = 100,
         session_id: str | None = None,
+        user: str | None = None,
     ) -> BootContext:
         """Find the current facts that answer a plain question.
 
         Args:
             query: A question or keywords. A hit needs one of its words.
-            scope: The one scope to search.
+            scope: The scope to search, or None for all of them.
             token_budget: The most that the summary may take, at four bytes a token.
             limit: The most facts to return.
             session_id: In place of the adapter's own, for this call.
+            user: Whose preferences to search; no other user's are found. By default that is
+                STIGMEM_USER_ENTITY, or else `user:owner`.
 
         Returns:
             The facts, best first, with a fenced summary. Pending work is found only by its sender
@@ -292,9 +304,11 @@ class OpenClawStigmemAdapter:
         with _reading("recall"):
             return recall(
                 self._facts(session_id),
-                self.source_entity,
+                Reader(self.source_entity, checked_user(user)),
                 checks.query(query),
-                checks.choice("scope", scope, relations.SCOPES),
+                relations.SCOPES
+                if scope is None
+                else [checks.choice("scope", scope, relations.SCOPES)],
                 checks.count("limit", limit),
                 checks.count("token_budget", token_budget, checks.TOKENS),
             )
@@ -433,11 +447,12 @@ class OpenClawStigmemAdapter:
         project = checked_entity("project_entity", project_entity)
         return edit.add_constraint(self._writer(), project, text)
 
-    def acknowledge(self, entity: str) -> OpenClawWriteResult:
+    def acknowledge(self, entity: str, *, user: str | None = None) -> OpenClawWriteResult:
         """Take a handoff or escalation out of this agent's inbox.
 
         Args:
             entity: Its name, such as `handoff:design`.
+            user: If given, work that is another user's is not found.
 
         Returns:
             The retraction that ended it. `created` is false if it had already ended.
@@ -447,13 +462,15 @@ class OpenClawStigmemAdapter:
             OpenClawTargetError: It is addressed to another agent.
             OpenClawWriteError: The store failed.
         """
-        return edit.acknowledge(self._writer(), checked_entity("entity", entity))
+        user = None if user is None else checked_user(user)
+        return edit.acknowledge(self._writer(), checked_entity("entity", entity), user)
 
-    def retract(self, fact_id: str) -> OpenClawWriteResult:
+    def retract(self, fact_id: str, *, user: str | None = None) -> OpenClawWriteResult:
         """End one fact. No reader returns it again, but it stays in the store's history.
 
         Args:
             fact_id: Its id or content id.
+            user: If given, a fact that is another user's is not found.
 
         Returns:
             The retraction. `created` is false if the fact had already ended.
@@ -462,7 +479,7 @@ class OpenClawStigmemAdapter:
             OpenClawNotFoundError: No fact has this id.
             OpenClawWriteError: The store failed.
         """
-        return edit.retract(self._writer(), fact_id)
+        return edit.retract(self._writer(), fact_id, None if user is None else checked_user(user))
 
     def erase(self, fact_id_or_entity: str, *, dry_run: bool = False) -> Forgotten:
         """Remove something shared for good: from the tables, the indexes, the log and exports.
@@ -602,12 +619,20 @@ class OpenClawStigmemAdapter:
         return f"<{type(self).__name__} {self.source_entity} on {type(self._store).__name__}>"
 
     def _boot(
-        self, user: str | None, projects: list[str], session_id: str | None, token_budget: int
+        self,
+        user: str,
+        projects: list[str],
+        session_id: str | None,
+        token_budget: int,
+        *,
+        inbox_only: bool = False,
     ) -> BootContext:
         store = self._facts(session_id)
         budget = checks.count("token_budget", token_budget, checks.TOKENS)
         with _reading("boot"):
-            return boot(store, self.source_entity, user, projects, budget)
+            return boot(
+                store, Reader(self.source_entity, user), projects, budget, inbox_only=inbox_only
+            )
 
     def _facts(self, session_id: str | None) -> FactStore:
         return self._store.in_session(self._identity.session(session_id))
@@ -645,12 +670,13 @@ def settings_from_env(default_to_local: bool, defaults: AdapterDefaults) -> dict
                 "embedded store"
             )
         settings["url"] = "sqlite:"
-    if not settings.get("api_key") and not _is_embedded(settings["url"]):
+    if not settings.get("api_key") and not is_embedded(settings["url"]):
         raise OpenClawConfigError("STIGMEM_API_KEY is not set, and a node needs a key")
     return settings
 
 
-def _is_embedded(url: object) -> bool:
+def is_embedded(url: object) -> bool:
+    """Whether a URL names the embedded store."""
     if not isinstance(url, str):
         raise OpenClawConfigError(f"the URL must be text, not {type(url).__name__}")
     return url.strip().lower().startswith("sqlite:")

@@ -104,7 +104,7 @@ class AsyncOpenClawStigmemAdapter(_Twin[OpenClawStigmemAdapter]):
         session_id: str | None = None,
         *,
         timeout: float = DEFAULT_TIMEOUT,
-        allow_insecure_http: bool = False,
+        allow_insecure_http: bool | None = None,
         database: AnyPath | None = None,
         dkg: DkgSettings | Literal[False] | None = None,
     ) -> None:

@@ -16,6 +16,7 @@ from .text import checks
 _AGENT = re.compile(r"agent:[^\W_][\w.:/@+-]{0,500}", re.IGNORECASE)
 _SESSION_LENGTH = 128
 _MAX_TARGETS = 100_000
+_TARGETS_SHOWN = 30
 
 
 @frozen
@@ -43,14 +44,20 @@ class Identity:
     def target(self, to_entity: object) -> str:
         if not isinstance(to_entity, str) or not _AGENT.fullmatch(to_entity.strip()):
             raise OpenClawTargetError(
-                f"the target {str(to_entity)[:100]!r} must be an agent: URI, like agent:reviewer"
+                f"the target {str(to_entity)[:100]!r} must be an agent: URI; {self._allowed()}"
             )
         if normal_entity(to_entity) not in self.targets:
             raise OpenClawTargetError(
                 f"the target {to_entity!r} is not in the allowlist "
-                "(allowed_handoff_targets, or STIGMEM_OPENCLAW_ALLOWED_HANDOFF_TARGETS)"
+                "(allowed_handoff_targets, or STIGMEM_OPENCLAW_ALLOWED_HANDOFF_TARGETS); "
+                f"{self._allowed()}"
             )
         return normal_entity(to_entity)
+
+    def _allowed(self) -> str:
+        more = len(self.targets) - _TARGETS_SHOWN
+        shown = ", ".join(sorted(self.targets)[:_TARGETS_SHOWN])
+        return f"allowed: {shown}" + (f" and {more:,} more" if more > 0 else "")
 
 
 def _header(session_id: str | None) -> str:

@@ -180,3 +180,33 @@ def test_a_person_is_asked_before_what_cannot_be_undone(run, line, monkeypatch, 
         assert main(line.split()) == code
         assert "[y/N]" in capsys.readouterr().err
         assert (run("export") == before) == bool(code)
+
+
+def test_a_bare_name_is_read_where_boot_looks(run, monkeypatch):
+    run("prefer owner theme dark")
+    run("prefer Ann theme light")
+    run("constrain shop 'no cookies'")
+    assert ("dark" in run("boot"), "light" in run("boot ann")) == (True, True)
+    assert "no cookies" in run("boot --project project:shop")
+    monkeypatch.setenv("STIGMEM_USER_ENTITY", "user:ann")
+    monkeypatch.setenv("STIGMEM_PROJECT_ENTITIES", "project:shop")
+    assert [fact["value"]["v"] for fact in run("boot --json")["facts"]] == ["light", "no cookies"]
+    assert "dark" not in run("recall theme")
+    assert "dark" in run("recall theme --user owner")
+
+
+@pytest.mark.parametrize(
+    "line", ["capture", "extract", "constrain shop", "decide decision:x", "export"]
+)
+def test_a_file_is_neither_stored_by_name_nor_overwritten(run, tmp_path, line):
+    (tmp_path / "MEMORY.md").write_text("Staging is on port 5433.")
+    assert "MEMORY.md" in run(f"{line} MEMORY.md --json", code=1)["message"]
+    assert (tmp_path / "MEMORY.md").read_text() == "Staging is on port 5433."
+
+
+def test_an_export_replaces_an_export_and_says_what_a_node_keeps(run, node, monkeypatch, tmp_path):
+    (tmp_path / "out.jsonl").touch()
+    assert "not included" not in run("export out.jsonl")
+    monkeypatch.setenv("STIGMEM_URL", node.url)
+    monkeypatch.setenv("STIGMEM_API_KEY", node.key)
+    assert "facts on the node are not included" in run("export out.jsonl")

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
@@ -75,8 +76,13 @@ def connect() -> "OpenClawStigmemAdapter":
 
 
 def text_or_stdin(given: str | None) -> str:
-    """Return an argument, or standard input when it is absent or `-`."""
+    """Return an argument, or standard input when it is absent or `-`. A file's name is a slip."""
     if given not in (None, "-"):
+        if os.path.isfile(os.path.expanduser(given)):  # noqa: PTH111, PTH113
+            raise OpenClawInputError(
+                f"{given} is a file, and this takes text: for what the file says, give - in its "
+                f"place and add < {given}"
+            )
         return given
     data = sys.stdin.buffer.read(checks.CONTENT_BYTES + 1)
     if len(data) > checks.CONTENT_BYTES:

@@ -2,9 +2,12 @@
 
 from collections.abc import Callable
 
+from .. import variables
 from ..adapter import OpenClawStigmemAdapter
 from ..facts import relations
 from ..facts.context import BootContext
+from ..facts.model import normal_entity
+from ..facts.personal import default_user
 from ..facts.writer import OpenClawWriteResult
 from ..text.fence import inline
 from ..text.summary import DEFAULT_BUDGET
@@ -23,6 +26,26 @@ from .command import (
 Adapter = OpenClawStigmemAdapter
 
 _NOT_SHOWN = "There are facts, but a summary within this token budget shows none; try --json."
+
+
+def _user(typed: str | None) -> str:
+    return _entity("user", typed, [default_user()]) if typed is not None else default_user()
+
+
+def _project(typed: str) -> str:
+    return _entity("project", typed, variables.PROJECT_ENTITIES.read_or([]))
+
+
+def _entity(kind: str, typed: str, in_use: list[str]) -> str:
+    """Read `owner` as `user:owner`, where boot looks, unless a setting has the bare name."""
+    name = normal_entity(typed)
+    is_whole = not name or ":" in name or name in map(normal_entity, in_use)
+    return typed if is_whole else f"{kind}:{name}"
+
+
+def _boot(adapter: Adapter, args: Args) -> BootContext:
+    projects = [*variables.PROJECT_ENTITIES.read_or([]), *map(_project, args.project or ())]
+    return adapter.boot(_user(args.user), None, projects, token_budget=args.token_budget)
 
 
 def _reader(read: Callable[[Adapter, Args], BootContext], empty: str) -> Callable[[Args], None]:
@@ -71,17 +94,21 @@ _KEY = argument("--key", "--idempotency-key", help="makes a retry harmless")
 _REFS = argument("--ref", action="append", metavar="FACT_ID", help="a fact to cite; repeatable")
 _TO = argument("to", metavar="AGENT", help="must be on the allowlist")
 _USER = argument("user", metavar="USER")
+_DEFAULT_USER = "default: STIGMEM_USER_ENTITY, or else user:owner"
+_FOR_USER = argument("--user", help=_DEFAULT_USER)
 
 COMMANDS = {
     "boot": Command(
         _reader(
-            lambda a, args: a.boot(args.user, None, args.project, token_budget=args.token_budget),
+            _boot,
             "Nothing is stored for this user, these projects or this agent.",
         ),
         "user:owner --project project:shop",
         [
-            argument("user", metavar="USER", nargs="?", default="user:owner"),
-            argument("--project", action="append", help="repeatable"),
+            argument("user", metavar="USER", nargs="?", help=_DEFAULT_USER),
+            argument(
+                "--project", action="append", help="repeatable; adds to STIGMEM_PROJECT_ENTITIES"
+            ),
             *_READING,
         ],
     ),
@@ -92,6 +119,7 @@ COMMANDS = {
                 scope=args.scope,
                 token_budget=args.token_budget,
                 limit=args.limit,
+                user=_user(args.user),
             ),
             "No fact matches.",
         ),
@@ -99,22 +127,26 @@ COMMANDS = {
         [
             argument("query", nargs="+", metavar="QUESTION"),
             argument("--limit", type=int, default=20, metavar="N"),
-            _SCOPE,
+            argument("--scope", help=f"only one of {', '.join(relations.SCOPES)}"),
+            _FOR_USER,
             *_READING,
         ],
     ),
     "inbox": Command(
-        _reader(lambda a, args: a.inbox(token_budget=args.token_budget), "The inbox is empty."),
+        _reader(
+            lambda a, args: a.inbox(token_budget=args.token_budget, user=_user(args.user)),
+            "The inbox is empty.",
+        ),
         "--json",
-        _READING,
+        [_FOR_USER, *_READING],
     ),
     "prefer": Command(
-        _writer(lambda a, args: a.set_preference(args.user, args.name, args.value)),
+        _writer(lambda a, args: a.set_preference(_user(args.user), args.name, args.value)),
         "user:owner theme dark",
         [_USER, argument("name", metavar="NAME"), argument("value", metavar="VALUE")],
     ),
     "constrain": Command(
-        _writer(lambda a, args: a.add_constraint(args.project, text_or_stdin(args.text))),
+        _writer(lambda a, args: a.add_constraint(_project(args.project), text_or_stdin(args.text))),
         'project:shop "Card numbers never reach our servers."',
         [argument("project", metavar="PROJECT"), argument("text", metavar="TEXT")],
     ),

@@ -5,9 +5,10 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
-from .. import files
-from ..adapter import OpenClawStigmemAdapter
+from .. import files, variables
+from ..adapter import OpenClawStigmemAdapter, is_embedded
 from ..errors import OpenClawInputError
 from ..storage.sqlite import SqliteDatabase
 from ..stores import Progress
@@ -48,8 +49,14 @@ def _tidy_adapter() -> Iterator[OpenClawStigmemAdapter]:
         yield stack.enter_context(connect())
 
 
+def _say_what_is_left_out() -> None:
+    if not is_embedded(variables.URL.read_or("sqlite:")):
+        print("The shared facts on the node are not included.", file=sys.stderr)
+
+
 def _export(args: Args) -> None:
     with _tidy_adapter() as adapter, _progress() as progress:
+        _say_what_is_left_out()
         if args.file in ("-", "/dev/stdout"):
             adapter.export_to(sys.stdout.buffer, progress)
             return
@@ -60,10 +67,20 @@ def _export(args: Args) -> None:
             with path.open("wb") as device:
                 counts = adapter.export_to(device, progress)
         else:
+            _refuse_to_replace_other_files(path)
             with files.Replacement(path.resolve()) as new:
                 counts = adapter.export_to(new.file, progress)
                 new.commit()
     report(args, counts, _counted("Exported", counts))
+
+
+def _refuse_to_replace_other_files(path: Path) -> None:
+    from ..formats.export_lines import is_export
+
+    if path.exists() and path.stat().st_size:
+        with path.open("rb") as file:
+            if not is_export(file):
+                raise OpenClawInputError(f"{path} exists and is not an export; choose another file")
 
 
 def _import(args: Args) -> None:
@@ -83,6 +100,7 @@ def _import(args: Args) -> None:
 
 def _backup(args: Args) -> None:
     with _tidy_adapter() as adapter:
+        _say_what_is_left_out()
         adapter.backup(args.file)
     done = {"database": str(adapter.database_path), "backup": args.file}
     report(args, done, f"Backed up {adapter.database_path} to {args.file}")

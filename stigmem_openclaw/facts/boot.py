@@ -7,6 +7,7 @@ from . import presentation, relations
 from .clusters import Cluster, pending
 from .context import BootContext, Escalation, Handoff
 from .model import Fact
+from .personal import Reader
 from .store import FactStore, Query
 
 _SCOPE = "company"
@@ -15,20 +16,19 @@ _URGENT = ("critical", "high")
 
 def boot(
     store: FactStore,
-    agent: str,
-    user: str | None,
+    reader: Reader,
     projects: Sequence[str],
     token_budget: int,
+    *,
+    inbox_only: bool = False,
 ) -> BootContext:
-    """Return the user's preferences, the projects' constraints and the agent's pending work.
-
-    Without a `user` or `projects`, that is the agent's inbox alone.
-    """
+    """Return the user's preferences, the projects' constraints and the agent's pending work."""
+    agent, user = reader.agent, None if inbox_only else reader.user
     queries = [Query(project, relations.CONSTRAINT, _SCOPE) for project in projects]
     if user:
         queries.append(Query(user, scope=_SCOPE))
     reading = store.briefing(queries, agent)
-    held = reading.facts
+    held = list(filter(reader.may_see, reading.facts))
 
     stated = [fact for fact in held if fact.scope == _SCOPE]
     preferences = sorted(
@@ -52,7 +52,7 @@ def boot(
         *presentation.fact_items("Constraints", constraints),
         *presentation.fact_items("Preferences", preferences),
         *(presentation.escalation_item("Escalations", e) for e in escalations[len(urgent) :]),
-        *map(presentation.handoff_item, handoffs),
+        *presentation.handoff_items(handoffs),
     ]
     facts = [
         *preferences,

@@ -10,7 +10,8 @@ from ..text.redaction import redact_value
 from . import relations
 from .clusters import clusters
 from .idempotency import as_sent
-from .model import Draft, Value, referenced_id
+from .model import Draft, Fact, Value, referenced_id
+from .personal import Reader
 from .store import Query, Write
 from .writer import OpenClawWriteResult, Writer, prose, result
 
@@ -26,12 +27,12 @@ def add_constraint(writer: Writer, project: str, text: str) -> OpenClawWriteResu
     return _ensure(writer, writer.draft(project, relations.CONSTRAINT, prose("text", text)))
 
 
-def retract(writer: Writer, fact_id: str) -> OpenClawWriteResult:
-    """End one fact, unless it has already ended."""
+def retract(writer: Writer, fact_id: str, user: str | None) -> OpenClawWriteResult:
+    """End one fact, unless it has already ended. With `user`, another user's is not found."""
     fact_id = referenced_id(checks.name("fact_id", fact_id))
     with writer.transaction(fact_id) as tx:
         held = tx.current(ids=[fact_id])
-        known = held or tx.precheck([fact_id]).cited
+        known = _seen(held or tx.precheck([fact_id]).cited, writer, user)
         if not known:
             raise OpenClawNotFoundError(f"there is no fact with the id {fact_id!r}")
         fact = known[0]
@@ -43,10 +44,10 @@ def retract(writer: Writer, fact_id: str) -> OpenClawWriteResult:
         return result(fact.entity, written, bool(written))
 
 
-def acknowledge(writer: Writer, entity: str) -> OpenClawWriteResult:
+def acknowledge(writer: Writer, entity: str, user: str | None) -> OpenClawWriteResult:
     """Take a handoff or escalation out of the inbox of the writer, who must be its recipient."""
     with writer.transaction(entity) as tx:
-        sent = clusters(as_sent(tx.history(Query(entity)).facts))
+        sent = clusters(as_sent(_seen(tx.history(Query(entity)).facts, writer, user)))
         if not sent:
             raise OpenClawNotFoundError(f"there is no handoff or escalation named {entity!r}")
         heads = [cluster.head for cluster in sent if writer.source in cluster.recipients]
@@ -54,6 +55,10 @@ def acknowledge(writer: Writer, entity: str) -> OpenClawWriteResult:
             raise OpenClawTargetError(f"{entity} is not addressed to {writer.source}")
         written = tx.acknowledge(heads, writer.source)
         return result(entity, written, bool(written))
+
+
+def _seen(facts: list[Fact], writer: Writer, user: str | None) -> list[Fact]:
+    return facts if user is None else list(filter(Reader(writer.source, user).may_see, facts))
 
 
 def _ensure(writer: Writer, draft: Draft) -> OpenClawWriteResult:

@@ -47,14 +47,23 @@ def fact_items(section: str, facts: Iterable[Fact]) -> list[Item]:
     return [Item(section, [_statement(fact)]) for fact in shown]
 
 
-def handoff_item(handoff: Handoff) -> Item:
+def handoff_items(handoffs: Sequence[Handoff]) -> list[Item]:
+    """If not all fit, those stay that have waited longest, and those that have just come."""
+    last = len(handoffs) - 1
+    return [
+        Item("Handoffs", _handoff_lines(handoff), slack=min(place, last - place))
+        for place, handoff in enumerate(handoffs)
+    ]
+
+
+def _handoff_lines(handoff: Handoff) -> list[str]:
     lines = [f"{_origin(handoff)}: {handoff.summary}"]
     if handoff.continuation:
         lines.append(f"continuation: {handoff.continuation}")
     lines += [f"refers to {item.lines[0]}" for item in fact_items("", handoff.refs)]
     if handoff.refs_gone:
         lines.append(f"{handoff.refs_gone} referenced fact(s) no longer hold or cannot be found")
-    return Item("Handoffs", lines)
+    return lines
 
 
 def escalation_item(section: str, escalation: Escalation) -> Item:

@@ -7,7 +7,9 @@ from typing import NamedTuple, Protocol
 from attrs import Factory, define, frozen
 
 from ..forgotten import Forgotten
+from .current import age
 from .model import Draft, Fact, Key
+from .personal import Reader
 
 
 @frozen
@@ -29,6 +31,13 @@ class Reading:
 
     facts: list[Fact] = Factory(list)
     warnings: list[str] = Factory(list)
+
+
+def joined(readings: Sequence[Reading]) -> Reading:
+    """Return all that several readings found, each fact once."""
+    facts = {fact.id: fact for reading in readings for fact in reading.facts}
+    warnings = [warning for reading in readings for warning in reading.warnings]
+    return Reading(sorted(facts.values(), key=age), warnings)
 
 
 @frozen
@@ -96,8 +105,8 @@ class FactStore(Protocol):
     def briefing(self, queries: Sequence[Query], recipient: str) -> Reading:
         """Return the current facts that match, the recipient's pending work, and what it cites."""
 
-    def search(self, query: str, scope: str, agent: str, limit: int) -> Reading:
-        """Return current facts among which are the agent's `limit` best answers, unranked.
+    def search(self, query: str, scopes: Sequence[str], reader: Reader, limit: int) -> Reading:
+        """Return current facts among which are the reader's `limit` best answers, unranked.
 
         The text of pending work comes with the rest of its cluster.
         """

@@ -36,6 +36,7 @@ KINDS: dict[str, type[Record]] = {
 _NAMES = {cls: kind for kind, cls in KINDS.items()}
 _ORDER = re.compile(r"[-+:.T\d]{32}/\d{12}", re.ASCII)
 _HEADER = "stigmem-openclaw"
+_HEADER_BYTES = 1_000
 _OF_ONE_CALL = ("score", "duplicate")
 
 _encode = json.JSONEncoder(default=plain, separators=(",", ":"), check_circular=False).encode
@@ -70,6 +71,14 @@ def write(file: IO[bytes], records: Iterable[Record]) -> dict[str, int]:
         file.write(_line(fields))
     file.write(_line({"kind": "end", "records": sum(counts.values())}))
     return counts
+
+
+def is_export(file: IO[bytes]) -> bool:
+    """Whether a file begins as an export does, of whichever format."""
+    try:
+        return (_fields(file.readline(_HEADER_BYTES)) or {}).get("kind") == _HEADER
+    except OpenClawInputError:
+        return False
 
 
 def read(file: IO[bytes]) -> Iterator[Line]:

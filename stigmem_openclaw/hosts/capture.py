@@ -12,6 +12,7 @@ from ..errors import OpenClawConfigError
 from ..memory.model import Artifact
 from ..text import checks
 from ..text.fence import strip_fenced
+from ..text.private import without_private
 from .tools.results import strip_results
 
 if TYPE_CHECKING:
@@ -91,10 +92,10 @@ def capture_answer(
 
 
 def own_words(answer: str) -> str:
-    """Return valid Unicode without the memory and the tool results that we gave the assistant."""
+    """Return valid Unicode without what is private, or the memory and results that we supplied."""
     if _SURROGATE.search(answer):
         answer = answer.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return strip_fenced(strip_results(answer)).strip()
+    return strip_fenced(strip_results(without_private(answer))).strip()
 
 
 def _parts(memory: "Memory", text: str) -> list[str]:

@@ -5,7 +5,9 @@ from uuid import UUID
 from ..adapter import OpenClawStigmemAdapter
 from ..asynchronous import AsyncOpenClawStigmemAdapter
 from ..errors import OpenClawInputError
+from ..facts.personal import checked_user, default_user
 from ..memory.api import Memory
+from ..memory.model import DEFAULT_SPACE
 from ..text import checks
 
 Adapter = OpenClawStigmemAdapter | AsyncOpenClawStigmemAdapter
@@ -25,6 +27,14 @@ def sync_of(adapter: Adapter) -> OpenClawStigmemAdapter:
 
 def memory_of(adapter: Adapter, space: str) -> Memory:
     return sync_of(adapter).memory.space(space)
+
+
+def space_for(user: str | None, space: str | None) -> str:
+    """Unless a space is named, each user but the default one has a space under their own name."""
+    if space is not None:
+        return space
+    user = checked_user(user)
+    return DEFAULT_SPACE if user == default_user() else user
 
 
 def conversation(session_id: SessionId) -> str:

@@ -21,7 +21,7 @@ def value_test(filter: Mapping[str, Any] | None) -> Test:
     """Compile a filter, so that a bad one is an error even when nothing is stored."""
     if not isinstance(filter, Mapping | None):
         raise OpenClawInputError(f"filter must be a mapping, not {type(filter).__name__}")
-    return _fields(filter or {})
+    return _fields(checks.shallow("filter", dict(filter or {})))
 
 
 def namespace_test(condition: MatchCondition) -> Callable[[Namespace], bool]:

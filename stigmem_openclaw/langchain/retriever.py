@@ -13,11 +13,10 @@ from langchain_core.retrievers import BaseRetriever
 from pydantic import BeforeValidator, ConfigDict, Field
 
 from ..facts.relations import SCOPES, Scope
-from ..memory.model import DEFAULT_SPACE
 from ..text import checks
 from ..text.ranking import rank
 from . import hits
-from .binding import Adapter, SessionId, conversation, memory_of, sync_of
+from .binding import Adapter, SessionId, conversation, memory_of, space_for, sync_of
 
 Source = Literal["artifacts", "turns", "facts", "shared"]
 
@@ -58,14 +57,16 @@ class StigmemRetriever(AdapterRetriever):
     Attributes:
         adapter: The adapter to search through.
         k: How many documents to return.
-        space: The space whose artifacts and turns are searched.
+        user: Whose preferences are searched: by default STIGMEM_USER_ENTITY, or else `user:owner`.
+        space: The space whose artifacts and turns are searched, by default as for `make_tools`.
         session_id: The conversation whose turns are searched. Without one, turns are searched
             only if `sources` names them, and then in every conversation of the space.
         scope: The scope whose facts are searched.
         sources: Any of `artifacts`, `turns`, `facts` and `shared`, which is what was promoted.
     """
 
-    space: str = DEFAULT_SPACE
+    user: str | None = None
+    space: str | None = None
     session_id: SessionId | None = None
     scope: Annotated[Scope, BeforeValidator(partial(checks.choice, "scope", allowed=SCOPES))] = (
         "company"
@@ -81,7 +82,7 @@ class StigmemRetriever(AdapterRetriever):
     def _from(self, source: Source, query: str, k: int) -> list[Document]:
         if source == "facts":
             return self._facts(query, k)
-        memory = memory_of(self.adapter, self.space)
+        memory = memory_of(self.adapter, space_for(self.user, self.space))
         if source == "artifacts":
             return [hits.of_artifact(hit) for hit in memory.search(query, limit=k)]
         if source == "shared":
@@ -91,7 +92,9 @@ class StigmemRetriever(AdapterRetriever):
 
     def _facts(self, query: str, k: int) -> list[Document]:
         limit = min(k + _SPARE_FACTS, checks.RESULTS)
-        context = sync_of(self.adapter).recall_context(query, scope=self.scope, limit=limit)
+        context = sync_of(self.adapter).recall_context(
+            query, scope=self.scope, limit=limit, user=self.user
+        )
         for warning in context.warnings:
             _log.warning("some facts may be missing: %s", warning)
         return hits.of_facts(context.content_facts[:k])

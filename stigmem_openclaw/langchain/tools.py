@@ -10,11 +10,11 @@ from langchain_core.tools import BaseTool, ToolException
 from pydantic import Field, InstanceOf
 
 from ..errors import OpenClawInputError
-from ..facts.model import checked_entity
-from ..hosts.tools import DEFAULT_USER, TOOLS, Context, as_text, call
+from ..facts.personal import checked_user
+from ..hosts.tools import TOOLS, Context, as_text, call
 from ..memory.model import DEFAULT_SPACE
 from ..text import checks
-from .binding import Adapter, memory_of, sync_of
+from .binding import Adapter, memory_of, space_for, sync_of
 
 
 class _TableTool(BaseTool):
@@ -34,9 +34,9 @@ def make_tools(
     adapter: Adapter,
     names: Iterable[str] | None = None,
     *,
-    space: str = DEFAULT_SPACE,
+    space: str | None = None,
     owner: bool | None = None,
-    user: str = DEFAULT_USER,
+    user: str | None = None,
     projects: Iterable[str] = (),
     allow_sharing: bool = False,
 ) -> list[BaseTool]:
@@ -45,9 +45,12 @@ def make_tools(
     Args:
         adapter: The adapter that the tools work through.
         names: Which tools to make; by default all that are allowed.
-        space: The space of working memory that they use.
-        owner: Whether they reach the shared facts. By default only the default space does.
-        user: Whose preferences they read and set.
+        space: The space of working memory that they use. By default it is named after `user`,
+            and is the default space for the default user.
+        owner: Whether they reach the shared facts. By default they do, unless `space` names
+            another space than the default one.
+        user: Whom they serve; they reach no other user's preferences or work. By default that is
+            STIGMEM_USER_ENTITY, or else `user:owner`.
         projects: The projects whose constraints `boot` reads.
         allow_sharing: Adds the tools that promote, whose `confirm` a model can set by itself.
 
@@ -57,13 +60,13 @@ def make_tools(
     Raises:
         OpenClawInputError: A name is unknown or not allowed, or an argument is malformed.
     """
-    memory = memory_of(adapter, space).with_defaults(framework="langchain")
+    memory = memory_of(adapter, space_for(user, space)).with_defaults(framework="langchain")
     context = Context(
         sync_of(adapter),
         memory,
-        user=checked_entity("user", user),
+        user=checked_user(user),
         projects=tuple(checks.items("projects", projects)),
-        owner=memory.name == DEFAULT_SPACE if owner is None else owner,
+        owner=(space is None or memory.name == DEFAULT_SPACE) if owner is None else owner,
     )
     allowed = [
         name

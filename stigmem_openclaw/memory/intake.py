@@ -51,7 +51,9 @@ class Intake:
     def data(self, what: str, value: Mapping[str, Any]) -> dict[str, Any]:
         """Return a JSON object as it will read back, with the secrets in it redacted."""
         try:
-            encoded = json.dumps(dict(value), ensure_ascii=False, allow_nan=False)
+            encoded = json.dumps(
+                checks.shallow(what, dict(value)), ensure_ascii=False, allow_nan=False
+            )
             plain: dict[str, Any] = json.loads(checks.text(what, encoded, DATA_BYTES))
             return _redacted("", plain) if self.redacting else plain
         except OpenClawInputError:

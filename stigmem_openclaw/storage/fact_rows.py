@@ -6,6 +6,7 @@ has one, and else its time. `ends` is set on a retraction, so that it is found f
 
 from ..facts.current import age, retracted_name
 from ..facts.model import Fact, Value
+from ..facts.personal import owner_of
 from ..facts.store import Query
 from .dialect import Row, Sql, name_digest
 from .json_bytes import pack, unpack
@@ -87,6 +88,14 @@ def ending(triple: Triple, name: str | None) -> bytes:
     return name_digest(*triple) if name is None else name_digest(*triple, name)
 
 
-def shelf_of(scope: str) -> str:
-    """Name the shelf of the facts that hold in a scope, and that any agent may recall."""
-    return f"facts:{scope}"
+def shelf_named(scope: str, user: str | None) -> str:
+    """Name the shelf of a user's own facts in a scope, or with None of those that are for all.
+
+    Apart like this, other users' facts can neither show nor crowd out the answers.
+    """
+    return f"facts:{scope}" if user is None else f"facts:{scope}:{name_digest(user).hex()}"
+
+
+def shelf_of(fact: Fact) -> str:
+    """Name the shelf on which recall finds a fact."""
+    return shelf_named(fact.scope, owner_of(fact.entity, fact.relation))

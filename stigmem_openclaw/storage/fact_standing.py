@@ -91,7 +91,7 @@ class Standings:
         change = "UPDATE facts SET standing = ? WHERE seq = ANY(?) AND standing != ?"
         self._sql.run(change, standing, self._sql.numbers(kept), standing)
         for seq in kept.keys() - before.keys():
-            self._sql.terms.remove(rows.shelf_of(triple[2]), [seq])
+            self._sql.terms.remove(rows.shelf_of(kept[seq]), [seq])
             self._index(seq, kept[seq])
 
     def _live(self, triple: Triple) -> Numbered:
@@ -101,11 +101,11 @@ class Standings:
         for seq, fact in facts.items():
             self._sql.run(f"UPDATE facts SET standing = {ENDED} WHERE seq = ?", seq)
             if relations.is_for_everyone(fact.relation):
-                self._sql.terms.retire(rows.shelf_of(fact.scope), seq)
+                self._sql.terms.retire(rows.shelf_of(fact), seq)
 
     def _index(self, seq: int, fact: Fact) -> None:
         if fact.confidence and relations.is_for_everyone(fact.relation):
-            self._sql.terms.add(rows.shelf_of(fact.scope), seq, term_counts(searchable_text(fact)))
+            self._sql.terms.add(rows.shelf_of(fact), seq, term_counts(searchable_text(fact)))
 
 
 def _is_preference(triple: Triple) -> bool:

@@ -9,7 +9,17 @@ from ..facts.model import Draft, Fact
 from ..facts.store import Query
 from ..text.scoring import Shelf
 from .dialect import name_digest
-from .fact_rows import LIVE, SELECT, UNDECIDED, fact_in, matching, named, select, shelf_of
+from .fact_rows import (
+    LIVE,
+    SELECT,
+    UNDECIDED,
+    fact_in,
+    matching,
+    named,
+    select,
+    shelf_named,
+    shelf_of,
+)
 from .fact_standing import Standings
 from .transactions import Placed, Transaction
 
@@ -42,9 +52,9 @@ class FactTable:
         """Return the fact with this id or content id, whether or not it holds."""
         return next(iter(select(self._sql, named(name), name).values()), None)
 
-    def shelf(self, scope: str) -> Shelf:
-        """Open the index of the facts that hold in a scope and that any agent may recall."""
-        return self._sql.terms.whole(shelf_of(scope))
+    def shelf(self, scope: str, user: str | None) -> Shelf:
+        """Open the index of a user's own facts that hold in a scope, or with None the team's."""
+        return self._sql.terms.whole(shelf_named(scope, user))
 
     def last_timestamp(self) -> str:
         """Return the time of the fact that was stored last, or "" if there is none."""
@@ -96,9 +106,9 @@ class FactTable:
             for seq, details in found.fetchall():
                 self._sql.run("DELETE FROM facts WHERE seq = ?", seq)
                 self._sql.texts.wipe(details)
-                rows.setdefault(fact.scope, []).append(seq)
-        for scope, gone in rows.items():
-            self._sql.terms.remove(shelf_of(scope), gone)
+                rows.setdefault(shelf_of(fact), []).append(seq)
+        for shelf, gone in rows.items():
+            self._sql.terms.remove(shelf, gone)
             self._work.erase_terms(gone)
         standings = Standings(self._sql)
         standings.removed(facts)

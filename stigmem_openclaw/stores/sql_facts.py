@@ -13,6 +13,7 @@ from ..facts import relations
 from ..facts.current import age, current, retraction
 from ..facts.idempotency import as_sent, is_written, key_conflict
 from ..facts.model import Draft, Fact, Key, UsedKey, referenced_id
+from ..facts.personal import Reader
 from ..facts.store import Committed, Precheck, Query, Reading, Write
 from ..forgotten import Forgotten
 from ..storage import Storage, Transaction
@@ -48,23 +49,30 @@ class SqlStore:
             refs = {str(fact.value) for fact in inbox if fact.relation == relations.CONTEXT_REF}
             return Reading(_in_order(inbox + _current(tx, queries, map(referenced_id, refs), now)))
 
-    def search(self, query: str, scope: str, agent: str, limit: int) -> Reading:
-        weights, now = query_weights(query), clock.stamp()
+    def search(self, query: str, scopes: Sequence[str], reader: Reader, limit: int) -> Reading:
+        weights, now, enough = query_weights(query), clock.stamp(), max(_CANDIDATES, 2 * limit)
 
         def best(shelf: Shelf, count: int) -> list[int]:
-            return top(totals(matches(shelf, weights), count), count)
+            return top(totals(matches(shelf, weights), count), count) if shelf.size else []
 
-        with self._storage.read() as tx:
-            shelf, count = tx.facts.shelf(scope), max(_CANDIDATES, 2 * limit)
-            own_work, entities = tx.work.shelf(agent, scope, now)
-            work = tx.facts.holding_on({entities[row] for row in best(own_work, count)}, now)
-            while True:
-                rows = best(shelf, count)
-                found = tx.facts.holding_at(rows, now)
+        def holding(tx: Transaction, shelf: Shelf) -> list[Fact]:
+            count = enough
+            while rows := best(shelf, count):
+                held = tx.facts.holding_at(rows, now)
                 # Only other adapters' facts that have expired can be in the way.
-                if len(found) >= limit or len(rows) < count:
-                    return Reading(_in_order(found + work))
+                if len(held) >= limit or len(rows) < count:
+                    return held
                 count *= 10
+            return []
+
+        found: list[Fact] = []
+        with self._storage.read() as tx:
+            for scope in scopes:
+                own_work, entities = tx.work.shelf(reader.agent, scope, now)
+                found += tx.facts.holding_on({entities[row] for row in best(own_work, enough)}, now)
+                found += holding(tx, tx.facts.shelf(scope, None))
+                found += holding(tx, tx.facts.shelf(scope, reader.user))
+        return Reading(_in_order(found))
 
     @contextmanager
     def transaction(self, entity: str, *, dry_run: bool = False) -> Iterator["SqlFactTransaction"]:

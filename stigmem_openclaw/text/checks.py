@@ -1,7 +1,7 @@
 """Argument checks and the limits that they enforce."""
 
 from collections.abc import Collection, Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ..errors import OpenClawInputError
 
@@ -12,6 +12,7 @@ CONTENT_BYTES = 500 * 1_024
 LIST_ITEMS = 1_000
 RESULTS = 10_000
 TOKENS = 10_000_000
+NESTING = 200
 
 T = TypeVar("T")
 Word = TypeVar("Word", bound=str)
@@ -45,6 +46,18 @@ def nul_free(what: str, value: object, limit: int) -> str:
 def name(what: str, value: object) -> str:
     """Return a short identifier without the white space around it."""
     return nul_free(what, value, NAME_BYTES).strip()
+
+
+def shallow(what: str, value: T) -> T:
+    """Return `value` if its mappings and lists are nested at most `NESTING` deep."""
+    level: list[Any] = [value]
+    for _ in range(NESTING + 1):
+        # By identity, so that a value which holds itself twice does not double at each level.
+        inner = {id(item): item for item in level if isinstance(item, dict | list | tuple)}
+        if not inner:
+            return value
+        level = [v for it in inner.values() for v in (it.values() if isinstance(it, dict) else it)]
+    raise OpenClawInputError(f"{what} is nested too deeply: the limit is {NESTING} levels")
 
 
 def query(value: object) -> str:

@@ -1,6 +1,6 @@
 """A fenced block of sections that fits a token budget."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from .fence import fence, inline
@@ -9,19 +9,33 @@ BYTES_PER_TOKEN = 4
 DEFAULT_BUDGET = 4000
 _CUT = " …[cut]"
 _SHORTEST_CUT = 120
+_NEXT_LINE = "\n  - "
+_INCOMPLETE = "Incomplete: some items may be missing"
 
 
 class Item(NamedTuple):
-    """One entry under `section`. Its first line is a bullet; further lines are indented."""
+    """One entry under `section`. Its first line is a bullet; further lines are indented.
+
+    When a section is too long, its items of the highest `slack` go first, and of equals the last.
+    """
 
     section: str
     lines: Sequence[str]
+    slack: int = 0
+
+
+class _Entry(NamedTuple):
+    """An item as it is shown, with its size in bytes."""
+
+    text: str
+    size: int
+    slack: int
 
 
 def summarize(
     title: str, items: Sequence[Item], warnings: Sequence[str], token_budget: int
 ) -> tuple[str, int]:
-    """Return the block and the number of items left out. `items` come most important first.
+    """Return the block and the number of items left out. Sections come most important first.
 
     Every line is escaped here, so callers pass stored text as it is.
     """
@@ -29,55 +43,99 @@ def summarize(
         return "", 0
     room = token_budget * BYTES_PER_TOKEN
     heading = "## " + _clip(inline(title), 200)
-    notes = [Item("Incomplete: some items may be missing", [warning]) for warning in warnings[:5]]
-    entries = [(item.section, _entry(item, room)) for item in [*notes, *items]]
-    whole = fence([heading, *_fill(entries, 2 * room, 2 * room)[0]])
-    if _size(whole) <= room and all(_size(text) <= room for _, text in entries):
-        return whole, 0
-    tail = _tail(len(items), bool(warnings))
-    room -= _size(fence([tail]))
+    sections = _sections(items, room)
+    notes = _sections((Item(_INCOMPLETE, [warning]) for warning in warnings[:5]), room)
+    everything = notes | sections
+    if _size(fence([heading])) + sum(map(_need, everything.items())) <= room:
+        shown = {name: [entry.text for entry in entries] for name, entries in everything.items()}
+        return fence([heading, *_lines(shown)]), 0
+    counts = {name: len(entries) for name, entries in sections.items()}
+    # Only the total is given where the count of each section would take most of the room.
+    by_section = len(counts) > 1 and 3 * _size(_tail(counts, bool(warnings), True)) < room
+    room -= _size(fence([_tail(counts, bool(warnings), by_section)]))
     if room < 0:
         return "", len(items)
     top = [heading] if _size(heading) * 8 < room else []
-    room -= sum(_size(line) + 1 for line in top)
-    # No one item may crowd out the rest. Warnings yield to items: the last line stands for them.
-    share = max(room // min(len(entries), 4), _longest_that_fits(entries, room), _SHORTEST_CUT)
-    lines, shown = _fill([*entries[len(notes) :], *entries[: len(notes)]], room, share)
-    omitted = max(0, len(items) - shown)
-    return fence([*top, *lines, _tail(omitted, bool(warnings))]), omitted
+    # Warnings come last, since the last line stands for them.
+    shown = _share_out(sections | notes, room - sum(_size(line) + 1 for line in top))
+    left_out = {name: count - len(shown[name]) for name, count in counts.items()}
+    tail = _tail(left_out, bool(warnings), by_section)
+    return fence([*top, *_lines(shown), tail]), sum(left_out.values())
 
 
-def _entry(item: Item, room: int) -> str:
-    return "- " + "\n  - ".join(inline(line[: room + 1]) for line in item.lines)
+def fair_share(needs: Iterable[int], room: int) -> int:
+    """Return the most that one may take, if all share `room` and none takes more than it needs."""
+    waiting = sorted(needs, reverse=True)
+    while len(waiting) > 1 and waiting[-1] * len(waiting) <= room:
+        room -= waiting.pop()
+    return room // max(len(waiting), 1)
 
 
-def _longest_that_fits(entries: Sequence[tuple[str, str]], room: int) -> int:
-    """Return the greatest size to which entries can be clipped with none left out."""
-    room -= sum(_size(name) + 5 for name in {name for name, _ in entries}) + len(entries)
-    sizes = sorted((_size(text) for _, text in entries), reverse=True)
-    while len(sizes) > 1 and sizes[-1] * len(sizes) <= room:
-        room -= sizes.pop()
-    return room // len(sizes)
+def _sections(items: Iterable[Item], room: int) -> dict[str, list[_Entry]]:
+    sections: dict[str, list[_Entry]] = {}
+    for item in items:
+        text = "- " + _NEXT_LINE.join([inline(line[: room + 1]) for line in item.lines])
+        # Escaping can shorten a line, which must not pass for whole if its end was dropped.
+        text += _CUT if max(map(len, item.lines)) > room + 1 else ""
+        sections.setdefault(item.section, []).append(_Entry(text, _size(text), item.slack))
+    return sections
 
 
-def _fill(entries: Sequence[tuple[str, str]], room: int, share: int) -> tuple[list[str], int]:
-    lines: list[str] = []
-    section = None
-    for shown, (name, text) in enumerate(entries):
-        if name != section:
-            room -= _size(name) + 5
-        if _size(text) >= room < _SHORTEST_CUT:
-            return lines, shown
-        clipped = _clip(text, min(share, room - 1))
-        lines += [f"### {name}", clipped] if name != section else [clipped]
-        section = name
-        room -= _size(clipped) + 1
-    return lines, len(entries)
+def _need(section: tuple[str, Sequence[_Entry]]) -> int:
+    """Count the bytes of a whole section, with its heading and its line breaks."""
+    name, entries = section
+    return _size(f"### {name}\n") + sum([entry.size + 1 for entry in entries])
 
 
-def _tail(omitted: int, incomplete: bool) -> str:
+def _share_out(sections: Mapping[str, Sequence[_Entry]], room: int) -> dict[str, list[str]]:
+    """Give each section its fair share, or in a small budget what its first item needs.
+
+    What one leaves unused goes to those after it.
+    """
+    needs, shown = list(map(_need, sections.items())), {}
+    for place, (name, entries) in enumerate(sections.items()):
+        heading = _need((name, ()))
+        first = min(entries[0].size, _shortest(entries[0]) + _SHORTEST_CUT // 2)
+        share = min(room, max(fair_share(needs[place:], room), heading + first + 1))
+        texts = shown[name] = _fill(entries, share - heading)
+        room -= heading + sum(_size(text) + 1 for text in texts) if texts else 0
+    return shown
+
+
+def _fill(entries: Sequence[_Entry], room: int) -> list[str]:
+    """Return the entries that fit, in order. No one of them may crowd out the rest."""
+    share = fair_share([entry.size + 1 for entry in entries], room) - 1
+    share = max(share, room // min(len(entries), 4) - 1)
+    kept: dict[int, str] = {}
+    for place in sorted(range(len(entries)), key=lambda place: entries[place].slack):
+        entry = entries[place]
+        if entry.size >= room < _SHORTEST_CUT:
+            break
+        kept[place] = _shortened(entry.text, min(max(share, _shortest(entry)), room - 1))
+        room -= _size(kept[place]) + 1
+    return [kept[place] for place in sorted(kept)]
+
+
+def _shortest(entry: _Entry) -> int:
+    return _SHORTEST_CUT * (1 + (_NEXT_LINE in entry.text))
+
+
+def _shortened(text: str, size: int) -> str:
+    """Share `size` between an entry's first line, its second, and the rest."""
+    parts = text.split(_NEXT_LINE, 2)
+    share = fair_share(map(_size, parts), size - len(_NEXT_LINE) * (len(parts) - 1))
+    return _NEXT_LINE.join(_clip(part, share) for part in parts)
+
+
+def _lines(shown: Mapping[str, Sequence[str]]) -> list[str]:
+    return [line for name, texts in shown.items() if texts for line in (f"### {name}", *texts)]
+
+
+def _tail(left_out: Mapping[str, int], incomplete: bool, by_section: bool) -> str:
+    counts = ", ".join(f"{name} {count}" for name, count in left_out.items() if count)
+    detail = f": {counts}" if counts and by_section else ""
     warning = " Incomplete: more may be missing." if incomplete else ""
-    return f"({omitted} more left out to fit the budget.{warning})"
+    return f"({sum(left_out.values())} more left out to fit the budget{detail}.{warning})"
 
 
 def _clip(text: str, size: int) -> str:

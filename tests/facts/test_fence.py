@@ -92,3 +92,30 @@ def test_a_long_item_gets_all_the_room_that_short_ones_leave():
     items = [Item("Handoffs", ["w" * 5_000]), *[Item("Preferences", ["dark"])] * 5]
     text, omitted = summarize("title", items, [], 1_000)
     assert (omitted, text.count("- dark"), len(text.encode())) == (0, 5, 4_000)
+
+
+@given(st.lists(st.integers(1, 200), min_size=2, max_size=4), st.integers(400, 3_000))
+def test_every_section_gets_its_share_and_its_own_count(counts, budget):
+    items = [
+        Item(f"Section{n}", [f"of{n} " + "word " * 20])
+        for n, count in enumerate(counts)
+        for _ in range(count)
+    ]
+    summary, _ = summarize("Title", items, [], budget)
+    shown = [summary.count(f"- of{n} ") for n in range(len(counts))]
+    for n, count in enumerate(counts):
+        assert shown[n] == count or f"Section{n} {count - shown[n]}" in summary
+        assert shown[n] == count or shown[n] >= max(max(shown) - 3, 1)
+
+
+def test_many_constraints_leave_room_for_the_first_and_last_handoffs(connect):
+    adapter = connect()
+    adapter.set_preference("user:owner", "language", "Dutch")
+    for n in range(150):
+        adapter.add_constraint("project:shop", f"Rule {n}: " + "no imports from billing " * 5)
+        adapter.emit_handoff(
+            "agent:a", "agent:a", f"Job {n}." + " word" * 5_000 * (n == 149), [], f"Next {n}."
+        )
+    summary = adapter.boot("user:owner", None, ["project:shop"]).summary
+    assert all(text in summary for text in ("Rule 0:", "Dutch", "Job 0.", "Job 149.", "Next 149."))
+    assert re.search(r"left out to fit the budget: Constraints \d+, Handoffs \d+\.", summary)

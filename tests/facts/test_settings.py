@@ -7,6 +7,7 @@ import pytest
 
 import stigmem_openclaw
 from stigmem_openclaw import (
+    AsyncOpenClawStigmemAdapter,
     OpenClawConfigError,
     OpenClawError,
     OpenClawInputError,
@@ -150,3 +151,15 @@ def test_an_unusable_proxy_or_certificate_is_a_typed_error(monkeypatch, name, va
 def test_a_path_that_names_no_file_is_refused(path, cause):
     with pytest.raises(OpenClawConfigError, match=cause):
         OpenClawStigmemAdapter(f"sqlite:///{path}")
+
+
+@pytest.mark.parametrize("kind", [OpenClawStigmemAdapter, AsyncOpenClawStigmemAdapter])
+def test_the_variable_for_plain_http_counts_in_every_constructor(kind, monkeypatch):
+    url, key = "http://node.invalid", "made-up"
+    monkeypatch.setenv("STIGMEM_ALLOW_INSECURE_HTTP", "true")
+    assert kind(url, key).source_entity == "agent:openclaw"
+    with pytest.raises(OpenClawConfigError, match="clear text"):
+        kind(url, key, allow_insecure_http=False)
+    monkeypatch.setenv("STIGMEM_ALLOW_INSECURE_HTTP", "false")
+    with pytest.raises(OpenClawConfigError, match="clear text"):
+        kind.from_env(url=url, api_key=key, allow_insecure_http=True)

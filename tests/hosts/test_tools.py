@@ -98,7 +98,7 @@ def test_both_capture_tools_give_both_sets_of_keys(context, name):
     assert "deduplicated" not in first
     again = ok(context, name, content=FINDING)
     assert (again["deduplicated"], again["dedupeStatus"]) == (True, "deduplicated")
-    assert "80 characters" in refused(context, name, content="Too short.")
+    assert ok(context, name, content="Allergic to peanuts")["artifactId"]
 
 
 def test_without_dedupe_a_repeat_counts_and_applies_its_status(context):
@@ -133,7 +133,7 @@ def test_search_cuts_only_texts_that_cannot_fit_and_says_so(context):
     found = ok(context, "search_working_memory")
     assert [hit.get("truncated") for hit in found["artifacts"]] == [True, None]
     assert "retrieve_artifact" in found["message"]
-    assert len(ok(context, "retrieve_artifact", artifactId=long)["artifact"]["text"]) == 125_000
+    assert ok(context, "retrieve_artifact", artifactId=long)["nextOffset"] > 40_000
 
 
 def test_a_session_is_summarised_synthesised_and_reviewed(context):
@@ -192,7 +192,50 @@ def test_a_handoff_goes_to_the_next_session_by_default_and_only_to_allowed_agent
     arguments = {"summary": "Half done.", "idempotencyKey": "half"}
     assert [ok(context, "hand_off", **arguments)["created"] for _ in "12"] == [True, False]
     assert "Half done." in ok(context, "boot")["summary"]
-    assert "allowlist" in refused(context, "hand_off", to="agent:stranger", summary="Take it.")
+    for to in ("agent:stranger", "reviewer"):
+        assert "allowed: agent:a, agent:b" in refused(context, "hand_off", to=to, summary="Go.")
+
+
+@pytest.mark.parametrize("scope", ["local", "team", "company", "public"])
+def test_recall_finds_a_decision_of_any_scope(connect, store, unique, scope):
+    adapter = connect(store)
+    context = Context(adapter, adapter.memory)
+    ok(context, "decide", entity="decision:tools", summary=f"Use pnpm{unique}", scope=scope)
+    assert len(ok(context, "recall", query=f"pnpm{unique}")["facts"]) == 1
+    only = ok(context, "recall", query=f"pnpm{unique}", scope="team")
+    assert len(only["facts"]) == (scope == "team")
+
+
+def test_arguments_are_taken_as_models_send_them(context):
+    for sent, meant in [
+        ('["a.py", "b.py"]', ["a.py", "b.py"]),
+        ("a, b.py", ["a, b.py"]),
+        ("[id].tsx", ["[id].tsx"]),
+    ]:
+        assert (
+            list(context.memory.get(keep(context, sent, filePaths=sent)).provenance.files) == meant
+        )
+    for limit in ("2", " 2 ", "2.0", 2.0):
+        assert ok(context, "search_working_memory", limit=limit)["count"] == 2
+    assert ok(context, "boot", projects="[]", wait_for_previous=False)["success"]
+    assert ok(context, "get_node_status", toolAction="Checking")["ignored"] == ["toolAction"]
+
+
+@pytest.mark.parametrize("name", ["limt", "Limit", "q", "search_query", "session_id", "tpye"])
+def test_a_misspelt_argument_is_refused(context, name):
+    assert "is not an argument" in refused(context, "search_working_memory", **{name: "1"})
+
+
+def test_no_tool_stores_what_is_private(context):
+    text = "Ship it<private> before the Fabrikam deal</private>."
+    id_ = keep(context, text, title=text, filePaths=[text])
+    ok(context, "set_preference", name="plan", value=text)
+    ok(context, "hand_off", summary=text, continuation=text)
+    ok(context, "decide", entity="decision:ship", summary=text)
+    assert context.memory.get(id_).content == "Ship it."
+    seen = [context.memory.get(id_), ok(context, "boot"), ok(context, "recall", query="ship")]
+    assert "Fabrikam" not in str(seen)
+    assert "<private>" in refused(context, "capture_research_finding", content="<private>All.")
 
 
 def test_forget_erases_an_artifact(context):
@@ -257,6 +300,8 @@ def test_any_result_survives_as_text(pieces):
         ("recall", {"question": "x"}, "it takes query"),
         ("recall", {"query": "x", "limit": True}, "limit must be of type integer"),
         ("search_working_memory", {"limit": float("nan")}, "limit must be"),
+        ("search_working_memory", {"limit": "2.5"}, "limit must be"),
+        ("boot", {"projects": '["project:shop"'}, "not valid JSON"),
         ("search_working_memory", {"status": "fine"}, "not one of draft"),
         ("capture_research_finding", {"content": FINDING, "filePaths": [1]}, "each item"),
         ("capture_research_finding", {"content": "x" * 600_000}, "too long"),
@@ -280,7 +325,7 @@ def test_no_arguments_cause_an_unexpected_error(context):
         required = dict.fromkeys(tool.schema["required"], st.text())
         optional = {name: value for name, value in names.items() if name not in required}
         arguments = data.draw(st.fixed_dictionaries(required, optional=optional))
-        result = call(tool.name, arguments, evolve(context, min_length=0))
+        result = call(tool.name, arguments, context)
         assert result.get("error") != "error", result
         json.dumps(result, allow_nan=False)
 

@@ -1,4 +1,5 @@
 import asyncio
+import functools
 import io
 import itertools
 from datetime import datetime
@@ -230,3 +231,17 @@ def test_documents_are_exported_and_the_later_write_wins(adapter, kept, tmp_path
         assert again.getvalue() == latest.getvalue()
         assert keys(StigmemStore(copy).search(NS, query="tea")) == ["k"]
         assert StigmemStore(copy).search(NS, query="milk") == []
+
+
+@pytest.mark.parametrize("depth", [201, 450, 100_000])
+def test_a_value_or_filter_nested_too_deeply_is_refused_by_name(connect, depth):
+    def nested(levels):
+        return functools.reduce(lambda inner, _: {"in": inner}, range(levels), "word")
+
+    store = StigmemStore(connect())
+    with pytest.raises(OpenClawInputError, match="value is nested too deeply"):
+        store.put(("n",), "key", nested(depth))
+    with pytest.raises(OpenClawInputError, match="filter is nested too deeply"):
+        store.search(("n",), filter=nested(depth))
+    store.put(("n",), "key", nested(200))
+    assert store.search(("n",), query="word", filter=nested(200))[0].value == nested(200)

@@ -7,7 +7,7 @@ from ... import variables
 from ...adapter import OpenClawStigmemAdapter
 from ...dkg.settings import DkgSettings
 from ...memory.model import DEFAULT_SPACE
-from ..tools.tool import DEFAULT_USER, MIN_LENGTH, Context
+from ..tools.tool import MIN_LENGTH, Context
 
 CONTEXT_GRAPH = "ccm-research"
 _LONGEST_PATH = 900
@@ -57,7 +57,6 @@ def context_for(
     return Context(
         adapter,
         memory,
-        user=variables.USER_ENTITY.read_or(DEFAULT_USER),
         projects=(*own, *variables.PROJECT_ENTITIES.read_or(())),
         conversation=conversation,
         min_length=int(variables.MIN_LENGTH.read_or(MIN_LENGTH)),

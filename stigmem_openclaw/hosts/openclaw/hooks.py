@@ -131,7 +131,7 @@ class Plugin:
             self._settings.projects,
             run.conversation or None,
             owner=space == OWNER,
-            min_length=1,
+            is_sole_user=True,
         )
         return tools.call(name, arguments, context)
 

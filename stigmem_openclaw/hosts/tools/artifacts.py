@@ -1,8 +1,9 @@
 """Tools for the caller's own space of working memory."""
 
-from ...errors import OpenClawInputError, OpenClawNotFoundError
+from ...errors import OpenClawNotFoundError
 from ...memory import model
 from . import views
+from .paging import OFFSET
 from .results import success
 from .schema import one_of, takes, text, texts, whole
 from .tool import Arguments, Context, Result, Tool
@@ -44,10 +45,6 @@ def _session(context: Context, args: Arguments) -> str:
 
 
 def _store(context: Context, args: Arguments) -> model.Artifact:
-    if len(args["content"].strip()) < context.min_length:
-        raise OpenClawInputError(
-            f"content is too short: the minimum is {context.min_length} characters"
-        )
     source = args.get("source", "tool")
     return context.memory.capture(
         args["content"],
@@ -138,7 +135,7 @@ def _forget(context: Context, args: Arguments) -> Result:
     except OpenClawNotFoundError:
         if not context.owner or args["id"].strip().lower().startswith("urn:dkg:"):
             raise
-        context.adapter.retract(args["id"])
+        context.adapter.retract(args["id"], user=context.user)
         remains = ["the fact store's history"]
         return success("The fact is retracted.", erased=[], retracted=args["id"], remains=remains)
     remains = [copy if context.owner else "a copy on the owner's node" for copy in gone.remains]
@@ -184,16 +181,19 @@ TOOLS = (
             sessionId=text("Only this session"),
             derivedFromId=text("Only what builds on this artifact"),
             limit=whole("1 to 100"),
+            offset=OFFSET,
         ),
         _search,
         read_only=True,
+        long_part="artifacts",
     ),
     Tool(
         "retrieve_artifact",
         "Read one artifact in full, with its provenance. Call it with an id from a search.",
-        takes("artifactId", artifactId=ARTIFACT_ID),
+        takes("artifactId", artifactId=ARTIFACT_ID, offset=OFFSET),
         _retrieve,
         read_only=True,
+        long_part="artifact.text",
     ),
     Tool(
         "update_artifact_status",
@@ -206,20 +206,24 @@ TOOLS = (
         "Store one listing of a session's artifacts. Call it when wrapping up a piece of research.",
         takes(sessionId=_SESSION, title=text("One line")),
         _synthesize,
+        long_part="synthesis",
+        next_page="call retrieve_artifact with its id and",
     ),
     Tool(
         "get_session_summary",
         "List a session's artifacts with counts. Call it to see what has been saved so far.",
-        takes(sessionId=_SESSION),
+        takes(sessionId=_SESSION, offset=OFFSET),
         _summarize,
         read_only=True,
+        long_part="artifacts",
     ),
     Tool(
         "get_claim_review",
         "Give an artifact as schema.org ClaimReview JSON-LD. Call it when asked for that format.",
-        takes("artifactId", artifactId=ARTIFACT_ID),
+        takes("artifactId", artifactId=ARTIFACT_ID, offset=OFFSET),
         _claim_review,
         read_only=True,
+        long_part="claimReview.reviewBody",
     ),
     Tool(
         "forget",

@@ -5,8 +5,9 @@ from types import MappingProxyType
 
 from attrs import evolve
 
-from ...errors import OpenClawError
-from . import artifacts, facts, node, schema, team
+from ...errors import OpenClawError, OpenClawInputError
+from ...text.private import without_private
+from . import artifacts, facts, node, paging, schema, team
 from .results import failure
 from .tool import Arguments, Context, Result, Tool
 
@@ -26,9 +27,22 @@ def call(name: str, arguments: Arguments | None, context: Context) -> Result:
         if not context.owner:
             private = context.memory.space(context.memory.name, shared=False)
             context = evolve(context, memory=private)
-        given = schema.checked(tool.schema, {} if arguments is None else arguments)
-        return tool.run(context, given)
+        given, ignored = schema.checked(tool.schema, {} if arguments is None else arguments)
+        result = tool.run(context, given if tool.read_only else _without_private(given))
+        return paging.page(result | ({"ignored": ignored} if ignored else {}), tool, given)
     except OpenClawError as error:
-        return failure(str(error), error.kind)
+        return paging.within(failure(str(error), error.kind))
     except Exception as error:
-        return failure(f"{name} failed: {type(error).__name__}: {error}")
+        return paging.within(failure(f"{name} failed: {type(error).__name__}: {error}"))
+
+
+def _without_private(given: Arguments) -> Arguments:
+    kept = dict(given)
+    for name, value in given.items():
+        if isinstance(value, list):
+            kept[name] = [text for text in map(without_private, value) if text.strip()]
+        elif isinstance(value, str):
+            kept[name] = without_private(value)
+            if value.strip() and not kept[name].strip():
+                raise OpenClawInputError(f"nothing was stored: all of {name} is in <private> tags")
+    return kept

@@ -1,8 +1,12 @@
 """Tools for shared facts. They act as the adapter's agent and for the context's user."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from ...facts import relations
+from ...facts import personal, relations
+from ...text import checks
+from ...text.summary import BYTES_PER_TOKEN
+from .paging import budget_bytes, size
 from .results import FENCED_KEY, success
 from .schema import one_of, takes, text, texts, whole
 from .tool import Arguments, Context, Result, Tool
@@ -14,29 +18,47 @@ if TYPE_CHECKING:
 _RECALLED = 20
 _LISTED = 100
 _SCOPE = one_of(relations.SCOPES)
-_BUDGET = whole("The most tokens that the summary may take")
+_BUDGET = whole("The most tokens that the result may take")
 _KEY = text("Any name for this write; a retry with the same one adds nothing")
 _REFS = texts("Ids of facts from decide or recall")
-_OPTIONS = {"scope": "scope", "idempotencyKey": "idempotency_key", "tokenBudget": "token_budget"}
+# Of a result's room: the summary's part, and what the other keys need whatever they hold.
+_SUMMARY_PART = 0.75
+_FRAME_BYTES = 260
+_WARNINGS = 3
 
 
-def _options(args: Arguments) -> dict[str, Any]:
-    return {keyword: args[name] for name, keyword in _OPTIONS.items() if name in args}
+def _options(context: Context, args: Arguments, *, is_work: bool = True) -> dict[str, Any]:
+    """Users of one agent must not share keys, nor see each other's work."""
+    key = args.get("idempotencyKey")
+    if context.is_one_of_many and (key or is_work):
+        key = personal.key_for(context.user, key)
+    return {"scope": args.get("scope", "company"), "idempotency_key": key}
 
 
-def _read(found: "BootContext") -> Result:
-    facts = [
-        {"id": fact.id, "entity": fact.entity, "relation": fact.relation}
-        for fact in found.content_facts[:_LISTED]
-    ]
-    return success(
-        f"Found {len(found.content_facts)} fact(s).",
-        **{FENCED_KEY: found.summary},
-        facts=facts,
-        complete=found.complete,
-        omitted=found.omitted,
-        warnings=list(found.warnings),
-    )
+def _read(read: Callable[[int], "BootContext"], args: Arguments) -> Result:
+    """Read with a budget that leaves room for the other keys. Ids then take what is left."""
+    checks.count("tokenBudget", args.get("tokenBudget", 1), checks.TOKENS)
+    room = budget_bytes(args)
+    tokens = int((room - _FRAME_BYTES) * _SUMMARY_PART) // BYTES_PER_TOKEN
+    while True:
+        found = read(max(tokens, 1))
+        warnings = found.warnings[:_WARNINGS]
+        result = success(
+            f"Found {len(found.content_facts)} fact(s).",
+            **{FENCED_KEY: found.summary},
+            facts=[],
+            complete=found.complete,
+            omitted=found.omitted,
+            warnings=warnings if len(str(warnings)) * 8 < room else [],
+        )
+        # JSON makes quotes and line breaks longer.
+        if not found.summary or (taken := size(result)) <= room:
+            break
+        tokens = int(_SUMMARY_PART * min(tokens, tokens * room // taken))
+    listed = found.content_facts[:_LISTED]
+    return result | {
+        "facts": [{"id": f.id, "entity": f.entity, "relation": f.relation} for f in listed]
+    }
 
 
 def _written(result: "OpenClawWriteResult") -> Result:
@@ -51,12 +73,23 @@ def _written(result: "OpenClawWriteResult") -> Result:
 
 def _boot(context: Context, args: Arguments) -> Result:
     projects = [*context.projects, *args.get("projects", ())]
-    return _read(context.adapter.boot(context.user, None, projects, **_options(args)))
+    return _read(
+        lambda tokens: context.adapter.boot(context.user, None, projects, token_budget=tokens), args
+    )
 
 
 def _recall(context: Context, args: Arguments) -> Result:
-    limit = args.get("limit", _RECALLED)
-    return _read(context.adapter.recall_context(args["query"], limit=limit, **_options(args)))
+    options = {
+        "scope": args.get("scope"),
+        "limit": args.get("limit", _RECALLED),
+        "user": context.user,
+    }
+    return _read(
+        lambda tokens: context.adapter.recall_context(
+            args["query"], token_budget=tokens, **options
+        ),
+        args,
+    )
 
 
 def _set_preference(context: Context, args: Arguments) -> Result:
@@ -66,7 +99,10 @@ def _set_preference(context: Context, args: Arguments) -> Result:
 def _decide(context: Context, args: Arguments) -> Result:
     return _written(
         context.adapter.emit_decision(
-            args["entity"], args["summary"], derived_from=args.get("derivedFrom"), **_options(args)
+            args["entity"],
+            args["summary"],
+            derived_from=args.get("derivedFrom"),
+            **_options(context, args, is_work=False),
         )
     )
 
@@ -79,7 +115,7 @@ def _hand_off(context: Context, args: Arguments) -> Result:
             args["summary"],
             args.get("factRefs", ()),
             args.get("continuation"),
-            **_options(args),
+            **_options(context, args),
         )
     )
 
@@ -87,12 +123,14 @@ def _hand_off(context: Context, args: Arguments) -> Result:
 def _escalate(context: Context, args: Arguments) -> Result:
     priority = args.get("priority", "medium")
     return _written(
-        context.adapter.emit_escalation(args["to"], args["goal"], priority, **_options(args))
+        context.adapter.emit_escalation(
+            args["to"], args["goal"], priority, **_options(context, args)
+        )
     )
 
 
 def _acknowledge(context: Context, args: Arguments) -> Result:
-    return _written(context.adapter.acknowledge(args["entity"]))
+    return _written(context.adapter.acknowledge(args["entity"], user=context.user))
 
 
 TOOLS = (
@@ -104,21 +142,25 @@ TOOLS = (
         _boot,
         read_only=True,
         owner_only=True,
+        long_part="facts",
+        next_page="",
     ),
     Tool(
         "recall",
-        "Search the team's decisions, preferences and constraints. "
+        "Search the team's decisions and constraints, and the user's preferences. "
         "Call it before deciding something that may already be settled.",
         takes(
             "query",
             query=text("A plain question"),
             limit=whole("The most facts to return"),
-            scope=_SCOPE,
+            scope=_SCOPE | {"description": "Default: all of them"},
             tokenBudget=_BUDGET,
         ),
         _recall,
         read_only=True,
         owner_only=True,
+        long_part="facts",
+        next_page="",
     ),
     Tool(
         "set_preference",

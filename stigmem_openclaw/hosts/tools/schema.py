@@ -1,5 +1,7 @@
 """The small part of JSON Schema that the tools use: writing it, and checking arguments by it."""
 
+import json
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -13,6 +15,11 @@ _TYPES: dict[str, tuple[type, ...]] = {
     "boolean": (bool,),
     "array": (list, tuple),
 }
+_WHOLE_NUMBER = re.compile(r"\s*([-+]?\d{1,18})(?:\.0*)?\s*")
+_JSON_LIST = re.compile(r'\s*\[\s*["\]]')
+_LIKENESS = 0.75
+_NAME_LENGTH = 40
+_MOST_IGNORED = 3
 
 
 def takes(*required: str, **properties: Schema) -> Schema:
@@ -40,33 +47,53 @@ def whole(description: str) -> Schema:
     return {"type": "integer", "description": description}
 
 
-def checked(schema: Schema, arguments: object) -> dict[str, Any]:
-    """Return the arguments that were given. Models send null or "" for those that they leave out.
+def checked(schema: Schema, arguments: object) -> tuple[dict[str, Any], list[str]]:
+    """Return the arguments that were given, and the names of some that the tool has no use for.
 
-    Only names and types are checked here: the library knows the allowed words and sizes.
+    Models send null or "" for what they leave out, and hosts add arguments of their own. Only names
+    and types are checked here: the library knows the allowed words and sizes.
     """
     if not isinstance(arguments, Mapping):
         raise OpenClawInputError(f"the arguments must be an object, not {type(arguments).__name__}")
     known, required = schema["properties"], schema["required"]
-    for name in arguments:
-        if name not in known:
-            raise OpenClawInputError(
-                f"{str(name)[:100]!r} is not an argument; it takes {', '.join(known) or 'none'}"
-            )
+    usage = f"it takes {', '.join(known) or 'none'}"
+    extra = [str(name)[:_NAME_LENGTH] for name in arguments if name not in known]
+    for name in extra:
+        if meant := _meant_by(name, known):
+            raise OpenClawInputError(f"{name!r} is not an argument, but {meant} is; {usage}")
     given = {
         name: _typed(name, known[name], value)
         for name, value in arguments.items()
-        if value is not None and (value != "" or name in required)
+        if name in known and value is not None and (value != "" or name in required)
     }
     if missing := [name for name in required if name not in given]:
-        raise OpenClawInputError(f"missing: {', '.join(missing)}")
-    return given
+        raise OpenClawInputError(f"missing: {', '.join(missing)}; {usage}")
+    return given, extra[:_MOST_IGNORED]
+
+
+def _meant_by(name: str, known: Iterable[str]) -> str | None:
+    """Return the argument of which `name` is a misspelling, a shortening or a longer form."""
+    from difflib import SequenceMatcher
+
+    typed = re.sub(r"[\W_]", "", name.lower())
+    for candidate in known if typed else ():
+        plain = candidate.lower()
+        shorter, longer = sorted((typed, plain), key=len)
+        is_part = plain.startswith(typed) or (len(shorter) > 3 and shorter in longer)
+        is_jumbled = sorted(typed) == sorted(plain)
+        if is_part or is_jumbled or SequenceMatcher(None, typed, plain).ratio() >= _LIKENESS:
+            return candidate
+    return None
 
 
 def _typed(name: str, schema: Schema, value: Any) -> Any:
     kinds = [schema["type"]] if isinstance(schema["type"], str) else schema["type"]
     if kinds == ["integer"] and isinstance(value, float) and value.is_integer():
         return int(value)
+    if kinds == ["integer"] and isinstance(value, str) and (n := _WHOLE_NUMBER.fullmatch(value)):
+        return int(n[1])
+    if kinds == ["array"] and isinstance(value, str):
+        value = _list_in(name, value)
     if not any(type(value) in _TYPES[kind] for kind in kinds):
         raise OpenClawInputError(
             f"{name} must be of type {' or '.join(kinds)}, not {type(value).__name__}"
@@ -74,3 +101,13 @@ def _typed(name: str, schema: Schema, value: Any) -> Any:
     if "items" in schema:
         return [_typed(f"each item of {name}", schema["items"], item) for item in value]
     return value
+
+
+def _list_in(name: str, text: str) -> Any:
+    """Read a list that came as JSON text, or as its one item, such as the path `[id].tsx`."""
+    if not _JSON_LIST.match(text.replace("'", '"')):
+        return [text]
+    try:
+        return json.loads(text)
+    except (RecursionError, ValueError):
+        raise OpenClawInputError(f"{name} must be a list, and this is not valid JSON") from None

@@ -3,6 +3,7 @@
 from ...memory.classify import excerpt
 from . import views
 from .artifacts import ARTIFACT_ID, limit_of
+from .paging import OFFSET
 from .results import success
 from .schema import takes, text, whole
 from .tool import Arguments, Context, Result, Tool
@@ -55,9 +56,12 @@ TOOLS = (
     Tool(
         "query_shared_memory",
         "Search the artifacts that teammates shared. Call it when others may have studied a topic.",
-        takes("query", query=text("A question or keywords"), limit=whole("1 to 100")),
+        takes(
+            "query", query=text("A question or keywords"), limit=whole("1 to 100"), offset=OFFSET
+        ),
         _query,
         read_only=True,
         owner_only=True,
+        long_part="entries",
     ),
 )

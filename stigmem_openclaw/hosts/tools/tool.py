@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 from attrs import field, frozen
 
+from ...facts.personal import checked_user, default_user
+
 if TYPE_CHECKING:
     from ...adapter import OpenClawStigmemAdapter
     from ...memory.api import Memory
 
-DEFAULT_USER = "user:owner"
 MIN_LENGTH = 80
 Arguments = Mapping[str, Any]
 Result = dict[str, Any]
@@ -19,23 +20,36 @@ Result = dict[str, Any]
 class Context:
     """One caller. Without `owner`, only the space of `memory` can be reached.
 
-    `min_length` is the shortest text that the capture tools take. Without `dedupe`, capturing a
-    known text again counts as a new capture and applies its status.
+    `user` is by default the one who runs the process. For any other, the work that the tools hand
+    on is marked as theirs, unless `is_sole_user` says that the agent serves nobody else.
+
+    `min_length` is the shortest answer that a host keeps without being asked. Without `dedupe`,
+    capturing a known text again counts as a new capture and applies its status.
     """
 
     adapter: "OpenClawStigmemAdapter"
     memory: "Memory"
-    user: str = DEFAULT_USER
+    user: str = field(default=None, converter=checked_user)
     projects: tuple[str, ...] = ()
     conversation: str | None = None
     owner: bool = True
     min_length: int = MIN_LENGTH
     dedupe: bool = True
+    is_sole_user: bool = False
+
+    @property
+    def is_one_of_many(self) -> bool:
+        """Whether the same agent may also be serving other users."""
+        return not self.is_sole_user and self.user != default_user()
 
 
 @frozen
 class Tool:
-    """`schema` is JSON Schema. A tool that `shares` should be put to a person where one can be."""
+    """`schema` is JSON Schema. A tool that `shares` should be put to a person where one can be.
+
+    `long_part` is the key of the text or list that is cut to fit a result, and `next_page` says how
+    a model gets the rest.
+    """
 
     name: str
     description: str
@@ -45,3 +59,5 @@ class Tool:
     destructive: bool = False
     owner_only: bool = False
     shares: bool = False
+    long_part: str = ""
+    next_page: str = "call again with"

@@ -4,10 +4,13 @@ import re
 from collections.abc import Sequence
 
 from ...memory.model import Artifact, Turn
+from ...text.summary import fair_share
 from .tool import Context, Result
 
 NO_SESSION = "unknown"
-_LISTING_CHARACTERS = 60_000
+_LISTING_BYTES = 42_000
+_HEADING_BYTES = 350
+_SHORTEST_TEXT = 200
 _UAL = re.compile(r"did:dkg:[\w:-]+/0x[0-9a-fA-F]{40}/\d+(?:/\d+)?")
 
 
@@ -38,14 +41,13 @@ def heading(artifact: Artifact) -> Result:
 
 def listing(hits: Sequence[Artifact]) -> list[Result]:
     """The longest texts are cut, and say so, when all would not fit a host's limit on a result."""
-    room, share = _LISTING_CHARACTERS, 0
-    for place, length in enumerate(sorted(len(hit.content) for hit in hits)):
-        share = room // (len(hits) - place)
-        room -= min(length, share)
+    texts = [hit.content[:_LISTING_BYTES].encode() for hit in hits]
+    room = _LISTING_BYTES - _HEADING_BYTES * len(hits)
+    share = max(fair_share(map(len, texts), room), _SHORTEST_TEXT)
     return [
-        {**heading(hit), "text": hit.content[:share]}
-        | ({"truncated": True} if len(hit.content) > share else {})
-        for hit in hits
+        {**heading(hit), "text": text[:share].decode(errors="ignore")}
+        | ({"truncated": True} if len(text) > share else {})
+        for hit, text in zip(hits, texts, strict=True)
     ]
 
 

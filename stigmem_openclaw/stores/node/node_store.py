@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from ... import clock
 from ...facts.current import current
-from ...facts.store import Query, Reading
+from ...facts.personal import Reader
+from ...facts.store import Query, Reading, joined
 from ...forgotten import Forgotten
 from .. import Progress
 from .briefing import briefing
@@ -31,8 +32,8 @@ class NodeStore:
         reading = with_channels(self._client, briefing(self._client, queries, recipient))
         return Reading(current(reading.facts, clock.stamp()), reading.warnings)
 
-    def search(self, query: str, scope: str, agent: str, limit: int) -> Reading:
-        return recallable(self._client, query, scope, agent, limit)
+    def search(self, query: str, scopes: Sequence[str], reader: Reader, limit: int) -> Reading:
+        return joined([recallable(self._client, query, scope, reader, limit) for scope in scopes])
 
     def transaction(
         self, entity: str, *, dry_run: bool = False

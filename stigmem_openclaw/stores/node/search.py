@@ -9,8 +9,9 @@ from ...facts import relations
 from ...facts.clusters import needed_relations
 from ...facts.current import current
 from ...facts.model import Fact
+from ...facts.personal import Reader, owner_of
 from ...facts.recall import answers
-from ...facts.store import Query, Reading
+from ...facts.store import Query, Reading, joined
 from ...text.ranking import rank
 from ...text.terms import QUERY_TERMS, is_unspaced, query_words, word_terms
 from .briefing import briefing
@@ -25,14 +26,14 @@ _WIDER = 10
 _CROWDED = "most matches no longer hold or are not for this agent; weaker ones may be missing"
 
 
-def recallable(client: Client, query: str, scope: str, agent: str, limit: int) -> Reading:
-    """Return current facts among which are the agent's best answers, as `FactStore.search` does."""
+def recallable(client: Client, query: str, scope: str, reader: Reader, limit: int) -> Reading:
+    """As `FactStore.search`, in one scope."""
     # The node ranks ended facts and other agents' work too, and they can fill a shortlist.
     for width in (limit, _WIDER * max(limit, _WIDER)):
-        found, has_more = candidates(client, query, scope, width)
-        work = _clusters_of(client, current(found.facts, clock.stamp()), agent)
+        found, has_more = candidates(client, query, scope, width, user=reader.user)
+        work = _clusters_of(client, current(found.facts, clock.stamp()), reader.agent)
         held = current(found.facts + work.facts, clock.stamp())
-        if not has_more or len(answers(query, held, scope, agent)) >= limit:
+        if not has_more or len(answers(query, held, [scope], reader)) >= limit:
             return Reading(held, found.warnings + work.warnings)
     return Reading(held, [*found.warnings, *work.warnings, _CROWDED])
 
@@ -53,9 +54,17 @@ def _clusters_of(client: Client, found: Sequence[Fact], agent: str) -> Reading:
 
 
 def candidates(
-    client: Client, query: str, scope: str, limit: int, relation: str | None = None
+    client: Client,
+    query: str,
+    scope: str,
+    limit: int,
+    relation: str | None = None,
+    user: str | None = None,
 ) -> tuple[Reading, bool]:
-    """Return likely answers, with what could have ended them, and whether there are more."""
+    """Return likely answers, with what could have ended them, and whether there are more.
+
+    Of the facts that belong to one user, only those of `user` are among them.
+    """
     notes = Page(Filter())
 
     def ask(text: str) -> list[Fact]:
@@ -77,16 +86,22 @@ def candidates(
                 leads |= {(fact.entity, *line): None for line in lines}
             else:
                 leads[fact.entity, fact.relation, str(fact.value)] = None
+    allowed = [lead for lead in leads if owner_of(*lead[:2]) in (None, user)]
     wanted = [
         lead
-        for lead in leads
+        for lead in allowed
         if (lead[1] == relation if relation else not relations.is_bookkeeping(lead[1]))
     ]
     best = [lead for _, lead in rank(query, wanted, " ".join)]
     triples: dict[Triple, set[str]] = defaultdict(set)
     for entity, name, value in best[: 2 * limit]:
         triples[entity, name, scope].add(value)
-    reading = with_channels(client, read_triples(client, triples))
+    reading = read_triples(client, triples)
+    if user and len(allowed) < len(leads):
+        # Other users' facts may have kept this one's out of the node's answer.
+        own = read(client, [Query(user, scope=scope)])
+        reading = joined([reading, own])
+    reading = with_channels(client, reading)
     return Reading(reading.facts, reading.warnings + notes.unreadable), len(best) > 2 * limit
 
 

@@ -1,0 +1,61 @@
+"""What belongs to one user: their preferences, other facts about them, and work done for them."""
+
+import os
+import re
+from typing import NamedTuple
+
+from .. import variables
+from . import relations
+from .model import Draft, checked_entity, digest
+
+DEFAULT_USER = "user:owner"
+_FOR_THE_TEAM = (relations.DECISION, relations.CONSTRAINT, *relations.CLUSTER)
+_MARKED_WORK = re.compile(r"(?:handoff|escalation):(for-[0-9a-f]{16}\.)")
+_KEY_LENGTH = 100
+
+
+def default_user() -> str:
+    """Return the user who runs this process."""
+    return checked_entity("STIGMEM_USER_ENTITY", variables.USER_ENTITY.read_or(DEFAULT_USER))
+
+
+def checked_user(user: object) -> str:
+    """Return a caller's `user` as it is stored. None stands for the default user."""
+    return default_user() if user is None else checked_entity("user", user)
+
+
+def owner_of(entity: str, relation: str) -> str | None:
+    """Return the one user whom such a fact is for, or None if it is for the team."""
+    is_about_a_user = entity.startswith("user:") and relation not in _FOR_THE_TEAM
+    return entity if is_about_a_user or relation.startswith(relations.PREFERENCE) else None
+
+
+def key_for(user: str, key: str | None) -> str:
+    """Return an idempotency key that no other user's can equal; a random one for None.
+
+    Work is named after its key, so the name says whom it is for, in every store and export.
+    """
+    key = os.urandom(8).hex() if key is None else key.lower()
+    return _mark(user) + (key if len(key) <= _KEY_LENGTH else digest(key))
+
+
+class Reader(NamedTuple):
+    """An agent that reads for a user."""
+
+    agent: str
+    user: str
+
+    def may_see(self, fact: Draft) -> bool:
+        """False for what is another user's.
+
+        Work that was passed to another agent for some user is also seen by the user who runs that
+        agent, or it would never be done.
+        """
+        if marked := _MARKED_WORK.match(fact.entity):
+            was_passed_on = fact.source != self.agent
+            return marked[1] == _mark(self.user) or (was_passed_on and self.user == default_user())
+        return owner_of(fact.entity, fact.relation) in (None, self.user)
+
+
+def _mark(user: str) -> str:
+    return f"for-{digest(user)[:16]}."
