@@ -47,7 +47,7 @@ def test_a_long_text_is_read_page_by_page(context, piece):
 
 
 def test_long_lists_are_read_page_by_page(context):
-    texts = (f"Finding {number}. " + "ね" * 400 for number in range(400))
+    texts = (f"Finding {number}. " + "ね " * 400 for number in range(400))
     ids = [context.memory.capture(text, conversation="now").id for text in texts]
     listed = pages(context, "get_session_summary")
     assert [item["id"] for page in listed for item in page["artifacts"]] == ids

@@ -53,7 +53,7 @@ async def test_tools_run_in_a_graph_and_record_its_thread(adapter):
     assert json.loads(guest.invoke({"query": "vacuum"}))["count"] == 0
 
 
-@pytest.mark.parametrize("args", [{}, {"query": 5}, {"query": "x", "colour": "red"}])
+@pytest.mark.parametrize("args", [{}, {"query": 5}, {"query": "x", "limt": 3}])
 def test_a_failure_is_an_error_message_and_the_run_goes_on(adapter, args):
     reply = graph_of(make_tools(adapter)).invoke(calling("recall", **args))["messages"][-1]
     assert (reply.status, json.loads(reply.content)["error"]) == ("error", "input")

@@ -24,6 +24,8 @@ _REFS = texts("Ids of facts from decide or recall")
 # Of a result's room: the summary's part, and what the other keys need whatever they hold.
 _SUMMARY_PART = 0.75
 _FRAME_BYTES = 260
+# Left for the names of ignored arguments.
+_SPARE_BYTES = 150
 _WARNINGS = 3
 
 
@@ -52,7 +54,7 @@ def _read(read: Callable[[int], "BootContext"], args: Arguments) -> Result:
             warnings=warnings if len(str(warnings)) * 8 < room else [],
         )
         # JSON makes quotes and line breaks longer.
-        if not found.summary or (taken := size(result)) <= room:
+        if not found.summary or (taken := size(result)) <= room - _SPARE_BYTES:
             break
         tokens = int(_SUMMARY_PART * min(tokens, tokens * room // taken))
     listed = found.content_facts[:_LISTED]
