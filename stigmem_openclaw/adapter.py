@@ -1,5 +1,6 @@
 """The adapter that an agent imports at boot."""
 
+import copy
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -136,6 +137,7 @@ class OpenClawStigmemAdapter:
         named = path_of(url) if is_embedded(url) else None
         self._database = SqliteDatabase(named or database or default_path())
         self._storage = Storage(self._database)
+        self._is_for_one_of_many = False
         self._store: Store
         if named is not None:
             self._store = SqlStore(self._storage, me.source)
@@ -271,7 +273,7 @@ class OpenClawStigmemAdapter:
         Raises:
             OpenClawBootError: The store could not be read.
         """
-        return self._boot(checked_user(user), [], session_id, token_budget, inbox_only=True)
+        return self._boot(user, [], session_id, token_budget, inbox_only=True)
 
     def recall_context(
         self,
@@ -304,7 +306,7 @@ class OpenClawStigmemAdapter:
         with _reading("recall"):
             return recall(
                 self._facts(session_id),
-                Reader(self.source_entity, checked_user(user)),
+                self._reader(user),
                 checks.query(query),
                 relations.SCOPES
                 if scope is None
@@ -462,8 +464,8 @@ class OpenClawStigmemAdapter:
             OpenClawTargetError: It is addressed to another agent.
             OpenClawWriteError: The store failed.
         """
-        user = None if user is None else checked_user(user)
-        return edit.acknowledge(self._writer(), checked_entity("entity", entity), user)
+        reader = None if user is None else self._reader(user)
+        return edit.acknowledge(self._writer(), checked_entity("entity", entity), reader)
 
     def retract(self, fact_id: str, *, user: str | None = None) -> OpenClawWriteResult:
         """End one fact. No reader returns it again, but it stays in the store's history.
@@ -479,7 +481,7 @@ class OpenClawStigmemAdapter:
             OpenClawNotFoundError: No fact has this id.
             OpenClawWriteError: The store failed.
         """
-        return edit.retract(self._writer(), fact_id, None if user is None else checked_user(user))
+        return edit.retract(self._writer(), fact_id, None if user is None else self._reader(user))
 
     def erase(self, fact_id_or_entity: str, *, dry_run: bool = False) -> Forgotten:
         """Remove something shared for good: from the tables, the indexes, the log and exports.
@@ -620,7 +622,7 @@ class OpenClawStigmemAdapter:
 
     def _boot(
         self,
-        user: str,
+        user: str | None,
         projects: list[str],
         session_id: str | None,
         token_budget: int,
@@ -630,9 +632,10 @@ class OpenClawStigmemAdapter:
         store = self._facts(session_id)
         budget = checks.count("token_budget", token_budget, checks.TOKENS)
         with _reading("boot"):
-            return boot(
-                store, Reader(self.source_entity, user), projects, budget, inbox_only=inbox_only
-            )
+            return boot(store, self._reader(user), projects, budget, inbox_only=inbox_only)
+
+    def _reader(self, user: str | None) -> Reader:
+        return Reader(self.source_entity, checked_user(user), self._is_for_one_of_many)
 
     def _facts(self, session_id: str | None) -> FactStore:
         return self._store.in_session(self._identity.session(session_id))
@@ -656,6 +659,13 @@ class OpenClawStigmemAdapter:
         }
         space = Space(self._storage, self._mirror, defaults)
         return Memory(space, Sharing(self._store.team(), self._mirror))
+
+
+def for_one_of_many(adapter: OpenClawStigmemAdapter) -> OpenClawStigmemAdapter:
+    """Return a view of the shared facts without the work that the agent sent on its own account."""
+    view = copy.copy(adapter)
+    view._is_for_one_of_many = True
+    return view
 
 
 def settings_from_env(default_to_local: bool, defaults: AdapterDefaults) -> dict[str, Any]:

@@ -210,3 +210,9 @@ def test_an_export_replaces_an_export_and_says_what_a_node_keeps(run, node, monk
     monkeypatch.setenv("STIGMEM_URL", node.url)
     monkeypatch.setenv("STIGMEM_API_KEY", node.key)
     assert "facts on the node are not included" in run("export out.jsonl")
+
+
+def test_private_text_is_not_stored(run):
+    assert run("capture 'Ship it<private> to Fabrikam</private>' --json")["content"] == "Ship it"
+    run("decide decision:ship 'Ship it<private> to Fabrikam</private>'")
+    assert "Fabrikam" not in run("recall ship")

@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
@@ -10,12 +11,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 from ..errors import OpenClawInputError
 from ..text import checks
 from ..text.fence import inline, printable
+from ..text.private import without_private
 
 if TYPE_CHECKING:
     from ..adapter import OpenClawStigmemAdapter
     from ..forgotten import Forgotten
 
 PROGRAM = "stigmem-openclaw"
+_DOCUMENT = re.compile(r"[\w./~-]+\.(?:md|txt|jsonl?)", re.IGNORECASE)
 Args = argparse.Namespace
 Argument = tuple[tuple[str, ...], dict[str, Any]]
 
@@ -78,9 +81,9 @@ def connect() -> "OpenClawStigmemAdapter":
 def text_or_stdin(given: str | None) -> str:
     """Return an argument, or standard input when it is absent or `-`. A file's name is a slip."""
     if given not in (None, "-"):
-        if os.path.isfile(os.path.expanduser(given)):  # noqa: PTH111, PTH113
+        if _DOCUMENT.fullmatch(given) or os.path.isfile(os.path.expanduser(given)):  # noqa: PTH111, PTH113
             raise OpenClawInputError(
-                f"{given} is a file, and this takes text: for what the file says, give - in its "
+                f"{given} names a file, and this takes text: for what the file says, give - in its "
                 f"place and add < {given}"
             )
         return given
@@ -90,6 +93,11 @@ def text_or_stdin(given: str | None) -> str:
             f"the text is too long: the limit is {checks.CONTENT_BYTES:,} bytes"
         )
     return data.decode("utf-8-sig")
+
+
+def text_to_keep(given: str | None) -> str:
+    """As `text_or_stdin`, without what is in `<private>` tags."""
+    return without_private(text_or_stdin(given))
 
 
 def report(args: Args, data: object, text: str) -> None:

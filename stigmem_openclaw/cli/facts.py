@@ -6,10 +6,11 @@ from .. import variables
 from ..adapter import OpenClawStigmemAdapter
 from ..facts import relations
 from ..facts.context import BootContext
-from ..facts.model import normal_entity
+from ..facts.model import normal_entity, with_kind
 from ..facts.personal import default_user
 from ..facts.writer import OpenClawWriteResult
 from ..text.fence import inline
+from ..text.private import without_private
 from ..text.summary import DEFAULT_BUDGET
 from .command import (
     YES,
@@ -20,7 +21,7 @@ from .command import (
     connect,
     describe_erasure,
     report,
-    text_or_stdin,
+    text_to_keep,
 )
 
 Adapter = OpenClawStigmemAdapter
@@ -38,9 +39,7 @@ def _project(typed: str) -> str:
 
 def _entity(kind: str, typed: str, in_use: list[str]) -> str:
     """Read `owner` as `user:owner`, where boot looks, unless a setting has the bare name."""
-    name = normal_entity(typed)
-    is_whole = not name or ":" in name or name in map(normal_entity, in_use)
-    return typed if is_whole else f"{kind}:{name}"
+    return typed if normal_entity(typed) in map(normal_entity, in_use) else with_kind(kind, typed)
 
 
 def _boot(adapter: Adapter, args: Args) -> BootContext:
@@ -141,19 +140,23 @@ COMMANDS = {
         [_FOR_USER, *_READING],
     ),
     "prefer": Command(
-        _writer(lambda a, args: a.set_preference(_user(args.user), args.name, args.value)),
+        _writer(
+            lambda a, args: a.set_preference(
+                _user(args.user), args.name, without_private(args.value)
+            )
+        ),
         "user:owner theme dark",
         [_USER, argument("name", metavar="NAME"), argument("value", metavar="VALUE")],
     ),
     "constrain": Command(
-        _writer(lambda a, args: a.add_constraint(_project(args.project), text_or_stdin(args.text))),
+        _writer(lambda a, args: a.add_constraint(_project(args.project), text_to_keep(args.text))),
         'project:shop "Card numbers never reach our servers."',
         [argument("project", metavar="PROJECT"), argument("text", metavar="TEXT")],
     ),
     "decide": Command(
         _writer(
             lambda a, args: a.emit_decision(
-                args.entity, text_or_stdin(args.summary), args.scope, None, args.ref, args.key
+                args.entity, text_to_keep(args.summary), args.scope, None, args.ref, args.key
             )
         ),
         'decision:payments "Use hosted checkout pages." --key payments',
@@ -168,9 +171,9 @@ COMMANDS = {
             lambda a, args: a.emit_handoff(
                 a.source_entity,
                 args.to,
-                text_or_stdin(args.summary),
+                text_to_keep(args.summary),
                 args.ref or [],
-                args.continuation,
+                args.continuation and without_private(args.continuation),
                 args.scope,
                 args.key,
             )
@@ -186,7 +189,7 @@ COMMANDS = {
     "escalate": Command(
         _writer(
             lambda a, args: a.emit_escalation(
-                args.to, text_or_stdin(args.goal), args.priority, args.scope, args.key
+                args.to, text_to_keep(args.goal), args.priority, args.scope, args.key
             )
         ),
         'agent:openclaw "Staging rejects webhooks." --priority high',

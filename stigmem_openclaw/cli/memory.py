@@ -10,6 +10,7 @@ from ..memory.api import Memory
 from ..memory.classify import excerpt
 from ..memory.model import Artifact, Turn
 from ..text.fence import inline
+from ..text.private import without_private
 from .command import (
     Args,
     Argument,
@@ -19,7 +20,7 @@ from .command import (
     connect,
     describe_erasure,
     report,
-    text_or_stdin,
+    text_to_keep,
 )
 
 _FILTERS = ("type", "status", "derived_from", "since", "until")
@@ -49,9 +50,9 @@ def _line(item: Artifact | Turn) -> str:
 
 def _capture(memory: Memory, args: Args) -> tuple[Any, str]:
     artifact = memory.capture(
-        text_or_stdin(args.text),
+        text_to_keep(args.text),
         type=args.type or "research_note",
-        title=args.title,
+        title=args.title and without_private(args.title),
         status=args.status,
         sensitivity=args.sensitivity,
         derived_from=args.derived_from,
@@ -126,7 +127,7 @@ def _conversations(memory: Memory, args: Args) -> tuple[Any, str]:
 
 def _extract(memory: Memory, args: Args) -> tuple[Any, str]:
     notes = memory.extract(
-        text_or_stdin(args.text),
+        text_to_keep(args.text),
         workspace=args.workspace,
         window_minutes=args.window,
         conversation=args.conversation,

@@ -27,12 +27,12 @@ def add_constraint(writer: Writer, project: str, text: str) -> OpenClawWriteResu
     return _ensure(writer, writer.draft(project, relations.CONSTRAINT, prose("text", text)))
 
 
-def retract(writer: Writer, fact_id: str, user: str | None) -> OpenClawWriteResult:
-    """End one fact, unless it has already ended. With `user`, another user's is not found."""
+def retract(writer: Writer, fact_id: str, reader: Reader | None) -> OpenClawWriteResult:
+    """End one fact, unless it has already ended. What a `reader` may not see is not found."""
     fact_id = referenced_id(checks.name("fact_id", fact_id))
     with writer.transaction(fact_id) as tx:
         held = tx.current(ids=[fact_id])
-        known = _seen(held or tx.precheck([fact_id]).cited, writer, user)
+        known = _seen(held or tx.precheck([fact_id]).cited, reader)
         if not known:
             raise OpenClawNotFoundError(f"there is no fact with the id {fact_id!r}")
         fact = known[0]
@@ -44,10 +44,10 @@ def retract(writer: Writer, fact_id: str, user: str | None) -> OpenClawWriteResu
         return result(fact.entity, written, bool(written))
 
 
-def acknowledge(writer: Writer, entity: str, user: str | None) -> OpenClawWriteResult:
+def acknowledge(writer: Writer, entity: str, reader: Reader | None) -> OpenClawWriteResult:
     """Take a handoff or escalation out of the inbox of the writer, who must be its recipient."""
     with writer.transaction(entity) as tx:
-        sent = clusters(as_sent(_seen(tx.history(Query(entity)).facts, writer, user)))
+        sent = clusters(as_sent(_seen(tx.history(Query(entity)).facts, reader)))
         if not sent:
             raise OpenClawNotFoundError(f"there is no handoff or escalation named {entity!r}")
         heads = [cluster.head for cluster in sent if writer.source in cluster.recipients]
@@ -57,8 +57,8 @@ def acknowledge(writer: Writer, entity: str, user: str | None) -> OpenClawWriteR
         return result(entity, written, bool(written))
 
 
-def _seen(facts: list[Fact], writer: Writer, user: str | None) -> list[Fact]:
-    return facts if user is None else list(filter(Reader(writer.source, user).may_see, facts))
+def _seen(facts: list[Fact], reader: Reader | None) -> list[Fact]:
+    return facts if reader is None else list(filter(reader.may_see, facts))
 
 
 def _ensure(writer: Writer, draft: Draft) -> OpenClawWriteResult:

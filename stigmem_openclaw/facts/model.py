@@ -157,6 +157,11 @@ def checked_entity(what: str, uri: object) -> str:
     return normal_entity(checks.name(what, uri))
 
 
+def with_kind(kind: str, name: str) -> str:
+    """Read a bare name, such as `shop`, as an entity of a kind: `project:shop`."""
+    return name if ":" in name or not name.strip() else f"{kind}:{name.strip()}"
+
+
 def referenced_id(ref: str) -> str:
     """Return the fact id in a reference, which other writers may wrap in a URI."""
     found = _UUID_AT_END.search(ref[-36:])

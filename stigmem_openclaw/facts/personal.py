@@ -9,7 +9,6 @@ from . import relations
 from .model import Draft, checked_entity, digest
 
 DEFAULT_USER = "user:owner"
-_FOR_THE_TEAM = (relations.DECISION, relations.CONSTRAINT, *relations.CLUSTER)
 _MARKED_WORK = re.compile(r"(?:handoff|escalation):(for-[0-9a-f]{16}\.)")
 _KEY_LENGTH = 100
 
@@ -26,8 +25,8 @@ def checked_user(user: object) -> str:
 
 def owner_of(entity: str, relation: str) -> str | None:
     """Return the one user whom such a fact is for, or None if it is for the team."""
-    is_about_a_user = entity.startswith("user:") and relation not in _FOR_THE_TEAM
-    return entity if is_about_a_user or relation.startswith(relations.PREFERENCE) else None
+    is_personal = entity.startswith("user:") or relation.startswith(relations.PREFERENCE)
+    return entity if is_personal else None
 
 
 def key_for(user: str, key: str | None) -> str:
@@ -40,10 +39,11 @@ def key_for(user: str, key: str | None) -> str:
 
 
 class Reader(NamedTuple):
-    """An agent that reads for a user."""
+    """An agent that reads for a user. One of many users sees none of the agent's own sent work."""
 
     agent: str
     user: str
+    is_one_of_many: bool = False
 
     def may_see(self, fact: Draft) -> bool:
         """False for what is another user's.
@@ -54,6 +54,8 @@ class Reader(NamedTuple):
         if marked := _MARKED_WORK.match(fact.entity):
             was_passed_on = fact.source != self.agent
             return marked[1] == _mark(self.user) or (was_passed_on and self.user == default_user())
+        if self.is_one_of_many and fact.source == self.agent and fact.relation in relations.CLUSTER:
+            return False
         return owner_of(fact.entity, fact.relation) in (None, self.user)
 
 

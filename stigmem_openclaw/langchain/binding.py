@@ -5,6 +5,7 @@ from uuid import UUID
 from ..adapter import OpenClawStigmemAdapter
 from ..asynchronous import AsyncOpenClawStigmemAdapter
 from ..errors import OpenClawInputError
+from ..facts.model import with_kind
 from ..facts.personal import checked_user, default_user
 from ..memory.api import Memory
 from ..memory.model import DEFAULT_SPACE
@@ -34,7 +35,7 @@ def space_for(user: str | None, space: str | None) -> str:
     if space is not None:
         return space
     user = checked_user(user)
-    return DEFAULT_SPACE if user == default_user() else user
+    return DEFAULT_SPACE if user == default_user() else with_kind("user", user)
 
 
 def conversation(session_id: SessionId) -> str:

@@ -22,6 +22,7 @@ from ..errors import OpenClawInputError
 from ..memory.intake import Intake
 from ..memory.model import Turn
 from ..text import checks
+from ..text.private import without_private
 
 _KEY = "langchain"
 _ROLES: dict[str, type[BaseMessage]] = {
@@ -43,11 +44,21 @@ def to_turn(message: BaseMessage, intake: Intake) -> tuple[str, str, dict[str, A
         fields = to_jsonable_python(
             message_to_dict(whole), fallback=repr, bytes_mode="base64", inf_nan_mode="null"
         )
+        fields["data"]["content"] = _without_private(fields["data"]["content"])
         data = intake.data("message", {_KEY: fields})
         text = messages_from_dict([data[_KEY]])[0].text
     except (NotImplementedError, TypeError, ValueError) as error:
         raise OpenClawInputError(f"cannot store this {type(message).__name__}: {error}") from None
     return whole.type, text.encode()[: checks.CONTENT_BYTES].decode(errors="ignore"), data
+
+
+def _without_private(content: Any) -> Any:
+    """A message's content is text, or a list of texts and blocks."""
+    if isinstance(content, list):
+        return [_without_private(block) for block in content]
+    if isinstance(content, dict) and content.get("type") == "text" and "text" in content:
+        return content | {"text": _without_private(content["text"])}
+    return without_private(content) if isinstance(content, str) else content
 
 
 def from_turn(turn: Turn) -> BaseMessage:

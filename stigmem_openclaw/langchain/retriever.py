@@ -12,7 +12,10 @@ from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 from pydantic import BeforeValidator, ConfigDict, Field
 
+from ..adapter import for_one_of_many
+from ..facts.personal import checked_user, default_user
 from ..facts.relations import SCOPES, Scope
+from ..memory.model import DEFAULT_SPACE
 from ..text import checks
 from ..text.ranking import rank
 from . import hits
@@ -20,6 +23,7 @@ from .binding import Adapter, SessionId, conversation, memory_of, space_for, syn
 
 Source = Literal["artifacts", "turns", "facts", "shared"]
 
+_Scope = Annotated[Scope, BeforeValidator(partial(checks.choice, "scope", allowed=SCOPES))]
 _log = logging.getLogger(__name__)
 # Instructions count towards a recall's limit and are then dropped.
 _SPARE_FACTS = 20
@@ -61,16 +65,14 @@ class StigmemRetriever(AdapterRetriever):
         space: The space whose artifacts and turns are searched, by default as for `make_tools`.
         session_id: The conversation whose turns are searched. Without one, turns are searched
             only if `sources` names them, and then in every conversation of the space.
-        scope: The scope whose facts are searched.
+        scope: The scope whose facts are searched, or None for all of them.
         sources: Any of `artifacts`, `turns`, `facts` and `shared`, which is what was promoted.
     """
 
     user: str | None = None
     space: str | None = None
     session_id: SessionId | None = None
-    scope: Annotated[Scope, BeforeValidator(partial(checks.choice, "scope", allowed=SCOPES))] = (
-        "company"
-    )
+    scope: _Scope | None = "company"
     sources: list[Source] | None = Field(default=None, min_length=1)
 
     def _search(self, query: str, k: int) -> list[Document]:
@@ -88,13 +90,17 @@ class StigmemRetriever(AdapterRetriever):
         if source == "shared":
             return [hits.of_artifact(h, shared=True) for h in memory.search_shared(query, limit=k)]
         session = None if self.session_id is None else conversation(self.session_id)
+        if session is not None and self.space is None:
+            # That is where a chat history keeps a conversation, whoever it is with.
+            memory = memory_of(self.adapter, DEFAULT_SPACE)
         return [hits.of_turn(t) for t in memory.search_turns(query, limit=k, session_id=session)]
 
     def _facts(self, query: str, k: int) -> list[Document]:
         limit = min(k + _SPARE_FACTS, checks.RESULTS)
-        context = sync_of(self.adapter).recall_context(
-            query, scope=self.scope, limit=limit, user=self.user
-        )
+        adapter = sync_of(self.adapter)
+        if checked_user(self.user) != default_user():
+            adapter = for_one_of_many(adapter)
+        context = adapter.recall_context(query, scope=self.scope, limit=limit, user=self.user)
         for warning in context.warnings:
             _log.warning("some facts may be missing: %s", warning)
         return hits.of_facts(context.content_facts[:k])

@@ -1,7 +1,7 @@
 """Shared facts in SQL storage, where every change is one transaction."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any, Self
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from .sql_team import SqlTeam
 
 _CANDIDATES = 200
+_BESIDE_TEXT = set(relations.CLUSTER) - {relations.SUMMARY, relations.GOAL}
 _DRAFT_FIELDS = [field.name for field in fields(Draft)]
 _TICK = timedelta(microseconds=1)
 # A clock that is coarse, or was just set back a little, does not reorder writes.
@@ -52,26 +53,26 @@ class SqlStore:
     def search(self, query: str, scopes: Sequence[str], reader: Reader, limit: int) -> Reading:
         weights, now, enough = query_weights(query), clock.stamp(), max(_CANDIDATES, 2 * limit)
 
-        def best(shelf: Shelf, count: int) -> list[int]:
-            return top(totals(matches(shelf, weights), count), count) if shelf.size else []
-
-        def holding(tx: Transaction, shelf: Shelf) -> list[Fact]:
+        def best(shelf: Shelf, read: Callable[[list[int]], list[Fact]]) -> list[Fact]:
             count = enough
-            while rows := best(shelf, count):
-                held = tx.facts.holding_at(rows, now)
-                # Only other adapters' facts that have expired can be in the way.
-                if len(held) >= limit or len(rows) < count:
+            while shelf.size:
+                rows = top(totals(matches(shelf, weights), count), count)
+                held = list(filter(reader.may_see, read(rows)))
+                # Facts that have expired, and other users' work, can be in the way.
+                if len(rows) < count or sum(f.relation not in _BESIDE_TEXT for f in held) >= limit:
                     return held
                 count *= 10
             return []
 
-        found: list[Fact] = []
+        def in_scope(tx: Transaction, scope: str) -> list[Fact]:
+            work, entities = tx.work.shelf(reader.agent, scope, now)
+            found = best(work, lambda rows: tx.facts.holding_on({entities[r] for r in rows}, now))
+            for user in (None, reader.user):
+                found += best(tx.facts.shelf(scope, user), lambda r: tx.facts.holding_at(r, now))
+            return found
+
         with self._storage.read() as tx:
-            for scope in scopes:
-                own_work, entities = tx.work.shelf(reader.agent, scope, now)
-                found += tx.facts.holding_on({entities[row] for row in best(own_work, enough)}, now)
-                found += holding(tx, tx.facts.shelf(scope, None))
-                found += holding(tx, tx.facts.shelf(scope, reader.user))
+            found = [fact for scope in scopes for fact in in_scope(tx, scope)]
         return Reading(_in_order(found))
 
     @contextmanager

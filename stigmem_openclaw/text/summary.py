@@ -59,8 +59,9 @@ def summarize(
     # Warnings come last, since the last line stands for them.
     shown = _share_out(sections | notes, room - sum(_size(line) + 1 for line in top))
     left_out = {name: count - len(shown[name]) for name, count in counts.items()}
-    tail = _tail(left_out, bool(warnings), by_section)
-    return fence([*top, *_lines(shown), tail]), sum(left_out.values())
+    omitted = sum(left_out.values())
+    tail = [_tail(left_out, bool(warnings), by_section)] if omitted or warnings else []
+    return fence([*top, *_lines(shown), *tail]), omitted
 
 
 def fair_share(needs: Iterable[int], room: int) -> int:
@@ -74,9 +75,8 @@ def fair_share(needs: Iterable[int], room: int) -> int:
 def _sections(items: Iterable[Item], room: int) -> dict[str, list[_Entry]]:
     sections: dict[str, list[_Entry]] = {}
     for item in items:
-        text = "- " + _NEXT_LINE.join([inline(line[: room + 1]) for line in item.lines])
-        # Escaping can shorten a line, which must not pass for whole if its end was dropped.
-        text += _CUT if max(map(len, item.lines)) > room + 1 else ""
+        lines = [inline(line[:room]) + _CUT * (len(line) > room) for line in item.lines]
+        text = "- " + _NEXT_LINE.join(lines)
         sections.setdefault(item.section, []).append(_Entry(text, _size(text), item.slack))
     return sections
 

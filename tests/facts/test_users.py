@@ -58,10 +58,8 @@ def test_no_user_reads_or_changes_what_is_anothers(connect, tmp_path):
             customers = {user: Customer(adapter, user) for user in users}
             names = {user: [] for user in users}
             for user, tool in steps:
-                # Work that the default user hands on is the agent's own, whoever it serves next.
-                if user != "user:owner" or tool not in ("hand_off", "escalate"):
-                    text = f"parcel secret{users.index(user)}x"
-                    names[user] += names_in(customers[user](tool, **WRITES[tool](text)))
+                text = f"parcel secret{users.index(user)}x"
+                names[user] += names_in(customers[user](tool, **WRITES[tool](text)))
             before = {user: customer.sees() for user, customer in customers.items()}
             for user, other in itertools.permutations(users, 2):
                 assert (f"secret{users.index(user)}x" in before[user]) == bool(names[user])
@@ -120,3 +118,25 @@ def test_the_default_user_comes_from_the_environment(connect, monkeypatch):
     assert [fact.value.v for fact in adapter.recall_context("theme").facts] == ["ann's"]
     assert len(StigmemRetriever(adapter=adapter).invoke("theme")) == 2
     assert "ann's" in make_tools(adapter, ["boot"])[0].invoke({})
+
+
+def test_a_decision_about_a_user_is_theirs(connect):
+    ann, bob = (Customer(connect(), user) for user in ("user:ann", "user:bob"))
+    ann("decide", entity="user:ann", summary="Send each parcel to Mill Lane")
+    assert ("Mill Lane" in ann.sees(), "Mill Lane" in bob.sees()) == (True, False)
+    assert "another user" in bob("decide", entity="User:Ann", summary="No parcel")["message"]
+
+
+def test_other_users_work_does_not_crowd_out_ones_own(connect):
+    ann, bob = (Customer(connect(), user) for user in ("user:ann", "user:bob"))
+    bob("hand_off", summary="He is still waiting for a refund for the broken blue kettle")
+    for number in range(210):
+        ann("hand_off", summary=f"refund {number}")
+    assert "kettle" in bob("recall", query="refund")["summary"]
+
+
+def test_a_users_retriever_finds_the_conversation_that_it_names(connect):
+    adapter = connect()
+    adapter.memory.add_turn("s1", "human", "My bicycle is green.")
+    retriever = StigmemRetriever(adapter=adapter, user="user:ann", session_id="s1", scope=None)
+    assert len(retriever.invoke("bicycle")) == 1

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stigmem_openclaw.hosts.tools import Context, as_text, call
-from stigmem_openclaw.text.fence import CLOSE
+from stigmem_openclaw.text.fence import CLOSE, OPEN
 
 MOST = 48_000
 
@@ -28,6 +28,7 @@ def pages(context, tool, /, offset=0, **arguments):
     while offset is not None:
         yield (page := shown(context, tool, offset=offset, **arguments))
         assert page["success"]
+        assert page.get("nextOffset", offset + 1) > offset
         offset = page.get("nextOffset")
         assert offset is None or f"offset {offset}" in page["message"]
 
@@ -79,3 +80,12 @@ def test_a_whole_result_keeps_to_its_budget(context):
         assert result["facts"] or budget < 2_000
 
     check()
+
+
+def test_a_large_budget_is_read_in_fenced_pages(context):
+    text = "Use kilns" + " because of this" * 8_000
+    context.adapter.emit_decision("decision:long", text)
+    read = [page["summary"] for page in pages(context, "recall", query="kilns", tokenBudget=60_000)]
+    assert all(page.startswith(OPEN) and page.endswith(CLOSE) for page in read)
+    inner = (page[len(OPEN) + 1 : -len(CLOSE) - 1].removeprefix("…") for page in read)
+    assert text in "".join(inner)

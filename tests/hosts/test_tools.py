@@ -226,6 +226,23 @@ def test_a_misspelt_argument_is_refused(context, name):
     assert "is not an argument" in refused(context, "search_working_memory", **{name: "1"})
 
 
+@pytest.mark.parametrize("name", ["to_entity", "toAgent", "recipient", "next_steps"])
+def test_a_misnamed_argument_does_not_misdirect_a_handoff(context, name):
+    assert "is not an argument" in refused(context, "hand_off", summary="Go", **{name: "agent:b"})
+
+
+def test_what_hosts_add_is_ignored(context):
+    added = dict.fromkeys(["toolCallId", "toolSummary", "id", "agentId", "context", "_meta"], "x")
+    assert ok(context, "capture_research_finding", content=FINDING, **added)["artifactId"]
+    assert ok(context, "hand_off", summary="Go", **added)["created"]
+
+
+def test_boot_takes_projects_as_models_name_them(context):
+    context.adapter.add_constraint("project:web", "No cookies.")
+    for projects in ("web", ["web"], "project:api, project:web"):
+        assert "No cookies." in ok(context, "boot", projects=projects)["summary"]
+
+
 def test_no_tool_stores_what_is_private(context):
     text = "Ship it<private> before the Fabrikam deal</private>."
     id_ = keep(context, text, title=text, filePaths=[text])

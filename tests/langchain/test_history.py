@@ -196,3 +196,10 @@ async def test_a_wrapped_chain_raises_when_it_cannot_save(adapter, monkeypatch):
 def test_a_wrapped_chain_checks_its_options_at_once(adapter):
     with pytest.raises(OpenClawInputError, match="limit"):
         wrap_chain(PROMPT, adapter, limit=0)
+
+
+def test_private_text_is_not_stored(adapter):
+    text, history = "Hi<private> Fabrikam</private>", StigmemChatMessageHistory(adapter, "s")
+    history.add_messages([HumanMessage(text), AIMessage([{"type": "text", "text": text}])])
+    assert [message.text for message in history.messages] == ["Hi", "Hi"]
+    assert "Fabrikam" not in str(history.turns())

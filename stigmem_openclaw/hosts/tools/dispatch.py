@@ -5,6 +5,7 @@ from types import MappingProxyType
 
 from attrs import evolve
 
+from ...adapter import for_one_of_many
 from ...errors import OpenClawError, OpenClawInputError
 from ...text.private import without_private
 from . import artifacts, facts, node, paging, schema, team
@@ -27,22 +28,32 @@ def call(name: str, arguments: Arguments | None, context: Context) -> Result:
         if not context.owner:
             private = context.memory.space(context.memory.name, shared=False)
             context = evolve(context, memory=private)
+        if context.is_one_of_many:
+            context = evolve(context, adapter=for_one_of_many(context.adapter))
         given, ignored = schema.checked(tool.schema, {} if arguments is None else arguments)
-        result = tool.run(context, given if tool.read_only else _without_private(given))
-        return paging.page(result | ({"ignored": ignored} if ignored else {}), tool, given)
+        kept = given if tool.read_only else _without_private(given, tool.schema["required"])
+        result = tool.run(context, kept)
+        if kept != given:
+            result["message"] += " Text in <private> tags was left out."
+        if ignored:
+            result["ignored"] = ignored
+        return paging.page(result, tool, given)
     except OpenClawError as error:
         return paging.within(failure(str(error), error.kind))
     except Exception as error:
         return paging.within(failure(f"{name} failed: {type(error).__name__}: {error}"))
 
 
-def _without_private(given: Arguments) -> Arguments:
+def _without_private(given: Arguments, required: list[str]) -> Arguments:
     kept = dict(given)
     for name, value in given.items():
         if isinstance(value, list):
             kept[name] = [text for text in map(without_private, value) if text.strip()]
-        elif isinstance(value, str):
-            kept[name] = without_private(value)
-            if value.strip() and not kept[name].strip():
+        elif isinstance(value, str) and (text := without_private(value)) != value:
+            if text.strip():
+                kept[name] = text
+            elif name in required:
                 raise OpenClawInputError(f"nothing was stored: all of {name} is in <private> tags")
+            else:
+                del kept[name]
     return kept

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from ...errors import OpenClawInputError
 from ...facts import personal, relations
+from ...facts.model import checked_entity, with_kind
 from ...text import checks
-from ...text.summary import BYTES_PER_TOKEN
-from .paging import budget_bytes, size
+from ...text.summary import BYTES_PER_TOKEN, DEFAULT_BUDGET
+from .paging import OFFSET, most_that_fit, size
 from .results import FENCED_KEY, success
 from .schema import one_of, takes, text, texts, whole
 from .tool import Arguments, Context, Result, Tool
@@ -39,8 +41,8 @@ def _options(context: Context, args: Arguments, *, is_work: bool = True) -> dict
 
 def _read(read: Callable[[int], "BootContext"], args: Arguments) -> Result:
     """Read with a budget that leaves room for the other keys. Ids then take what is left."""
-    checks.count("tokenBudget", args.get("tokenBudget", 1), checks.TOKENS)
-    room = budget_bytes(args)
+    budget = checks.count("tokenBudget", args.get("tokenBudget", DEFAULT_BUDGET), checks.TOKENS)
+    room = budget * BYTES_PER_TOKEN
     tokens = int((room - _FRAME_BYTES) * _SUMMARY_PART) // BYTES_PER_TOKEN
     while True:
         found = read(max(tokens, 1))
@@ -54,13 +56,13 @@ def _read(read: Callable[[int], "BootContext"], args: Arguments) -> Result:
             warnings=warnings if len(str(warnings)) * 8 < room else [],
         )
         # JSON makes quotes and line breaks longer.
-        if not found.summary or (taken := size(result)) <= room - _SPARE_BYTES:
+        if (taken := size(result)) <= room - _SPARE_BYTES or not found.summary:
             break
         tokens = int(_SUMMARY_PART * min(tokens, tokens * room // taken))
     listed = found.content_facts[:_LISTED]
-    return result | {
-        "facts": [{"id": f.id, "entity": f.entity, "relation": f.relation} for f in listed]
-    }
+    ids = [{"id": fact.id, "entity": fact.entity, "relation": fact.relation} for fact in listed]
+    count = most_that_fit(lambda n: size({"facts": ids[:n]}), len(ids), room - _SPARE_BYTES - taken)
+    return result | {"facts": ids[:count]}
 
 
 def _written(result: "OpenClawWriteResult") -> Result:
@@ -74,7 +76,9 @@ def _written(result: "OpenClawWriteResult") -> Result:
 
 
 def _boot(context: Context, args: Arguments) -> Result:
-    projects = [*context.projects, *args.get("projects", ())]
+    typed = [*context.projects, *args.get("projects", ())]
+    typed += [name for text in args.get("projects", ()) for name in text.split(",") if name.strip()]
+    projects = {*typed, *(with_kind("project", name) for name in typed)}
     return _read(
         lambda tokens: context.adapter.boot(context.user, None, projects, token_budget=tokens), args
     )
@@ -99,6 +103,9 @@ def _set_preference(context: Context, args: Arguments) -> Result:
 
 
 def _decide(context: Context, args: Arguments) -> Result:
+    owner = personal.owner_of(checked_entity("entity", args["entity"]), relations.DECISION)
+    if context.is_one_of_many and owner not in (None, context.user):
+        raise OpenClawInputError(f"{owner} is another user; this one is {context.user}")
     return _written(
         context.adapter.emit_decision(
             args["entity"],
@@ -140,12 +147,15 @@ TOOLS = (
         "boot",
         "Read the user's preferences, project constraints, and work handed to you. "
         "Call it at the start of a session, unless they are already in your context.",
-        takes(projects=texts("Further projects, such as project:shop"), tokenBudget=_BUDGET),
+        takes(
+            projects=texts("Further projects, such as project:shop"),
+            tokenBudget=_BUDGET,
+            offset=OFFSET,
+        ),
         _boot,
         read_only=True,
         owner_only=True,
-        long_part="facts",
-        next_page="",
+        long_part=FENCED_KEY,
     ),
     Tool(
         "recall",
@@ -157,12 +167,12 @@ TOOLS = (
             limit=whole("The most facts to return"),
             scope=_SCOPE | {"description": "Default: all of them"},
             tokenBudget=_BUDGET,
+            offset=OFFSET,
         ),
         _recall,
         read_only=True,
         owner_only=True,
-        long_part="facts",
-        next_page="",
+        long_part=FENCED_KEY,
     ),
     Tool(
         "set_preference",

@@ -1,9 +1,10 @@
 """Keeping a result to the size that a host will show."""
 
+from collections.abc import Callable
 from typing import Any
 
 from ...errors import OpenClawInputError
-from ...text.summary import BYTES_PER_TOKEN, DEFAULT_BUDGET
+from ...text.fence import CLOSE, OPEN, fence
 from .results import FENCED_KEY, as_text
 from .schema import whole
 from .tool import Arguments, Result, Tool
@@ -15,11 +16,6 @@ _MOST_ITEMS = 1_000
 _NOT_WORTH_CUTTING = 100
 
 
-def budget_bytes(args: Arguments) -> int:
-    """Return `tokenBudget` in bytes, held to what a host will show."""
-    return min(int(args.get("tokenBudget", DEFAULT_BUDGET)) * BYTES_PER_TOKEN, MOST_BYTES)
-
-
 def size(result: Result) -> int:
     """Count the bytes that a model reads."""
     return len(as_text(result).encode())
@@ -27,32 +23,46 @@ def size(result: Result) -> int:
 
 def page(result: Result, tool: Tool, args: Arguments) -> Result:
     """Return as much of the tool's long part as fits, from `offset` on, and where to go on."""
-    room = budget_bytes(args) if "tokenBudget" in tool.schema["properties"] else MOST_BYTES
-    offset = args.get("offset", 0)
-    if offset < 0:
-        raise OpenClawInputError("offset must be 0 or more")
     if not tool.long_part:
         return within(result)
     outer, _, name = tool.long_part.rpartition(".")
-    holder = result[outer] if outer else result
-    rest, message = holder[name][offset:], result["message"]
+    holder, offset, message = (
+        result[outer] if outer else result,
+        args.get("offset", 0),
+        result["message"],
+    )
+    is_fenced = name == FENCED_KEY and bool(holder[name])
+    every = holder[name][len(OPEN) + 1 : -len(CLOSE) - 1] if is_fenced else holder[name]
+    if offset and not 0 < offset < len(every):
+        raise OpenClawInputError(f"offset must be below {len(every):,}, the length of {name}")
 
     def size_with(count: int) -> int:
-        holder[name] = rest[:count]
-        if count < len(rest) and tool.next_page:
+        part = every[offset : offset + count]
+        # Each page has a fence of its own, and no stored text may start a line in it.
+        holder[name] = fence(["…" * bool(offset) + part]) if is_fenced else part
+        result["message"] = message
+        result.pop("nextOffset", None)
+        if offset + count < len(every):
             result["nextOffset"] = offset + count
             result["message"] = f"{message} For more, {tool.next_page} offset {offset + count}."
         return size(result)
 
-    count = min(len(rest), room if isinstance(rest, str) else _MOST_ITEMS)
-    if size_with(count) <= room:
+    count = min(len(every) - offset, MOST_BYTES if isinstance(every, str) else _MOST_ITEMS)
+    if size_with(count) <= MOST_BYTES:
         return result
     # The other keys can be long too, and must leave room for a page.
-    holder[name] = rest[:0]
-    frame, least = size(within(result, MOST_BYTES // 2)), 1 if tool.next_page else 0
-    while (taken := size_with(count)) > room and count > least:
-        count = max(least, min(count - 1, count * (room - frame) // max(taken - frame, 1)))
+    holder[name] = every[:0]
+    within(result, MOST_BYTES // 2)
+    size_with(max(most_that_fit(size_with, count, MOST_BYTES), 1))
     return within(result)
+
+
+def most_that_fit(size_with: Callable[[int], int], count: int, room: int) -> int:
+    """Return about the most of `count` pieces for which `size_with` stays within `room`."""
+    frame = size_with(0)
+    while count and (taken := size_with(count)) > room:
+        count = max(0, min(count - 1, count * (room - frame) // max(taken - frame, 1)))
+    return count
 
 
 def within(result: Result, room: int = MOST_BYTES) -> Result:

@@ -18,6 +18,16 @@ _TYPES: dict[str, tuple[type, ...]] = {
 _WHOLE_NUMBER = re.compile(r"\s*([-+]?\d{1,18})(?:\.0*)?\s*")
 _JSON_LIST = re.compile(r'\s*\[\s*["\]]')
 _LIKENESS = 0.75
+# In lower case, without underscores: what hosts add, and what models say for an argument.
+_FROM_HOSTS = re.compile(r"id|tool(?!call$)\w*|(?:agent|task|call|request|run)id")
+_SYNONYMS = {
+    "query": ("search", "text", "question", "term", "terms", "words"),
+    "limit": ("k", "n", "topk", "count", "max", "maxresults", "numresults"),
+    "to": ("recipient", "target", "agent", "assignee"),
+    "continuation": ("next", "nextstep", "nextsteps"),
+    "sensitivity": ("confidential", "private", "secret", "sensitive"),
+    "tokenBudget": ("maxtokens",),
+}
 _NAME_LENGTH = 40
 _MOST_IGNORED = 3
 
@@ -59,7 +69,7 @@ def checked(schema: Schema, arguments: object) -> tuple[dict[str, Any], list[str
     usage = f"it takes {', '.join(known) or 'none'}"
     extra = [str(name)[:_NAME_LENGTH] for name in arguments if name not in known]
     for name in extra:
-        if meant := _meant_by(name, known):
+        if meant := _meant_by(name, [other for other in known if other not in arguments]):
             raise OpenClawInputError(f"{name!r} is not an argument, but {meant} is; {usage}")
     given = {
         name: _typed(name, known[name], value)
@@ -71,17 +81,25 @@ def checked(schema: Schema, arguments: object) -> tuple[dict[str, Any], list[str
     return given, extra[:_MOST_IGNORED]
 
 
-def _meant_by(name: str, known: Iterable[str]) -> str | None:
-    """Return the argument of which `name` is a misspelling, a shortening or a longer form."""
+def _meant_by(name: str, absent: Iterable[str]) -> str | None:
+    """Return the argument of which `name` is a misspelling, a synonym, a short or a long form."""
     from difflib import SequenceMatcher
 
     typed = re.sub(r"[\W_]", "", name.lower())
-    for candidate in known if typed else ():
+    first_word = re.split(r"_|(?=[A-Z])", name)[0]
+    is_from_host = not typed or name.startswith("_") or _FROM_HOSTS.fullmatch(typed)
+    for candidate in absent:
         plain = candidate.lower()
         shorter, longer = sorted((typed, plain), key=len)
-        is_part = plain.startswith(typed) or (len(shorter) > 3 and shorter in longer)
-        is_jumbled = sorted(typed) == sorted(plain)
-        if is_part or is_jumbled or SequenceMatcher(None, typed, plain).ratio() >= _LIKENESS:
+        is_like = (
+            plain.startswith(typed)
+            or first_word == plain
+            or (len(shorter) > 3 and shorter in longer)
+            or typed in _SYNONYMS.get(candidate, ())
+            or sorted(typed) == sorted(plain)
+            or SequenceMatcher(None, typed, plain).ratio() >= _LIKENESS
+        )
+        if typed == plain or (is_like and not is_from_host):
             return candidate
     return None
 
