@@ -1,10 +1,11 @@
 """Builds with the knowledge-assets routes, as their source describes them."""
 
+import hashlib
 import re
 import uuid
 from typing import ClassVar
 
-from .node import Node, graph_uri, needed, shared_uri
+from .node import PEER, Node, graph_uri, needed, shared_uri
 from .store import Refusal
 
 LITERAL_BYTES = 60_000
@@ -19,7 +20,7 @@ class CurrentNode(Node):
     """`job_script` lists what each poll of a job reports before the job succeeds."""
 
     version = "10.0.27"
-    address = "0x" + "aB" * 20
+    encrypts = True
     published_view = "verifiable-memory"
     bad_input = 400
     ellipsis = "..."
@@ -33,8 +34,9 @@ class CurrentNode(Node):
         "POST /api/knowledge-assets/{}/swm/share-async": "share_async",
     }
 
-    def __init__(self):
-        super().__init__()
+    def __init__(self, peer=PEER):
+        super().__init__(peer)
+        self.address = f"0xaB{hashlib.sha256(peer.encode()).hexdigest()[:38]}"
         self.jobs = {}
         self.job_script = [{"state": "queued"}, {"state": "running"}]
 
@@ -102,6 +104,7 @@ class CurrentNode(Node):
             raise Refusal(409, "The draft is empty", code="ASSERTION_EMPTY")
         self.claim(graph, {item["subject"] for item in quads})
         self.store.add(shared_uri(graph), quads)
+        self.gossip(graph, quads)
         self.store.drop(uri)
         self.states[uri] = "promoted"
         return {"swmShared": True, "promotedCount": len(quads), "sealed": True}

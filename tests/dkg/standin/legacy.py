@@ -3,17 +3,19 @@
 import re
 from typing import ClassVar
 
-from .node import PEER, Node, graph_uri, needed, shared_uri
+from .node import Node, graph_uri, needed, shared_uri
 from .store import Refusal, line, spell, wire
 
 FORM = re.compile(
     r"\s*((prefix|base)\s[^\n]*\n\s*)*(select|construct|ask|describe)\b", re.IGNORECASE
 )
+STRING_OR_IRI = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|<[a-z][^>\n]*>""")
+MUTATING = re.compile(r"\b(insert|delete|load|clear|drop|create|copy|move|add)\b", re.IGNORECASE)
 
 
 class LegacyNode(Node):
     version = "10.0.0-rc.1"
-    address = PEER
+    encrypts = False
     published_view = "verified-memory"
     bad_input = 500
     ellipsis = "…"
@@ -27,13 +29,15 @@ class LegacyNode(Node):
     }
     subscribed = True
 
-    def restart(self):
-        """Graphs and their content last, and subscriptions do not."""
+    def restart(self, saved=None):
+        """Subscriptions never last, and without them a graph with a slash is not listed."""
+        super().restart(saved)
         self.subscribed = False
 
     def list_graphs(self, fields):
         listed = super().list_graphs(fields)["contextGraphs"]
         rows = [row | {"subscribed": self.subscribed or row["isSystem"]} for row in listed]
+        rows = [row for row in rows if self.subscribed or "/" not in row["id"]]
         return {"contextGraphs": rows, "paranets": rows}
 
     def create(self, fields):
@@ -61,6 +65,7 @@ class LegacyNode(Node):
         for subject in subjects:
             self.store.remove(self.store.held(shared_uri(graph), subject))
         self.store.add(shared_uri(graph), quads)
+        self.gossip(graph, quads)
         self.store.remove(q for q in moving if "\\" not in spell(q.object))
         if moving:
             event = {"type": "promoted", "timestamp": self.now(), "fromLayer": "WM"}
@@ -69,7 +74,13 @@ class LegacyNode(Node):
         return {"promotedCount": len(moving)}
 
     def discard(self, fields, name):
-        self.store.drop(self.asset(fields, name))
+        uri = self.asset(fields, name)
+        self.store.drop(uri)
+        # The record of the discard is enough to make the graph exist.
+        graph = fields["contextGraphId"]
+        self.graphs.setdefault(graph, {"name": graph, "isSystem": False})
+        event = {"type": "discarded", "timestamp": self.now(), "fromLayer": "WM", "toLayer": "none"}
+        self.states[uri] = ("discarded", None, [event])
         return {"discarded": True}
 
     def history(self, fields, name):
@@ -87,19 +98,33 @@ class LegacyNode(Node):
             "events": events,
         }
 
+    def visible(self, fields):
+        return [graph for graph in super().visible(fields) if "/staging/" not in graph]
+
     def scope(self, query, graphs, fields):
         if not FORM.match(query):
             raise Refusal(400, "SPARQL rejected: it must start with a query form")
+        if word := MUTATING.search(STRING_OR_IRI.sub(" ", query)):
+            raise Refusal(400, f'SPARQL rejected: Query contains mutating keyword "{word[0]}".')
+        if fields.get("view") and fields.get("subGraphName"):
+            raise Refusal(400, "subGraphName cannot be combined with view-based routing")
         lowered = query.lower()
         if "graph " in lowered or ("from " in lowered and "view" not in fields):
             return query
         return super().scope(query, graphs, fields)
 
+    def turn(self, fields):
+        """The node cuts a turn at 2,000 UTF-16 units, and fails on half of a pair."""
+        last_unit = fields.get("markdown", "").encode("utf-16-be")[3_998:4_000]
+        if b"\xd8" <= last_unit < b"\xdc":
+            raise Refusal(500, "Failed to write turn: Parser error")
+        return super().turn(fields)
+
     def turn_layer(self, asked):
         return "wm" if asked == "wm" else "swm"
 
     def turn_names(self, graph, now):
-        return f"{graph_uri(graph)}/turn/{PEER}-{now}", f"turn-{now}"
+        return f"{graph_uri(graph)}/turn/{self.peer}-{now}", f"turn-{now}"
 
     def turn_title(self, markdown, name):
         heading = re.search(r"^# (.+)", markdown, re.MULTILINE)

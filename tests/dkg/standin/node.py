@@ -2,6 +2,9 @@
 
 import hashlib
 import re
+import secrets
+import time
+from copy import deepcopy
 from datetime import UTC, datetime, timedelta
 from typing import ClassVar
 
@@ -19,6 +22,11 @@ def graph_uri(graph):
     return f"did:dkg:context-graph:{graph}"
 
 
+def place(fields):
+    """Return the path of the graph, or of the sub-graph, that a request names."""
+    return "/".join(filter(None, (fields.get("contextGraphId"), fields.get("subGraphName"))))
+
+
 def shared_uri(graph):
     return f"{graph_uri(graph)}/_shared_memory"
 
@@ -34,10 +42,13 @@ def needed(fields, *names):
 
 
 class Node:
-    """A handler takes the request's fields, and the name or id in its path if there is one."""
+    """A handler takes the request's fields, and the name or id in its path if there is one.
+
+    `caller` is the agent whose token the request has, or None for the node's own token.
+    """
 
     version: ClassVar[str]
-    address: ClassVar[str]
+    encrypts: ClassVar[bool]
     published_view: ClassVar[str]
     bad_input: ClassVar[int]
     ellipsis: ClassVar[str]
@@ -47,14 +58,25 @@ class Node:
         "POST /api/context-graph/create": "create_graph",
         "GET /api/context-graph/exists": "graph_exists",
         "GET /api/context-graph/list": "list_graphs",
+        "GET /api/context-graph/{}/participants": "participants",
+        "POST /api/agent/register": "register",
+        "POST /api/sub-graph/create": "create_sub_graph",
+        "GET /api/sub-graph/list": "list_sub_graphs",
         "POST /api/query": "query",
         "POST /api/memory/turn": "turn",
         "POST /api/memory/search": "search",
         "GET /api/file/{}": "file",
     }
 
-    def __init__(self):
+    def __init__(self, peer=PEER):
+        self.peer = self.address = peer
+        self.caller = None
+        self.agents = {}
+        self.neighbours = []
+        self.started = time.monotonic()
         self.store = Store()
+        self.allowed = {}
+        self.sub_graphs = {}
         self.graphs = {}
         self.states = {}
         self.files = {}
@@ -63,6 +85,18 @@ class Node:
         for system in ("agents", "ontology"):
             self.graphs[system] = {"name": system, "description": "System", "isSystem": True}
         self.define("testing", "testing", public=True, description="Default")
+
+    def saved(self):
+        """Return what the node's store file holds at this moment."""
+        return list(self.store.engine), deepcopy((self.graphs, self.allowed, self.states))
+
+    def restart(self, saved=None):
+        """Start again. With `saved`, all that was acknowledged since then is undone."""
+        self.started = time.monotonic()
+        if saved:
+            self.store = Store()
+            self.store.engine.extend(saved[0])
+            self.graphs, self.allowed, self.states = deepcopy(saved[1])
 
     def now(self):
         """Return a time in milliseconds that no earlier call returned."""
@@ -73,23 +107,28 @@ class Node:
         return {
             "name": "stand-in",
             "version": self.version,
-            "peerId": PEER,
+            "peerId": self.peer,
             "nodeRole": "edge",
             "networkId": "0" * 16,
             "storeBackend": "oxigraph-worker",
-            "uptimeMs": 1,
+            "uptimeMs": int(1000 * (time.monotonic() - self.started)),
             "connectedPeers": 0,
         }
 
     def identity(self, fields):
         return {
-            "agentAddress": self.address,
-            "agentDid": f"did:dkg:agent:{self.address}",
+            "agentAddress": self.caller or self.address,
+            "agentDid": f"did:dkg:agent:{self.caller or self.address}",
             "name": "stand-in",
             "framework": "DKG",
-            "peerId": PEER,
+            "peerId": self.peer,
             "nodeIdentityId": "0",
         }
+
+    def register(self, fields):
+        token, address = secrets.token_urlsafe(24), f"0x{secrets.token_hex(20)}"
+        self.agents[token] = address
+        return {"agentAddress": address, "authToken": token, "mode": "custodial"}
 
     def create_graph(self, fields):
         graph, name = needed(fields, "id", "name")
@@ -100,7 +139,9 @@ class Node:
         if '"' in name:
             raise Refusal(500, "Parser error")
         public = fields.get("accessPolicy") != 1 and not fields.get("private")
-        self.define(graph, name, public=public, creator=f"did:dkg:agent:{PEER}")
+        self.define(graph, name, public=public, creator=f"did:dkg:agent:{self.peer}")
+        agents = [] if public else [self.caller or self.address, *fields.get("allowedAgents", ())]
+        self.allowed[graph] = {"agents": agents, "peers": fields.get("allowedPeers")}
         return {"created": graph, "uri": graph_uri(graph)}
 
     def define(self, graph, name, *, public, **more):
@@ -121,6 +162,29 @@ class Node:
             for graph, row in self.graphs.items()
         ]
         return {"contextGraphs": rows, "paranets": rows}
+
+    def participants(self, fields, graph):
+        agents = self.allowed.get(graph, {}).get("agents", [])
+        return {"contextGraphId": graph, "allowedAgents": agents}
+
+    def create_sub_graph(self, fields):
+        graph, name = needed(fields, "contextGraphId", "subGraphName")
+        self.sub_graphs.setdefault(graph, []).append(name)
+        return {"created": name, "contextGraphId": graph}
+
+    def list_sub_graphs(self, fields):
+        (graph,) = needed(fields, "contextGraphId")
+        names = self.sub_graphs.get(graph, [])
+        return {"contextGraphId": graph, "subGraphs": [{"name": name} for name in names]}
+
+    def gossip(self, graph, quads):
+        """Hand a share to each neighbour that has a graph of this id, whoever made that one."""
+        invited = self.participants({}, graph)["allowedAgents"]
+        for other in self.neighbours:
+            senders = other.allowed.get(graph, {}).get("peers") or [self.peer]
+            legible = not (self.encrypts and invited) or other.address in invited
+            if graph in other.graphs and self.peer in senders and legible:
+                other.store.add(shared_uri(graph), quads)
 
     def asset_uri(self, graph, name, address=None):
         return f"{graph_uri(graph)}/assertion/{address or self.address}/{name}"
@@ -144,7 +208,7 @@ class Node:
     def claim(self, graph, subjects):
         """The first peer to share a subject owns it."""
         for subject in subjects:
-            if (owner := self.owners.get((graph, subject), PEER)) != PEER:
+            if (owner := self.owners.get((graph, subject), self.peer)) != self.peer:
                 raise Refusal(self.bad_input, f"<{subject}> is owned by peer {owner}")
 
     def query(self, fields):
@@ -159,8 +223,10 @@ class Node:
         return {"result": result, "phases": {"execute": 1, "serverTotal": 1}}
 
     def visible(self, fields):
-        graph, view = fields.get("contextGraphId"), fields.get("view")
+        graph, view = place(fields), fields.get("view")
         if view == "working-memory":
+            if self.caller not in (None, fields.get("agentAddress")):
+                return []
             prefix = self.asset_uri(graph, "", fields.get("agentAddress", "nobody"))
             name = fields.get("assertionName")
             return [prefix + name] if name else self.store.graphs(prefix)
@@ -201,7 +267,7 @@ class Node:
             quad(uri, TYPE, f"{SCHEMA}ConversationTurn"),
             quad(uri, f"{SCHEMA}description", text(summary)),
             quad(uri, f"{SCHEMA}dateCreated", text(now) + DATE_TIME),
-            quad(uri, f"{SCHEMA}agent", f"did:dkg:agent:{PEER}"),
+            quad(uri, f"{SCHEMA}agent", f"did:dkg:agent:{self.peer}"),
             quad(uri, "http://dkg.io/ontology/sourceFile", f"urn:dkg:file:{digest}"),
             quad(uri, "http://dkg.io/ontology/sourceContentType", text("text/markdown")),
             quad(uri, "http://dkg.io/ontology/rootEntity", uri),
@@ -211,7 +277,10 @@ class Node:
             quads += [quad(session, f"{SCHEMA}hasPart", uri)]
         if title := self.turn_title(markdown, name):
             quads += [quad(uri, f"{SCHEMA}name", text(title))]
-        home = self.asset_uri(graph, name) if layer == "wm" else shared_uri(graph)
+        home = self.asset_uri(place(fields), name, self.caller)
+        if layer != "wm":
+            home = shared_uri(place(fields))
+            self.graphs.setdefault(graph, {"name": graph, "isSystem": False})
         self.store.add(home, quads)
         return {
             "turnUri": uri,

@@ -11,11 +11,12 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from .current import BlindNode, CurrentNode
 from .legacy import LegacyNode
-from .node import graph_uri, shared_uri
+from .node import PEER, graph_uri, shared_uri
 from .store import Refusal
 
 NODES = {"legacy": LegacyNode, "current": CurrentNode, "blind": BlindNode}
 MODES = tuple(NODES)
+BODY_BYTES = 10 * 1024 * 1024
 
 
 class Request(NamedTuple):
@@ -23,13 +24,15 @@ class Request(NamedTuple):
     path: str
     fields: dict
     text: str
+    token: str
 
 
 class StandIn:
     """`requests` lists all that arrived. While `down` is true, every connection is dropped."""
 
-    def __init__(self, mode="legacy"):
-        self.node = NODES[mode]()
+    def __init__(self, mode="legacy", peer=PEER):
+        self.mode = mode
+        self.node = NODES[mode](peer)
         self.token = secrets.token_urlsafe(24)
         self.requests = []
         self.down = False
@@ -47,6 +50,24 @@ class StandIn:
         self.down = True
         self._server.shutdown()
         self._server.server_close()
+
+    def connect(self, other):
+        """Have this node and another pass their shares to each other."""
+        self.node.neighbours.append(other.node)
+        other.node.neighbours.append(self.node)
+
+    @contextmanager
+    def unsaved(self):
+        """Restart the node after the block, without anything that it acknowledged there."""
+        with self._changed:
+            saved = self.node.saved()
+        yield
+        with self._changed:
+            self.node.restart(saved)
+
+    def second_token(self):
+        """Register another agent on the node, and return its token."""
+        return self.node.register({})["authToken"]
 
     def working(self, graph):
         """Return the quads of each asset in Working Memory that has any, by name."""
@@ -108,13 +129,15 @@ class StandIn:
             self.down = False
             self._faults.clear()
 
-    def answer(self, request, authorization):
+    def answer(self, request):
         """Return status, body and headers, or None to drop the connection."""
         if self.down:
             return None
         self.requests.append(request)
-        if request.path != "/api/status" and authorization != f"Bearer {self.token}":
+        if request.path != "/api/status" and request.token not in (self.token, *self.node.agents):
             return 401, {"error": "Unauthorized"}, {}
+        if len(request.text.encode()) > BODY_BYTES:
+            return 413, {"error": f"Request body too large (>{BODY_BYTES} bytes)"}, {}
         return self._fault(request)(request)
 
     def _add(self, match, times, action):
@@ -139,6 +162,7 @@ class StandIn:
         return (*result, {}) if isinstance(result, tuple) else (200, result, {})
 
     def _dispatch(self, request):
+        self.node.caller = self.node.agents.get(request.token)
         for route, handler in self.node.routes.items():
             found = re.fullmatch(route.format("([^/]+)"), f"{request.method} {request.path}")
             if found:
@@ -165,8 +189,9 @@ class Handler(BaseHTTPRequestHandler):
         answer = None
         if len(raw) == length:
             fields = json.loads(raw) if raw else dict(parse_qsl(url.query))
-            request = Request(self.command, url.path, fields, raw.decode())
-            answer = self.server.stand_in.answer(request, self.headers.get("Authorization"))
+            token = self.headers.get("Authorization", "").partition("Bearer ")[2]
+            request = Request(self.command, url.path, fields, raw.decode(), token)
+            answer = self.server.stand_in.answer(request)
         if answer is None:
             self.close_connection = True
         else:

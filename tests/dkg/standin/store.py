@@ -77,7 +77,8 @@ class Store:
         if isinstance(result, ox.QueryBoolean):
             return {"bindings": [{"result": str(bool(result)).lower()}]}
         if isinstance(result, ox.QueryTriples):
-            return {"bindings": [], "quads": [wire(triple) for triple in result]}
+            quads = [wire(triple) for triple in result]
+            return {"bindings": []} | ({"quads": quads} if quads else {})
         names = [variable.value for variable in result.variables]
         rows = [{name: row[name] for name in names} for row in result]
         return {
