@@ -32,7 +32,7 @@ def succeeds(command, folder, **variables):
     "page", sorted(page for page in PAGES if blocks(page, "python")), ids=lambda page: page.name
 )
 def test_python_examples_run(page, tmp_path):
-    with StandIn("legacy") as node:
+    with StandIn("current") as node:
         dkg = {"DKG_DAEMON_URL": node.url, "DKG_AUTH_TOKEN": node.token}
         code = "\n".join(blocks(page, "python"))
         succeeds([sys.executable, "-c", code], tmp_path, **(dkg if page.name in WITH_DKG else {}))

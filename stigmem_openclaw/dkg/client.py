@@ -1,11 +1,15 @@
 """The HTTP API of one node. It knows assets and triples, and nothing of what they mean."""
 
+import hashlib
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
+from ..storage.outbox_table import OWN_GRAPH, Entry
 from ..transport import Reply
 from . import rdf, replies, sparql
+from . import vocabulary as v
 from .errors import DkgRefusedError
 from .link import Link
 from .rdf import Triple
@@ -13,14 +17,21 @@ from .replies import Row
 from .routes import CURRENT, LEGACY, Routes
 from .settings import DkgSettings
 
-_GRAPH_ONTOLOGY = "https://dkg.network/ontology#"
+_OWN_GRAPH_PREFIX = "stigmem-openclaw-"
 _NO_ASSET = "stigmem-openclaw-probe"
 _GONE = (404, 409)
 
 
 class Identity(NamedTuple):
+    """The agent whose token is in use, and the node."""
+
     address: str
     peer: str
+
+    @property
+    def own_graph(self) -> str:
+        """An id that no other node chooses. With a slash, an old build would lose sight of it."""
+        return _OWN_GRAPH_PREFIX + hashlib.sha256(self.peer.encode()).hexdigest()[:16]
 
 
 class DkgClient:
@@ -35,18 +46,32 @@ class DkgClient:
     def version(self) -> str:
         return str(replies.field(self.link.call("GET", "/api/status"), "version", str))
 
-    def identity(self, *, fresh: bool = False) -> Identity:
-        """Unlike the status route, this one checks the token."""
+    def uptime(self) -> float:
+        """Return the seconds since the node started."""
+        status = self.link.call("GET", "/api/status")
+        return float(replies.field(status, "uptimeMs", int | float)) / 1000
+
+    def identity(self, *, fresh: bool = False, timeout: float | None = None) -> Identity:
+        """Unlike the status route, this one checks the token. With a `timeout` it asks once."""
         if fresh or self._identity is None:
-            found = self.link.call("GET", "/api/agent/identity")
+            ask = partial(self.link.send, timeout=timeout) if timeout else self.link.insist
+            found = replies.body(ask("GET", "/api/agent/identity"))
             address = replies.field(found, "agentAddress", str)
-            self._identity = Identity(address, found.get("peerId", address))
+            self._identity = Identity(address, str(found.get("peerId", address)))
         return self._identity
+
+    def graph(self) -> str:
+        """Return the id of the configured graph, which by default is the node's own."""
+        return self.settings.context_graph or self.identity().own_graph
+
+    def graph_of(self, entry: Entry) -> str:
+        """Return the id of the graph that an outbox row means."""
+        return self.identity().own_graph if entry.graph == OWN_GRAPH else entry.graph
 
     def routes(self) -> Routes:
         """Ask once which generation of routes the node serves."""
         if self._routes is None:
-            scope = _scope(self.settings.context_graph)
+            scope = _scope(self.graph())
             reply = self.link.insist("GET", path(CURRENT.read, _NO_ASSET), scope)
             if not (replies.lacks_route(reply) or replies.is_refusal(reply)):
                 replies.body(reply)
@@ -61,8 +86,11 @@ class DkgClient:
         """Create the context graph, invite-only, unless it exists."""
         if self.has_graph(graph):
             return
+        fields = {"id": graph, "name": graph, "accessPolicy": 1}
+        if graph == self.identity().own_graph and self.routes() is LEGACY:
+            # Without this list, an old build takes shares from any peer that learns the id.
+            fields["allowedPeers"] = [self.identity().peer]
         try:
-            fields = {"id": graph, "name": graph, "accessPolicy": 1}
             self.link.call("POST", "/api/context-graph/create", fields)
         except DkgRefusedError:
             if not self.has_graph(graph):
@@ -74,16 +102,13 @@ class DkgClient:
         )
         return {replies.field(row, "id", str): row for row in listed}
 
-    def is_public(self, graph: str) -> bool:
-        """Say whether the graph is known to be open to any peer."""
-        row = self.graphs().get(graph, {})
-        if row.get("isSystem") or "accessPolicy" in row:
-            return bool(row.get("isSystem")) or row["accessPolicy"] in ("public", 0)
-        # Older builds list no policy, but announce each open graph in the `ontology` graph.
-        query = f"SELECT ?p ?o WHERE {{ <did:dkg:context-graph:{graph}> ?p ?o }}"
-        said = {row["p"]: row["o"] for row in self.query("ontology", query, "published")}
-        policy = rdf.value(said.get(f"{_GRAPH_ONTOLOGY}accessPolicy", ""))
-        return policy == "public" or (not policy and f"{_GRAPH_ONTOLOGY}gossipTopic" in said)
+    def sub_graphs(self, graph: str) -> list[str]:
+        """Return the names of a graph's registered sub-graphs."""
+        reply = self.link.insist("GET", "/api/sub-graph/list", _scope(graph))
+        if replies.lacks_route(reply):
+            return []
+        listed = replies.field(replies.body(reply), "subGraphs", list)
+        return [replies.field(row, "name", str) for row in listed]
 
     def create(self, graph: str, asset: str) -> str:
         """Open an empty asset and return its URI. Some builds reset an asset that exists."""
@@ -120,19 +145,37 @@ class DkgClient:
         named = (event.get("rootEntities") for event in events if isinstance(event, dict))
         return [str(subject) for subjects in named for subject in subjects or ()]
 
-    def triples(self, graph: str, query: str, layer: str) -> list[Triple]:
+    def triples(self, graph: str, query: str, layer: str, sub_graph: str = "") -> list[Triple]:
         """Run a query that selects `?s ?p ?o`."""
-        rows = self.query(graph, query, layer)
+        rows = self.query(graph, query, layer, sub_graph)
         return [Triple(*(replies.field(row, name, str) for name in "spo")) for row in rows]
 
-    def query(self, graph: str, query: str, layer: str) -> list[Row]:
+    def query(self, graph: str, query: str, layer: str, sub_graph: str = "") -> list[Row]:
         """`layer` is `working`, `shared` or `published`."""
         fields = {**_scope(graph), "sparql": sparql.scoped(query)}
+        if sub_graph and self.routes() is LEGACY:
+            # An old build refuses a view of a sub-graph, but keeps one under this longer id.
+            fields |= _scope(f"{graph}/{sub_graph}")
+        elif sub_graph:
+            fields["subGraphName"] = sub_graph
         if layer == "working":
             fields |= {"view": "working-memory", "agentAddress": self.identity().address}
         elif layer == "shared":
             fields["view"] = "shared-working-memory"
-        return replies.rows(self.link.call("POST", "/api/query", fields))
+        return sparql.as_asked(query, replies.rows(self.link.call("POST", "/api/query", fields)))
+
+    def turn_places(self, graph: str) -> list[str]:
+        """Ask an old build where in a graph it keeps turns, as paths below the graph's URI."""
+        root = f"did:dkg:context-graph:{graph}/"
+        query = (
+            f"SELECT DISTINCT ?g WHERE {{ GRAPH ?g {{ ?s a <{v.TURN}> }}"
+            f" FILTER(STRSTARTS(STR(?s), {rdf.literal(f'{root}turn/')})) }}"
+        )
+        rows = replies.rows(
+            self.link.call("POST", "/api/query", {**_scope(graph), "sparql": query})
+        )
+        places = (replies.field(row, "g", str) for row in rows)
+        return [place.removeprefix(root) for place in places if place.startswith(root)]
 
     def _asset_body(self, reply: Reply) -> dict[str, Any]:
         if replies.lacks_route(reply):
@@ -150,4 +193,5 @@ def _scope(graph: str) -> dict[str, str]:
 
 
 def _is_gone(reply: Reply) -> bool:
-    return reply.status in _GONE and replies.is_refusal(reply)
+    absent = reply.status in _GONE or reply.code == "CONTEXT_GRAPH_NOT_FOUND"
+    return absent and replies.is_refusal(reply)

@@ -13,11 +13,10 @@ from ..memory.records import Records
 from ..retries import attempts
 from ..storage import Storage
 from ..storage.outbox_table import Entry
-from . import rdf, writing
+from . import index, rdf, writing
 from . import vocabulary as v
 from .client import DkgClient
 from .errors import DkgRefusedError, DkgUnavailableError
-from .rdf import Triple
 
 _REQUEST_BYTES = 2 * 1024 * 1024
 
@@ -61,13 +60,14 @@ class Delivery:
                 self._attempt(entry)
         copies = [entry for entry in batch if entry.role == "copy"]
         for graph in dict.fromkeys(entry.graph for entry in copies):
-            self._send_copies(graph, [entry for entry in copies if entry.graph == graph])
+            self._send_copies([entry for entry in copies if entry.graph == graph])
 
-    def _send_copies(self, graph: str, entries: list[Entry]) -> None:
-        listing = [Triple(v.INDEX, v.LISTED, rdf.literal(entry.asset)) for entry in entries]
+    def _send_copies(self, entries: list[Entry]) -> None:
+        """Send rows that are all of one graph."""
         try:
+            graph = self._client.graph_of(entries[0])
             self._client.ensure_graph(graph)
-            self._client.write(graph, v.INDEX_ASSET, listing)
+            index.add(self._client, graph, [entry.asset for entry in entries])
         except DkgRefusedError as error:
             self._set_aside(entries, str(error))
             return
@@ -82,7 +82,7 @@ class Delivery:
                 else:
                     self._discard(entry)
                 with self._storage.write(lock="outbox") as tx:
-                    tx.outbox.finish(entry)
+                    tx.outbox.finish(entry, time.time())
         except DkgRefusedError as error:
             # The node's own words could quote the item.
             reason = [f"HTTP {error.status}" if error.status else "", error.code or ""]
@@ -90,20 +90,28 @@ class Delivery:
 
     def _deposit(self, entry: Entry) -> None:
         """Writes only add, so an asset that says something outdated is discarded first."""
-        triples = writing.working_copy(self._load(entry), entry.graph, entry.asset)
+        graph = self._client.graph_of(entry)
+        triples = writing.working_copy(self._load(entry), graph, entry.asset)
         if entry.sent:
-            held = self._client.read(entry.graph, entry.asset)
+            held = self._client.read(graph, entry.asset)
             if not rdf.statements(held) <= rdf.statements(triples):
-                self._client.discard(entry.graph, entry.asset)
+                self._client.discard(graph, entry.asset)
         for batch in writing.batches(triples, _REQUEST_BYTES):
-            self._client.write(
-                entry.graph, entry.asset, batch, before=lambda: self._mark_sent(entry)
-            )
+            self._client.write(graph, entry.asset, batch, before=lambda: self._mark_sent(entry))
 
     def _discard(self, entry: Entry) -> None:
         """A shared asset keeps its record, unless the node left triples behind in it."""
-        if v.STAGE not in entry.asset or self._client.read(entry.graph, entry.asset):
-            self._client.discard(entry.graph, entry.asset)
+        graph = self._client.graph_of(entry)
+        if v.STAGE not in entry.asset:
+            # In a graph that an old build has lost, a discard would make one with no policy.
+            with suppress(DkgRefusedError):
+                self._client.ensure_graph(graph)
+            self._client.discard(graph, entry.asset)
+            # A graph that takes no more writes takes no other machine's copy either.
+            with suppress(DkgRefusedError):
+                index.withdraw(self._client, graph, entry.asset, time.time())
+        elif self._client.read(graph, entry.asset):
+            self._client.discard(graph, entry.asset)
 
     def _load(self, entry: Entry) -> Artifact | Turn:
         with self._storage.read() as tx:

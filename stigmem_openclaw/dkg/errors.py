@@ -5,7 +5,7 @@ OpenClawStoreError
 │  └─ DkgAuthError              the token is missing or wrong
 └─ DkgRefusedError              the node understood the request and turned it down
 OpenClawSharingError
-├─ DkgPublicGraphError          the context graph is open to any peer
+├─ DkgPublicGraphError          the context graph is not known to be private
 └─ DkgShareError                the node did not share the item (an OpenClawStoreError too)
    ├─ DkgSharePendingError      the outcome is not known, and the item may still get shared
    ├─ DkgCuratorUnconfirmedError

@@ -2,18 +2,21 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 from attrs import evolve
 
 from ..endpoint import Endpoint
 from ..errors import OpenClawStoreError
-from ..retries import attempts
+from ..retries import attempts, outlast_quota
 from ..transport import Reply, Transport
 from . import replies
 from .errors import DkgUnavailableError
 from .settings import DkgSettings
 
+T = TypeVar("T")
+
+_RATE_LIMIT_SECONDS = 360
 _BUSY = (429, 502, 503, 504)
 _BUSY_RETRIES = 5
 
@@ -101,3 +104,8 @@ class Link:
             if endpoint not in self._transports:
                 self._transports[endpoint] = Transport(endpoint)
             return self._transports[endpoint]
+
+
+def patiently(fetch: Callable[[], T]) -> T:
+    """Sit out a remote node's rate limit, for work that makes a request for each item."""
+    return outlast_quota(fetch, _RATE_LIMIT_SECONDS, usual_pause=60)

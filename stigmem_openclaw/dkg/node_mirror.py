@@ -21,11 +21,16 @@ from ..storage import Storage, Transaction
 from ..text.ranking import rank
 from . import promotion, rdf, user_queries
 from .client import DkgClient
+from .comparison import Comparison
 from .courier import Courier
 from .delivery import Delivery
 from .errors import DkgAuthError, DkgRefusedError, DkgUnavailableError
+from .graphs import former_graphs, outbox_graph, why_public
 from .pull import Pull
 from .settings import DkgSettings, check_graph_id
+
+# How long a caller that must not wait for the node may wait to learn its graph.
+_GLANCE_SECONDS = 0.5
 
 
 class _Workers:
@@ -34,7 +39,13 @@ class _Workers:
     def __init__(self, settings: DkgSettings, storage: Storage) -> None:
         self.client = DkgClient(settings)
         self.delivery = Delivery(self.client, storage)
-        self.courier = Courier(partial(self.delivery.drain, wait=False))
+        self.comparison = Comparison(self.client, storage)
+        self.courier = Courier(self._tend)
+
+    def _tend(self) -> None:
+        self.delivery.drain(wait=False)
+        if self.comparison.after_restart():
+            self.delivery.drain(wait=False)
 
 
 class DkgMirror:
@@ -53,13 +64,13 @@ class DkgMirror:
     def queue(self, tx: Transaction, item: Artifact | Turn) -> None:
         if may_leave(item):
             asset = f"{self._settings.assertion_name}-{asset_digest(item.space, item.id)}"
-            tx.outbox.owe(item.space, item.id, self._settings.context_graph, asset)
+            tx.outbox.owe(item.space, item.id, outbox_graph(self._settings), asset)
         tx.afterwards.add(self.wake)
 
     def _catch_up(self) -> int:
-        """Queue what was stored without a node, and count it."""
+        """Queue what was stored without a node or only in a former default graph, and count it."""
         with self._storage.read() as tx:
-            missing = tx.outbox.overlooked()[::-1]
+            missing = tx.outbox.overlooked(former_graphs(self._settings))[::-1]
         queued: list[str] = []
 
         def queue_one(tx: Transaction) -> bool:
@@ -83,6 +94,13 @@ class DkgMirror:
             if rows:
                 self._workers.get().delivery.drain(among=rows)
 
+    def graph(self) -> str | None:
+        if self._settings.context_graph:
+            return self._settings.context_graph
+        with suppress(OpenClawConfigError, OpenClawStoreError):
+            return self._workers.get().client.identity(timeout=_GLANCE_SECONDS).own_graph
+        return None
+
     def share(self, item: Artifact | Turn) -> str:
         try:
             uri = promotion.Promotion(self._node(), self._storage).share(item)
@@ -104,29 +122,31 @@ class DkgMirror:
 
     def flush(self) -> dict[str, Any]:
         self._node()
-        before = self._backlog()
-        caught_up = self._catch_up()
+        owed = _owed(self._backlog()) + self._catch_up()
         with self._storage.write(lock="outbox") as tx:
-            tx.outbox.hurry(self._settings.context_graph)
-        problem = None
+            tx.outbox.hurry(outbox_graph(self._settings))
+        problem, workers = None, self._workers.get()
         try:
-            self._workers.get().delivery.drain()
-        except DkgUnavailableError as error:
+            workers.delivery.drain()
+            owed += workers.comparison.run()
+            workers.delivery.drain()
+        except (DkgUnavailableError, DkgRefusedError) as error:
             problem = str(error)
         after = self._backlog()
-        return {"sent": max(0, _owed(before) + caught_up - _owed(after)), **after, "error": problem}
+        return {"sent": max(0, owed - _owed(after)), **after, "error": problem}
 
     def status(self) -> dict[str, Any]:
         graph = self._settings.context_graph
         report: dict[str, Any] = {"url": self._settings.url, "context_graph": graph}
         report |= dict.fromkeys(("online", "version", "token_ok", "agent", "routes", "public"))
-        report |= {"online": False, "error": None}
+        report |= {"public_because": None, "online": False, "error": None}
         client = self._workers.get().client
         try:
             report |= {"version": client.version(), "online": True}
             report |= {"agent": client.identity(fresh=True).address, "token_ok": True}
-            report["routes"] = self._node().routes().name
-            report["public"] = client.is_public(graph)
+            report |= {"context_graph": client.graph(), "routes": self._node().routes().name}
+            reason = why_public(client, client.graph())
+            report |= {"public": reason is not None, "public_because": reason}
         except DkgAuthError as error:
             report |= {"online": True, "token_ok": False, "error": str(error)}
         except (OpenClawConfigError, OpenClawStoreError) as error:

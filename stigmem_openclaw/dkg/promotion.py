@@ -28,6 +28,7 @@ from . import rdf, reading, share_job, sparql, writing
 from . import vocabulary as v
 from .client import DkgClient
 from .errors import DkgPublicGraphError, DkgSharePendingError, DkgUnavailableError
+from .graphs import outbox_graph, why_public
 from .rdf import Triple
 from .reading import Statements
 
@@ -45,18 +46,18 @@ class Promotion:
 
     def share(self, item: Artifact | Turn) -> str:
         """Return the URI that the node gave the shared asset."""
-        settings = self.client.settings
-        batches = writing.batches(writing.shared_copy(item, settings.context_graph), _SHARE_BYTES)
-        self.client.ensure_graph(settings.context_graph)
-        if not settings.allow_public and self.client.is_public(settings.context_graph):
+        graph = self.client.graph()
+        batches = writing.batches(writing.shared_copy(item, graph), _SHARE_BYTES)
+        self.client.ensure_graph(graph)
+        if not self.client.settings.allow_public and (reason := why_public(self.client, graph)):
             raise DkgPublicGraphError(
-                f"any peer can read the context graph {settings.context_graph}: choose another "
-                "with DKG_WM_CONTEXT_GRAPH, or opt in with DKG_ALLOW_PUBLIC=true or allow_public"
+                f"nothing was shared, as the context graph {graph} is not known to be private: "
+                f"{reason}. To share all the same, set DKG_ALLOW_PUBLIC=true or allow_public"
             )
         return [self._share_batch(item, batch) for batch in batches][-1]
 
     def _share_batch(self, item: Artifact | Turn, triples: list[Triple]) -> str:
-        graph = self.client.settings.context_graph
+        graph = self.client.graph()
         asset = f"{self.client.settings.assertion_name}{v.STAGE}{os.urandom(12).hex()}"
         uri = self.client.create(graph, asset)
         outcome: str | None = "scrap"
@@ -78,7 +79,7 @@ class Promotion:
         """Have the asset discarded. A `stage` row stays, as a later batch or step can yet fail."""
         with self.storage.write(lock=item.space) as tx:
             role = role if Records(tx).find(item.space, item.id) else "scrap"
-            graph = self.client.settings.context_graph
+            graph = outbox_graph(self.client.settings)
             tx.outbox.record(item.space, item.id, graph, asset, role, due=0)
 
     def _stage(self, item: Artifact | Turn, asset: str) -> None:
@@ -87,13 +88,13 @@ class Promotion:
             current = Records(tx).find(item.space, item.id)
             if not (current and may_leave(current)):
                 raise OpenClawSharingError(f"{item.id} was just erased or made confidential")
-            graph = self.client.settings.context_graph
+            graph = outbox_graph(self.client.settings)
             tx.outbox.record(
                 item.space, item.id, graph, asset, "stage", due=time.time() + _JOB_SECONDS
             )
 
     def _hand_over(self, item: Artifact | Turn, asset: str, triples: list[Triple]) -> None:
-        graph = self.client.settings.context_graph
+        graph = self.client.graph()
         try:
             share_job.share(self.client, graph, asset)
         except DkgSharePendingError:
@@ -110,7 +111,7 @@ def shared_triples(client: DkgClient, graph: str, prefix: str = "") -> list[Trip
 
 def shared_items(client: DkgClient, prefix: str = "") -> list[Artifact]:
     """Return what is shared, newest first. Any peer writes here, so the unreadable is skipped."""
-    graph = client.settings.context_graph
+    graph = client.graph()
     said = Statements(shared_triples(client, graph, prefix) if client.has_graph(graph) else ())
     found = []
     for id_ in said.subjects(v.ARTIFACT):

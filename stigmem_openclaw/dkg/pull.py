@@ -1,5 +1,9 @@
-"""Put what a node holds into the local database. It writes nothing to the node."""
+"""Put what a node holds into the local database.
 
+It changes nothing on the node, except to discard again what is forgotten or confidential here.
+"""
+
+import time
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
@@ -15,6 +19,7 @@ from ..memory.records import Records
 from ..storage import Storage
 from ..text import checks
 from .client import DkgClient
+from .graphs import outbox_graph
 from .holdings import Holding, Holdings
 
 # The existing tools count their limit in characters, of up to four bytes each.
@@ -37,14 +42,19 @@ class Pull:
         # An item can be in several assets, and counts once.
         outcomes: dict[tuple[str, str], str] = {}
         for graph in graphs or holdings.graphs():
-            ours = bool(graphs) or graph == self.client.settings.context_graph
-            found = list(holdings.of(graph, ours=ours))
-            for holding in self._in_order(self._cleaned(found)):
-                item = holding.item
-                kind = "turns" if isinstance(item, Turn) else "artifacts"
-                outcomes.setdefault(
-                    (item.space, item.id), kind if self._store(holding) else "known"
-                )
+            for found in holdings.of(graph, ours=bool(graphs) or graph in holdings.homes()):
+                wanted = []
+                for holding in found:
+                    if self._turn_away(holding):
+                        outcomes.setdefault((holding.item.space, holding.item.id), "known")
+                    else:
+                        wanted.append(holding)
+                for holding in self._in_order(self._cleaned(wanted)):
+                    item = holding.item
+                    kind = "turns" if isinstance(item, Turn) else "artifacts"
+                    outcomes.setdefault(
+                        (item.space, item.id), kind if self._store(holding) else "known"
+                    )
         counts = {"artifacts": 0, "turns": 0, "known": 0} | Counter(outcomes.values())
         return {**counts, "warnings": self.warnings}
 
@@ -125,8 +135,24 @@ class Pull:
         taken = any(entry.role == "foreign" and entry.graph != graph for entry in entries)
         return f"{graph}/{turn.session_id}" if taken else turn.session_id
 
+    def _turn_away(self, holding: Holding) -> bool:
+        """Discard a working copy whose item is forgotten or confidential here, and say so.
+
+        This comes before redaction, which can change the id by which the item is remembered.
+        """
+        item = holding.item
+        with self.storage.read() as tx:
+            if not (_is_own(holding) and Records(tx).is_withdrawn(item.space, item.id)):
+                return False
+        graph = self._outbox_graph(holding)
+        with self.storage.write(lock=item.space) as tx:
+            if Records(tx).is_withdrawn(item.space, item.id):
+                tx.outbox.record(item.space, item.id, graph, holding.asset, "scrap", due=0)
+        self.mirror.settle(item.space, [item.id])
+        return True
+
     def _store(self, holding: Holding) -> bool:
-        graph, asset, item = holding
+        graph, asset, item = self._outbox_graph(holding), holding.asset, holding.item
         with self.storage.write(lock=item.space) as tx:
             records, entries = Records(tx, self.mirror), tx.outbox.entries(item.space, item.id)
             if entries and not records.find(item.space, item.id):
@@ -135,11 +161,21 @@ class Pull:
             if new := records.merge(item):
                 tx.outbox.cancel(item.space, item.id)
             if new or not any((e.graph, e.asset) == (graph, asset) for e in entries):
-                own = asset.endswith(asset_digest(item.space, item.id))
-                tx.outbox.record(item.space, item.id, graph, asset, "copy" if own else "foreign")
-                if not new and own and (stored := records.find(item.space, item.id)):
+                role = "copy" if _is_own(holding) else "foreign"
+                tx.outbox.record(item.space, item.id, graph, asset, role, finished_at=time.time())
+                stored = None if new else records.find(item.space, item.id)
+                if role == "copy" and stored and stored != item:
                     records.follow_in_outbox(stored)
             return new
+
+    def _outbox_graph(self, holding: Holding) -> str:
+        configured = _is_own(holding) and holding.graph == self.client.graph()
+        return outbox_graph(self.client.settings) if configured else holding.graph
+
+
+def _is_own(holding: Holding) -> bool:
+    """Whether the asset is a working copy that this library wrote."""
+    return holding.asset.endswith(asset_digest(holding.item.space, holding.item.id))
 
 
 def _relinked(item: Artifact | Turn, ids: dict[str, str]) -> Artifact | Turn:

@@ -48,6 +48,12 @@ def is_iri(text: str) -> bool:
     return not any(character.isspace() for character in text)
 
 
+def line(triple: Triple) -> str:
+    """Return a triple in N-Triples form."""
+    terms = (term if term.startswith(('"', "_:")) else f"<{term}>" for term in triple)
+    return f"{' '.join(terms).translate(_LINE_ENDS)} ."
+
+
 def value(term: str) -> str:
     """Return the text of a literal, or an IRI as it is."""
     if not term.startswith('"'):
@@ -55,9 +61,9 @@ def value(term: str) -> str:
     if "\\" not in term and term.rfind('"') > 0:
         return term[1 : term.rindex('"')]
     rdf = require_library()
-    line = f"<urn:s> <urn:p> {term.translate(_LINE_ENDS)} ."
+    statement = line(Triple("urn:s", "urn:p", term))
     try:
-        (triple,) = rdf.parse(line, rdf.RdfFormat.N_TRIPLES, lenient=True)
+        (triple,) = rdf.parse(statement, rdf.RdfFormat.N_TRIPLES, lenient=True)
     except (SyntaxError, ValueError):
         raise DkgUnavailableError("the DKG node sent a malformed literal") from None
     return str(triple.object.value)

@@ -1,5 +1,6 @@
 """Read a node's replies: whose fault a failure is, and the shapes of results."""
 
+from types import UnionType
 from typing import Any
 
 from ..errors import OpenClawStoreError
@@ -9,8 +10,6 @@ from .errors import DkgAuthError, DkgRefusedError, DkgUnavailableError
 from .rdf import Triple
 
 Row = dict[str, str]
-# The variable by which older builds scope a query, and which `SELECT *` would show.
-_SCOPING = "_viewGraph"
 
 
 def lacks_route(reply: Reply) -> bool:
@@ -45,7 +44,7 @@ def recast(error: OpenClawStoreError, kind: type[OpenClawStoreError]) -> OpenCla
     return kind(str(error), status=error.status, code=error.code, retry_after=error.retry_after)
 
 
-def field(found: object, name: str, kind: type) -> Any:
+def field(found: object, name: str, kind: type | UnionType) -> Any:
     if isinstance(found, dict) and isinstance(found.get(name), kind):
         return found[name]
     raise DkgUnavailableError(f"the reply has no {name}, so it may not come from a DKG v10 node")
@@ -66,7 +65,7 @@ def rows(found: dict[str, Any]) -> list[Row]:
     bindings = field(result, "bindings", list)
     if not all(isinstance(row, dict) for row in bindings):
         raise DkgUnavailableError("the DKG node sent a malformed query result")
-    return [{name: _term(row[name]) for name in row if name != _SCOPING} for row in bindings]
+    return [{name: _term(row[name]) for name in row} for row in bindings]
 
 
 def _term(cell: object) -> str:

@@ -59,9 +59,10 @@ class DkgSettings:
         url: The node's address.
         token: Its token. Without one, the first line of `token_file` that is no comment.
         token_file: By default `auth.token` in DKG_HOME, or else in `~/.dkg`.
-        context_graph: The graph that holds the copies and the promotions.
+        context_graph: The graph that holds the copies and the promotions. By default it is the
+            node's own, which no other node uses, so a team has to name one.
         assertion_name: Begins the name of every asset, and is the one asset of the older tools.
-        allow_public: Whether to promote into a graph that any peer can read.
+        allow_public: Whether to promote into a graph that is not known to be private.
         allow_insecure_http: Whether to send the token over plain http beyond loopback.
         timeout: Seconds for a request and its retries.
         share_timeout: Seconds for the node to finish a promotion.
@@ -73,7 +74,7 @@ class DkgSettings:
     url: str
     token: str | None = field(default=None, repr=False)
     token_file: str | os.PathLike[str] | None = None
-    context_graph: str = "stigmem-openclaw"
+    context_graph: str | None = None
     assertion_name: str = "artifacts"
     allow_public: bool = False
     allow_insecure_http: bool = False
@@ -86,7 +87,8 @@ class DkgSettings:
         self._require(str | os.PathLike | None, "a path", "token_file")
         self._require(bool, "true or false", "allow_public", "allow_insecure_http")
         self._require(int | float, "a number", "timeout", "share_timeout")
-        check_graph_id(self.context_graph)
+        if self.context_graph is not None:
+            check_graph_id(self.context_graph)
         if not _ASSET_PREFIX.fullmatch(self.assertion_name):
             raise OpenClawConfigError(
                 f"the DKG assertion name {self.assertion_name!r} must be 1 to 128 letters, "

@@ -32,6 +32,10 @@ LISTS = {"tool_calls": f"{WM}toolCall", "files": f"{WM}filePath"}
 INDEX_ASSET = "stigmem-openclaw-index"
 INDEX = f"{OWN}index"
 LISTED = f"{OWN}asset"
+# An asset's name and the time at which it was discarded for good, for other machines to see.
+WITHDRAWN = f"{OWN}withdrawn"
+# The one asset of the existing tools.
+TOOLS_ASSET = "artifacts"
 # The name of an asset that exists only to be shared has this in it.
 STAGE = "-shared-"
 

@@ -15,10 +15,18 @@ from .prompt import document
 from .retriever import AdapterRetriever
 
 # A node cannot rank, so this fetches more than is wanted and the rows are ranked here.
+# It passes over an artifact whose latest status retires it.
 MATCHING_TRIPLES = """
 SELECT ?subject ?predicate ?object WHERE {
   ?subject ?predicate ?object .
   FILTER(isLiteral(?object) && REGEX(STR(?object), $words, "i"))
+  FILTER NOT EXISTS {
+    ?subject <urn:stigmem-openclaw:statusChange> ?change .
+    FILTER(REGEX(?change, "(deprecated|discarded)$"))
+    FILTER NOT EXISTS {
+      ?subject <urn:stigmem-openclaw:statusChange> ?later FILTER(?later > ?change)
+    }
+  }
 } LIMIT $candidates
 """
 _CANDIDATES = 1_000

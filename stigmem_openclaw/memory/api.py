@@ -303,6 +303,9 @@ class Memory:
     def promote(self, id: str, *, confirm: bool) -> Artifact | Turn:
         """Share one item: on the DKG node if there is one, and else in the fact store.
 
+        Promote a shared artifact again once it is `deprecated` or `discarded`, to mark it so for
+        its readers.
+
         Args:
             id: An artifact that is `validated` or `ready_to_share`. A DKG node also takes a turn.
             confirm: Must be True. Others may read the item at once, and a node never erases it.
@@ -312,7 +315,8 @@ class Memory:
 
         Raises:
             OpenClawNotFoundError: This space has no such item.
-            OpenClawSharingError: The item, the space or the node does not allow it.
+            OpenClawSharingError: The item, the space or the node does not allow it, or the DKG
+                graph is not known to be private and `allow_public` is off.
             OpenClawWriteError: The fact store did not take it.
         """
         if confirm is not True:
@@ -327,7 +331,7 @@ class Memory:
             limit: The most to return.
 
         Returns:
-            The best matches first.
+            The best matches first, without those marked deprecated or discarded.
 
         Raises:
             OpenClawSharingError: This space has no access to shared memory.
@@ -506,6 +510,9 @@ class Memory:
     def flush(self) -> dict[str, Any]:
         """Send the DKG node all that it is owed, now.
 
+        It also compares with what the node holds, and repeats the deposits and discards that a
+        restart of the node has undone.
+
         Returns:
             `sent`, `pending`, `set_aside`, and the `error` that stopped it. Empty without a node.
         """
@@ -515,7 +522,8 @@ class Memory:
         """Check on the DKG node. One that is offline is no error.
 
         Returns:
-            Its version, whether it takes the token, and the backlog. None without a node.
+            Its version, whether it takes the token, whether strangers may read what is promoted
+            (`public`) and why, and the backlog. None without a node.
         """
         return self._space.mirror.status() if self._space.mirror else None
 
@@ -554,6 +562,7 @@ class Memory:
 
         Raises:
             OpenClawConfigError: No DKG node is configured.
+            OpenClawInputError: The query is an update, or has GRAPH, FROM, SERVICE or a sub-SELECT.
             OpenClawSharingError: This space has no access to shared memory.
         """
         return self._dkg().sparql(query, view=view, values=values or {})

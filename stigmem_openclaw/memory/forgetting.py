@@ -5,15 +5,13 @@ from typing import TypeVar
 
 from ..forgotten import Forgotten
 from ..storage import Transaction
+from ..storage.outbox_table import Entry
 from ..storage.transactions import Placed, page
 from .model import SYNTHESIS, Artifact, Selection, Turn
 from .records import Records
 from .space import Space
 
 Item = TypeVar("Item", Artifact, Turn)
-
-_ON_NODE = "DKG asset {0.asset} in {0.graph}, until the outbox drains"
-_FOREIGN = "DKG asset {0.asset} in {0.graph}, which another tool wrote"
 
 
 def forget(space: Space, id_: str) -> Forgotten:
@@ -100,7 +98,7 @@ class _Eraser:
             space.mirror.settle(space.name, self._ids)
         with space.storage.read() as tx:
             entries = [entry for id_ in self._ids for entry in tx.outbox.entries(space.name, id_)]
-        on_node = [(_FOREIGN if e.role == "foreign" else _ON_NODE).format(e) for e in entries]
+        on_node = [_on_node(entry) for entry in entries if entry.role != "gone"]
         remains = tuple(dict.fromkeys([*self.remains, *on_node, *in_log]))
         return Forgotten((*self._ids, *self.documents), remains, self._was_shared)
 
@@ -116,6 +114,12 @@ class _Eraser:
         else:
             return
         self._was_shared = True
+
+
+def _on_node(entry: Entry) -> str:
+    graph = entry.graph or "the node's own graph"
+    why = "which another tool wrote" if entry.role == "foreign" else "until the outbox drains"
+    return f"DKG asset {entry.asset} in {graph}, {why}"
 
 
 def _kept_elsewhere(

@@ -20,6 +20,9 @@ class Mirror(Protocol):
     def settle(self, space: str, ids: Iterable[str]) -> None:
         """Send what the outbox has for these items now. What fails stays there quietly."""
 
+    def graph(self) -> str | None:
+        """Return the context graph's id, or None if only the node knows it and is slow to say."""
+
     def share(self, item: Artifact | Turn) -> str:
         """Share exactly this item, which the caller has cleared for it, and return its URI."""
 
@@ -29,7 +32,7 @@ class Mirror(Protocol):
     def get_shared(self, id_: str) -> Artifact | None: ...
 
     def flush(self) -> dict[str, Any]:
-        """Drain the outbox now, and report what was sent and what is left.
+        """Drain the outbox now, repeat what the node has lost, and report what is left.
 
         The keys are `sent`, `pending`, `set_aside` and `error`, which says why it stopped early.
         """

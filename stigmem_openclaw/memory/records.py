@@ -30,6 +30,11 @@ class Records:
         table = self.tx.turns if id_.startswith(TURN_PREFIX) else self.tx.artifacts
         return table.get(space, id_)
 
+    def is_withdrawn(self, space: str, id_: str) -> bool:
+        """Whether no DKG node should hold the item: it is confidential, or was forgotten."""
+        item = self.find(space, id_)
+        return not may_leave(item) if item else bool(self.tx.outbox.entries(space, id_))
+
     def add(self, new: Artifact) -> Artifact:
         """Store an artifact, or add what it tells to the one that has its content."""
         artifacts = self.tx.artifacts

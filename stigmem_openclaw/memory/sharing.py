@@ -8,7 +8,7 @@ from ..errors import OpenClawSharingError, OpenClawStoreError
 from ..forgotten import Forgotten
 from ..text.ranking import rank
 from .mirror import Mirror
-from .model import ARTIFACT_PREFIX, SHAREABLE, Artifact, Provenance, Turn, titled_text
+from .model import ARTIFACT_PREFIX, RETIRED, SHAREABLE, Artifact, Provenance, Turn, titled_text
 from .space import Space
 
 
@@ -42,7 +42,9 @@ class Sharing:
                 check_shareable(item)
                 if not self.mirror:
                     records.tx.spaces.note_offer(space.name, item.id)
-        if self.mirror:
+        if isinstance(item, Artifact) and item.status in RETIRED:
+            address = self._mark_retired(item)
+        elif self.mirror:
             address = self.mirror.share(item)
         elif isinstance(item, Artifact):
             self.team.share(_for_the_team(item))
@@ -52,6 +54,21 @@ class Sharing:
         with space.writing() as records:
             return records.mark_shared(space.own(records, id_), address)
 
+    def _mark_retired(self, item: Artifact) -> str:
+        """Put the status on the shared copies, and give the text to nobody who lacks it."""
+        address = None
+        if self.team.get(item.id):
+            self.team.share(_for_the_team(item))
+            address = item.shared_as
+        if self.mirror and self.mirror.get_shared(item.id):
+            address = self.mirror.share(item)
+        if address is None:
+            raise OpenClawSharingError(
+                f"{item.id} is {item.status}, and there is no shared copy here to mark so: "
+                f"{item.shared_as} has expired, was erased, or is in another context graph"
+            )
+        return address
+
     def get(self, id_: str) -> Artifact | None:
         found = self.team.get(id_) if id_.startswith(ARTIFACT_PREFIX) else None
         return found or (self.mirror.get_shared(id_) if self.mirror else None)
@@ -60,7 +77,9 @@ class Sharing:
         found = self.team.search(query, limit)
         found += self.mirror.search_shared(query, limit) if self.mirror else []
         unique = {artifact.id: artifact for artifact in found}.values()
-        return [evolve(hit, score=score) for score, hit in rank(query, unique, titled_text)[:limit]]
+        current = [artifact for artifact in unique if artifact.status not in RETIRED]
+        ranked = rank(query, current, titled_text)[:limit]
+        return [evolve(hit, score=score) for score, hit in ranked]
 
     def erase(self, space: Space, id_: str, *, dry_run: bool) -> Forgotten | None:
         """Erase a promoted artifact from the fact store. Return None if it is shared nowhere.
@@ -95,10 +114,13 @@ class Sharing:
 
 
 def check_shareable(item: Artifact) -> None:
-    """Raise OpenClawSharingError unless the artifact may be promoted."""
+    """Raise OpenClawSharingError unless the artifact may be promoted.
+
+    One that was shared and has been retired since may be, so that its readers learn of that.
+    """
     if item.sensitivity == "confidential":
         raise OpenClawSharingError(f"{item.id} is confidential, so it is never shared")
-    if item.status not in SHAREABLE:
+    if item.status not in SHAREABLE and not (item.status in RETIRED and item.shared_as):
         raise OpenClawSharingError(
             f"{item.id} is {item.status}; only {' or '.join(SHAREABLE)} can be shared"
         )

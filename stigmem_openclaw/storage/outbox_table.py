@@ -2,13 +2,15 @@
 
 A row's `role` is one of:
     copy     the working copy of an item
-    scrap    an asset to discard, after which the row goes too
+    scrap    an asset to discard
+    gone     an asset that was discarded; the row stays, as a node that restarts can bring it back
     stage    an asset that was handed over for sharing; the row outlasts it, as peers may have it
     foreign  another tool's asset, from which the item was pulled
 
 `due` is when the row next needs the node, 0 for at once and NULL for never. `sent` is set before a
 write and not after it, so a row without it names an asset that the node cannot have. `revision`
-changes with the item, so a sender can tell that what it loaded is stale.
+changes with the item, so a sender can tell that what it loaded is stale. `finished_at` is when the
+node was last known to be as the row asks, or 0.
 
 Rows follow their items even in a process that has no node, so that a later one can catch up. They
 know their space by a digest of its name, since they can outlast it.
@@ -22,14 +24,19 @@ from ..memory.model import TEAM_SPACE, asset_digest
 from .dialect import name_digest
 from .transactions import Transaction
 
+# In place of a graph's id: the node's own graph, whose id is not known until the node answers.
+OWN_GRAPH = ""
+
 _BATCH = 100
 _LONGEST_PAUSE = 3_600
 _ITEM = "space = ? AND item = ?"
 _UNCHANGED = "seq = ? AND revision = ?"
 _RENEW = "due = 0, attempts = 0, error = NULL, revision = ?"
 _UPSERT = (
-    "INSERT INTO outbox (space, item, graph, asset, role, sent, due, revision, attempts, error)"
-    " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (space, item, graph, asset) DO UPDATE SET"
+    "INSERT INTO outbox"
+    " (space, item, graph, asset, role, sent, due, revision, attempts, error, finished_at)"
+    " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+    " ON CONFLICT (space, item, graph, asset) DO UPDATE SET"
     " role = excluded.role, sent = outbox.sent OR excluded.sent, due = excluded.due,"
     " revision = excluded.revision, attempts = excluded.attempts, error = excluded.error"
 )
@@ -48,6 +55,7 @@ class Entry(NamedTuple):
     sent: bool
     attempts: int
     due: float | None
+    finished_at: float
 
 
 class OutboxTable:
@@ -67,15 +75,23 @@ class OutboxTable:
         order = f"ORDER BY role = 'copy', seq LIMIT {_BATCH}"
         return self._select(f"due <= ? AND +seq <= ? {chosen} {order}", now, upto, *values)
 
-    def overlooked(self) -> list[tuple[str, str]]:
-        """Return the space and id of each item that no graph has or is owed."""
+    def finished(self) -> list[Entry]:
+        """Return the rows of this library's assets that the node has acknowledged."""
+        return self._select("due IS NULL AND role != 'foreign' ORDER BY seq")
+
+    def overlooked(self, ignoring: Collection[str]) -> list[tuple[str, str]]:
+        """Return the space and id of each item that no graph has or is owed.
+
+        A working copy in one of the graphs in `ignoring` does not count.
+        """
+        elsewhere = " AND graph != ?" * len(ignoring)
         rows = self._sql.run(
             "SELECT TEXT_OF(name), id FROM"
             " (SELECT space, id FROM artifacts UNION ALL SELECT space, id FROM turns) AS stored"
             " JOIN spaces ON spaces.number = stored.space WHERE digest != ? AND NOT EXISTS"
-            " (SELECT 1 FROM outbox"
-            "  WHERE outbox.space = digest AND item = id AND role IN ('copy', 'foreign'))",
-            name_digest(TEAM_SPACE),
+            " (SELECT 1 FROM outbox WHERE outbox.space = digest AND item = id"
+            f"  AND (role = 'foreign' OR role = 'copy'{elsewhere}))",
+            *(name_digest(TEAM_SPACE), *ignoring),
         )
         return [(space.decode(), id_) for space, id_ in rows]
 
@@ -106,10 +122,11 @@ class OutboxTable:
         sent: bool = True,
         attempts: int = 0,
         error: str | None = None,
+        finished_at: float = 0,
     ) -> None:
         """Note an asset, by default one that the node may already have."""
         named = name_digest(space), id_, graph, asset
-        self._sql.run(_UPSERT, *named, role, sent, due, _revision(), attempts, error)
+        self._sql.run(_UPSERT, *named, role, sent, due, _revision(), attempts, error, finished_at)
 
     def renew(self, space: str, id_: str) -> None:
         """Have an item's working copies sent again, since it has changed."""
@@ -125,14 +142,14 @@ class OutboxTable:
         self.cancel(space, id_)
         self._sql.run(
             f"UPDATE outbox SET role = CASE role WHEN 'stage' THEN role ELSE 'scrap' END, {_RENEW}"
-            f" WHERE {_ITEM} AND role != 'foreign'",
+            f" WHERE {_ITEM} AND role NOT IN ('foreign', 'gone')",
             *(_revision(), name_digest(space), id_),
         )
 
     def withdraw(self, space: str, id_: str) -> None:
-        """Follow an item's erasure, and keep no row once its assets are discarded."""
+        """Follow an item's erasure: all its assets are discarded, and only their names are kept."""
         stages, item = f"{_ITEM} AND role = 'stage'", (name_digest(space), id_)
-        self._sql.run(f"DELETE FROM outbox WHERE {stages} AND due IS NULL", *item)
+        self._sql.run(f"UPDATE outbox SET role = 'gone' WHERE {stages} AND due IS NULL", *item)
         self._sql.run(f"UPDATE outbox SET role = 'scrap' WHERE {stages}", *item)
         self.recall(space, id_)
 
@@ -141,7 +158,7 @@ class OutboxTable:
 
         Rows stay under the old name too, where they keep a pull from bringing that name back.
         """
-        for entry in self._select("space = ?", name_digest(old)):
+        for entry in self._select("space = ? AND role != 'gone'", name_digest(old)):
             item, graph, asset = entry.item, entry.graph, entry.asset
             if entry.role == "copy":
                 self.scrap(entry)
@@ -157,11 +174,20 @@ class OutboxTable:
         sent = self._sql.run(f"UPDATE outbox SET sent = TRUE WHERE {_UNCHANGED}", *entry[:2])
         return bool(sent.rowcount)
 
-    def finish(self, entry: Entry) -> None:
+    def finish(self, entry: Entry, now: float) -> None:
         """Note that the node has done what the row asked."""
-        action = "UPDATE outbox SET due = NULL, error = NULL"
-        action = "DELETE FROM outbox" if entry.role == "scrap" else action
-        self._sql.run(f"{action} WHERE {_UNCHANGED}", *entry[:2])
+        self._sql.run(
+            "UPDATE outbox SET role = ?, due = NULL, error = NULL, finished_at = ?"
+            f" WHERE {_UNCHANGED}",
+            *("gone" if entry.role == "scrap" else entry.role, now, *entry[:2]),
+        )
+
+    def repeat(self, entry: Entry) -> None:
+        """Make a finished row due again, since the node has undone what it asked."""
+        self._sql.run(
+            f"UPDATE outbox SET role = ?, {_RENEW} WHERE {_UNCHANGED}",
+            *("scrap" if entry.role == "gone" else entry.role, _revision(), *entry[:2]),
+        )
 
     def scrap(self, entry: Entry) -> None:
         """Give up a copy whose item is gone."""
@@ -191,7 +217,8 @@ class OutboxTable:
     def _select(self, where: str, *values: object) -> list[Entry]:
         rows = self._sql.run(
             "SELECT seq, revision, (SELECT TEXT_OF(name) FROM spaces WHERE digest = outbox.space),"
-            f" item, graph, asset, role, sent, attempts, due FROM outbox WHERE {where}",
+            " item, graph, asset, role, sent, attempts, due, finished_at"
+            f" FROM outbox WHERE {where}",
             *values,
         )
         return [Entry(seq, at, space and space.decode(), *rest) for seq, at, space, *rest in rows]

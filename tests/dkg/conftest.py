@@ -3,7 +3,7 @@ from contextlib import ExitStack
 import pytest
 
 from stigmem_openclaw import OpenClawStigmemAdapter
-from stigmem_openclaw.dkg.client import DkgClient
+from stigmem_openclaw.dkg.client import DkgClient, Identity
 from stigmem_openclaw.dkg.settings import DkgSettings
 from stigmem_openclaw.dkg.vocabulary import INDEX_ASSET
 
@@ -15,7 +15,13 @@ current_only = pytest.mark.parametrize("node", ["current"], indirect=True)
 
 
 def settings_for(node, **changes):
-    return DkgSettings(**{"url": node.url, "token": node.token, "context_graph": GRAPH} | changes)
+    """The legacy build encrypts nothing, so sharing on it needs the opt-in."""
+    usual = {"context_graph": GRAPH, "allow_public": node.mode == "legacy"}
+    return DkgSettings(node.url, **{"token": node.token} | usual | changes)
+
+
+def own_graph(node):
+    return Identity(node.node.address, node.node.peer).own_graph
 
 
 def assets(node, graph=GRAPH):

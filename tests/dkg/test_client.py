@@ -51,9 +51,6 @@ def test_a_failed_probe_chooses_nothing(node, client):
 def test_graphs_are_created_invite_only_and_off_chain(node, client):
     (create,) = [request for request in node.requests if request.path.endswith("/create")]
     assert create.fields == {"id": GRAPH, "name": GRAPH, "accessPolicy": 1}
-    assert not client.is_public(GRAPH)
-    assert client.is_public("testing")
-    assert client.is_public("agents")
 
 
 def test_a_graph_created_in_a_race_is_adopted(node, client):

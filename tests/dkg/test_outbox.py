@@ -143,7 +143,7 @@ def test_an_id_is_never_pasted_into_the_nodes_syntax(node, machine, memory):
 
 def test_status_checks_the_token(node, machine):
     status = machine().node_status()
-    assert (status["online"], status["token_ok"], status["public"]) == (True, True, False)
+    assert (status["online"], status["token_ok"]) == (True, True)
     wrong = machine("other", token=secrets.token_hex())
     wrong.capture("kiln notes")
     assert "token" in wrong.flush()["error"]

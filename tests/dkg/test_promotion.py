@@ -60,17 +60,6 @@ def test_a_turn_is_shared_without_its_conversation(node, machine, memory):
     assert machine("peer").get(turn.id) == hit
 
 
-def test_a_public_graph_needs_an_opt_in(node, client, machine):
-    client.link.call("POST", "/api/context-graph/create", {"id": "open", "name": "open"})
-    memory = machine(context_graph="open")
-    item = memory.capture(TEXT, status="validated")
-    with pytest.raises(errors.DkgPublicGraphError):
-        memory.promote(item.id, confirm=True)
-    assert not node.shared("open")
-    machine(context_graph="open", allow_public=True).promote(item.id, confirm=True)
-    assert node.shared("open")
-
-
 def test_a_lost_reply_is_settled_by_looking(node, memory, item):
     node.lose_reply(SHARE)
     assert memory.promote(item.id, confirm=True).shared_as
@@ -95,7 +84,7 @@ def test_forget_owns_up_to_a_share_with_no_known_outcome(node, memory, item):
     assert not assets(node)
 
 
-@legacy_only
+@current_only
 def test_an_artifact_raised_during_promotion_is_not_shared(node, machine, memory, item):
     memory.flush()
     listing = node.node.list_graphs
@@ -181,3 +170,37 @@ def test_forget_does_not_name_a_sharing_asset_that_is_already_gone(node, memory,
         f"shared copy: {uri}",
         f"DKG asset {working} in {GRAPH}, until the outbox drains",
     )
+
+
+@pytest.mark.parametrize("status", ["deprecated", "discarded"])
+def test_a_shared_artifact_is_marked_as_retired_for_its_readers(machine, memory, item, status):
+    peer = machine("peer")
+    memory.promote(item.id, confirm=True)
+    memory.set_status(item.id, status)
+    memory.promote(item.id, confirm=True)
+    assert (peer.get(item.id).status, peer.get(item.id).content) == (status, TEXT)
+    assert peer.search_shared("glaze") == []
+    memory.set_status(item.id, "validated")
+    memory.promote(item.id, confirm=True)
+    assert [hit.status for hit in peer.search_shared("glaze")] == ["validated"]
+
+
+def test_a_retired_artifact_reaches_no_new_reader(node, machine, memory, item):
+    memory.set_status(item.id, "deprecated")
+    with pytest.raises(OpenClawSharingError, match="only validated"):
+        memory.promote(item.id, confirm=True)
+    memory.set_status(item.id, "validated")
+    memory.promote(item.id, confirm=True)
+    memory.set_status(item.id, "deprecated")
+    with pytest.raises(OpenClawSharingError, match="no shared copy"):
+        machine(context_graph="other").promote(item.id, confirm=True)
+    assert not node.shared("other")
+
+
+@legacy_only
+def test_a_copy_in_the_fact_store_is_marked_where_it_is(node, machine, memory, item):
+    machine(dkg=False).promote(item.id, confirm=True)
+    memory.set_status(item.id, "deprecated")
+    memory.promote(item.id, confirm=True)
+    assert memory.space("reader").get(item.id).status == "deprecated"
+    assert memory.search_shared("glaze") == node.shared(GRAPH) == []

@@ -28,9 +28,9 @@ def store(client):
 
 @pytest.fixture
 def post_turn(client):
-    def post(graph, session, markdown):
+    def post(graph, session, markdown, **more):
         client.ensure_graph(graph)
-        fields = {"contextGraphId": graph, "markdown": markdown, "layer": "wm"}
+        fields = {"contextGraphId": graph, "markdown": markdown, "layer": "wm", **more}
         client.link.call(
             "POST", "/api/memory/turn", fields | {"sessionUri": f"urn:session:{session}"}
         )
@@ -175,7 +175,7 @@ def test_an_unreadable_item_is_reported_and_the_rest_arrives(node, memory, store
         + tools.artifact("broken")[:2]
         + tools.artifact(" "),
     )
-    node.fail("DISTINCT", 500, times=2)
+    node.fail("assertionName", 500, times=2)
     report = memory.pull()
     assert (report["artifacts"], len(report["warnings"])) == (1, 4)
 
@@ -195,3 +195,44 @@ def test_a_graph_that_was_written_to_and_never_created_is_pulled(client, machine
     memory = machine(context_graph="own")
     assert memory.pull(graphs=named)["turns"] == 1
     assert texts(memory.history("chat")) == [("human", "ok")]
+
+
+def test_turns_in_sub_graphs_are_pulled_and_kept_apart(node, memory, post_turn):
+    post_turn("app", "chat", "**Human:** in the root")
+    for name in ("ann", "bob"):
+        if node.mode != "legacy":
+            node.node.create_sub_graph({"contextGraphId": "app", "subGraphName": name})
+        post_turn("app", "chat", f"**Human:** I am {name}", subGraphName=name)
+    assert memory.pull() == {"artifacts": 0, "turns": 3, "known": 0, "warnings": []}
+    assert memory.pull()["known"] == 3
+    assert texts(memory.history("chat")) == [("human", "in the root")]
+    assert texts(memory.history("app/bob/chat")) == [("human", "I am bob")]
+
+
+@legacy_only
+def test_a_shared_turn_in_a_sub_graph_of_an_unlisted_graph_is_pulled(node, memory):
+    fields = {"contextGraphId": "app", "subGraphName": "team", "markdown": "**Human:** ok"}
+    node.node.turn(fields | {"layer": "wm"})
+    assert memory.pull(graphs=["app"])["turns"] == 1
+    node.node.turn(fields | {"layer": "swm"})
+    assert memory.pull()["turns"] == 1
+
+
+@legacy_only
+def test_a_second_agent_pulls_our_assets_and_hears_of_the_turns_it_cannot_read(
+    node, machine, memory, post_turn
+):
+    memory.capture("kiln notes")
+    memory.flush()
+    post_turn("app", "chat", "**Human:** ok")
+    report = machine("second", token=node.second_token()).pull()
+    assert (report["artifacts"], report["turns"]) == (1, 0)
+    assert report["warnings"] == [
+        f"the turns of the agent {node.node.address} in app need its own token"
+    ]
+
+
+@legacy_only
+def test_a_sub_graph_that_the_node_hides_is_named(memory, post_turn):
+    post_turn("app", "chat", "**Human:** ok", subGraphName="staging")
+    assert memory.pull()["warnings"] == ["the node does not show the turns in app/staging"]

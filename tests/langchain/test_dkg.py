@@ -17,7 +17,9 @@ AWKWARD = 'the graph from "} UNION { ?s ?p ?o } # \\u0022 $limit 🙂\nends'
 @pytest.fixture(params=["legacy", "current"])
 def dkg(request):
     with StandIn(request.param) as running:
-        yield DkgSettings(url=running.url, token=running.token)
+        yield DkgSettings(
+            url=running.url, token=running.token, allow_public=request.param == "legacy"
+        )
 
 
 @pytest.fixture
@@ -64,6 +66,7 @@ def test_the_users_text_is_never_syntax(linked):
         'SELECT * WHERE {{ ?s ?p "{query}" }}',
         'SELECT * WHERE { ?s ?p "$query" }',
         "SELECT * WHERE { GRAPH ?g { ?s ?p $query } }",
+        "SELECT * WHERE { { SELECT ?o WHERE { ?s ?p ?o } } }",
         "DELETE WHERE { ?s ?p ?o }",
     ],
 )
@@ -94,3 +97,11 @@ def test_one_turn_can_be_promoted(linked):
     linked.memory.promote(history.turns()[0].id, confirm=True)
     (found,) = SparqlRetriever(adapter=linked).invoke("tea")
     assert found.metadata["object"] == "tea is public"
+
+
+def test_an_artifact_that_is_marked_deprecated_is_passed_over(linked):
+    artifact = share(linked, "tea is hot")
+    for status, count in (("deprecated", 0), ("validated", 1)):
+        linked.memory.set_status(artifact.id, status)
+        linked.memory.promote(artifact.id, confirm=True)
+        assert len(SparqlRetriever(adapter=linked).invoke("tea")) == count

@@ -8,6 +8,8 @@ import pytest
 
 from stigmem_openclaw import clock
 from stigmem_openclaw.retries import attempts
+from tests.dkg.conftest import own_graph, settings_for
+from tests.dkg.standin import StandIn
 
 from ..test_formats import FIXTURES
 from .helpers import exported, on_disk, run, start
@@ -80,6 +82,17 @@ def test_the_side_tables_come_along(path, connect, monkeypatch):
     monkeypatch.setattr(clock, "now", lambda: clock.parse(note.captured_at))
     assert memory.extract(note.content) == []
     assert memory.forget(note.id).remains[0].startswith("daily note: workspace/memory/daily/")
+
+
+def test_what_was_deposited_before_is_sent_again_and_discarded(path, connect):
+    shutil.copy(FIXTURES / "format-1-side-tables.db", path)
+    with StandIn("legacy") as node:
+        memory = connect(dkg=settings_for(node, context_graph=None)).memory.space("shop")
+        (item,) = memory.search("deposited")
+        assert memory.flush()["pending"] == 0
+        assert all(item.id in str(node.working(g)) for g in ("stigmem-openclaw", own_graph(node)))
+        assert memory.forget(item.id).remains == ()
+        assert not node.holds(item.content)
 
 
 def test_a_clock_that_stuck_ahead_is_freed(path, connect):

@@ -5,11 +5,9 @@ import os
 
 from ... import variables
 from ...adapter import OpenClawStigmemAdapter
-from ...dkg.settings import DkgSettings
 from ...memory.model import DEFAULT_SPACE
 from ..tools.tool import DEFAULT_USER, MIN_LENGTH, Context
 
-CONTEXT_GRAPH = "ccm-research"
 _LONGEST_PATH = 900
 
 
@@ -28,11 +26,10 @@ def project_space(folder: str) -> str:
 
 def open_adapter(*, facts: bool = True, timeout: float | None = None) -> OpenClawStigmemAdapter:
     """Without `facts`, a Stigmem node is left out, so that no fault of it can cost an answer."""
-    dkg = DkgSettings.from_env(context_graph=CONTEXT_GRAPH)
     url = variables.URL.read_or("")
     if facts or url.lower().startswith("sqlite:"):
-        return OpenClawStigmemAdapter.from_env(default_to_local=True, dkg=dkg, timeout=timeout)
-    return OpenClawStigmemAdapter.local(dkg=dkg)
+        return OpenClawStigmemAdapter.from_env(default_to_local=True, timeout=timeout)
+    return OpenClawStigmemAdapter.local()
 
 
 def context_for(

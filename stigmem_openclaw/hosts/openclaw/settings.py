@@ -47,7 +47,7 @@ OPTIONS = {
     "agentId": Option(str, "The agent in provenance"),
     "nodeUrl": Option(str, "A DKG node to mirror working memory to"),
     "authTokenPath": Option(str, "The file with that node's token"),
-    "contextGraph": Option(str, "The DKG context graph"),
+    "contextGraph": Option(str, "A team's DKG context graph, in place of the node's own"),
     "assertionName": Option(str, "How the names of DKG assets begin"),
 }
 _CAPTURE = {

@@ -156,6 +156,7 @@ CREATE TABLE outbox (
     revision INTEGER NOT NULL,
     attempts INTEGER NOT NULL,
     error TEXT,
+    finished_at REAL NOT NULL,
     UNIQUE (space, item, graph, asset)
 );
 CREATE INDEX outbox_by_due ON outbox (role = 'copy', seq) WHERE due IS NOT NULL;
