@@ -11,6 +11,7 @@ from stigmem_openclaw.cli import main
 from stigmem_openclaw.hosts.claude_code.install import SERVER, install
 from stigmem_openclaw.hosts.mcp import build_server
 from stigmem_openclaw.hosts.tools import TOOLS, Context
+from tests.dkg.conftest import own_graph
 from tests.dkg.standin import StandIn
 
 from .helpers import ANSWER, FINDING, fake_token, payload, run_hook
@@ -105,9 +106,9 @@ async def test_the_settings_of_the_dkg_tools_apply(tmp_path):
             artifact = (await use(client, "retrieve_artifact", artifactId=id_))["artifact"]
             shared = await use(client, "promote_to_shared_memory", artifactId=id_, confirm=True)
         assert shared["success"], shared
-        assert id_ in str(node.shared("ccm-research"))
-        assert str(tmp_path) not in str(node.shared("ccm-research"))
-    assert (kept["contextGraph"], kept["assertionName"]) == ("ccm-research", "notes")
+        assert id_ in str(node.shared(own_graph(node)))
+        assert str(tmp_path) not in str(node.shared(own_graph(node)))
+    assert (kept["contextGraph"], kept["assertionName"]) == (own_graph(node), "notes")
     assert "deduplicated" not in kept
     assert [artifact[key] for key in ("author", "agent", "text")] == ["author-1", "agent-1", text]
     with OpenClawStigmemAdapter.local() as adapter:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from ...memory.api import space_of
 from ...memory.model import Artifact, Turn
 from .tool import Context, Result
 
@@ -18,8 +19,9 @@ def ual(item: Artifact | Turn) -> str | None:
 
 def graph(context: Context) -> Result:
     settings = context.adapter.dkg_settings if context.owner else None
+    mirror = space_of(context.memory).mirror if settings else None
     return {
-        "contextGraph": settings and settings.context_graph,
+        "contextGraph": mirror and mirror.graph(),
         "assertionName": settings and settings.assertion_name,
     }
 
