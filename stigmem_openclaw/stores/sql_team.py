@@ -28,7 +28,7 @@ class SqlTeam:
 
     def search(self, query: str, limit: int) -> list[Artifact]:
         with self._storage.read() as tx:
-            hits = artifact_search.best(tx, TEAM_SPACE, query, Selection(retired=True), limit)
+            hits = artifact_search.best(tx, TEAM_SPACE, query, Selection(), limit)
         return [evolve(hit, space=DEFAULT_SPACE) for hit in hits]
 
     def erase(self, id_: str, *, dry_run: bool) -> Forgotten | None:
