@@ -65,7 +65,7 @@ def as_asked(query: str, rows: list[Row]) -> list[Row]:
         {name.removesuffix(_DISGUISE): term for name, term in row.items() if name != _SCOPING}
         for row in rows
     ]
-    # SELECT DISTINCT * has kept rows that differed only in their asset.
+    # `DISTINCT *` has kept rows that differed only in their asset.
     spelled = (token[0].lower() for token in _tokens(query) if not token["gap"])
     if ("distinct", "*") in pairwise(takewhile(lambda text: text != "(", spelled)):
         return list({frozenset(row.items()): row for row in rows}.values())
