@@ -414,6 +414,63 @@ def test_two_facts_in_one_sentence_of_different_kinds_stay_together():
     assert texts("I enabled TLS and restarted nginx.") == ["I enabled TLS and restarted nginx"]
 
 
+CODE_SPANS = [
+    *("`2**20`", "`src/**/*.ts`", "`**kwargs`", "`**bold**`", "`__init__`", "`a  =\tb`"),
+    *("`ls | wc -l`", "`# one. Two! three`", "``a ` b. **c**  d``", "` padded `", '`"`'),
+    *("`C:\\temp\\`", "`[x] → y`", f"`{'step. ' * 50}`"),
+]
+PLACES = [
+    ("I added § to the config.", "I added § to the config"),
+    ("- **Added** §  and **§** to the config.", "Added § and § to the config"),
+    ("Anything else? I set the pattern to §.", "I set the pattern to §"),
+    ("| I added § to the config | **ok** |", "I added § to the config — ok"),
+]
+
+
+@pytest.mark.parametrize("span", CODE_SPANS, ids=lambda span: span[:20])
+def test_a_code_span_stays_byte_for_byte(span):
+    for written, noted in PLACES:
+        if len(written.replace("§", span)) < 600:
+            assert texts(written.replace("§", span)) == [noted.replace("§", span)]
+
+
+@given(st.text("*_|#.!?:\"' \t\\/ab[]x→", min_size=1, max_size=30))
+def test_any_code_span_stays_byte_for_byte(code):
+    assert texts(f"I **added** `{code}` to the config.") == [f"I added `{code}` to the config"]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        *("2**20", "2**10 and 2**20", "a ** b ** c", "10**-3 and x**(1/2)", "src/**/*.ts"),
+        *("**/dist/**", "**/dist and build/**", "**/*.js,**/*.ts", "**kwargs", "char** argv"),
+        *("f(*args, **kwargs) and g(**options)", "{**a,**b}", "**kwargs and docs/**", "#1842"),
+        *("**kwargs and 2**8", "**.log and logs/**", "/** and */", "__init__.py", "****"),
+    ],
+)
+def test_code_without_backticks_stays_too(code):
+    assert texts(f"I added {code} to the **main** config.") == [
+        f"I added {code} to the main config"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("written", "noted"),
+    [
+        ("I set the limit to **2**20 bytes**.", "I set the limit to 2**20 bytes"),
+        ("I added **src/** and **/health** (**both**).", "I added src/ and /health (both)"),
+        ("I added a **Redis**-backed **get**/**set**.", "I added a Redis-backed get/set"),
+        ("I added the **TODO:**marker.", "I added the TODO:marker"),
+        ("#1842 was merged into main.", "#1842 was merged into main"),
+        ("I changed the check to go vet ./...", "I changed the check to go vet ./..."),
+        ("I changed the step to git add .", "I changed the step to git add ."),
+        ("I moved the tests to src/.", "I moved the tests to src/"),
+    ],
+)
+def test_only_markup_and_the_final_stop_are_dropped(written, noted):
+    assert texts(written) == [noted]
+
+
 def test_labels_are_those_of_the_daily_note():
     assert [Note(category, "x").label for category in FACTS] == [
         *("Decision", "Correction", "Infrastructure"),

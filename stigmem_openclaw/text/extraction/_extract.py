@@ -1,9 +1,13 @@
 """Turn an answer into notes."""
 
 from ..fence import strip_fenced
+from ..tables import lazy
 from ._classify import classify, completes_a_correction
 from ._notes import Category, Note
 from ._sentences import sentences
+
+# Dots that stand alone or follow a slash in a row are an argument: `git add .`, `go vet ./...`.
+_FINAL_STOP = lazy(r"(?<![\s/.:])[.:]++$|(?<=/)\.$|:$")
 
 
 def extract_facts(text: str) -> list[Note]:
@@ -32,4 +36,4 @@ def extract_facts(text: str) -> list[Note]:
 
 
 def _note(category: Category, text: str) -> Note:
-    return Note(category, text.strip().rstrip(".:"))
+    return Note(category, _FINAL_STOP().sub("", text.strip()))

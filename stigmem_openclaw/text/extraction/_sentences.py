@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import attrs
 
 from ..tables import lazy
+from ._markup import mask_code, plain
 
 # No statement worth a note is longer, and the bound keeps every later pattern linear.
 _LONGEST = 600
@@ -17,7 +18,7 @@ _MARKER = lazy(r"(?:[-*+•]|\d{1,3}[.)])\s++")
 _TICK = lazy(r"\[[xX]\]|[✅✓✔☑]")
 _DECORATION = lazy(r"(?:\[[ xX]\]|[\u2190-\u2bff\U0001f000-\U0001faff\ufe0f\u200d\s])*+")
 _ENDING = lazy(
-    r"""(?=[`"“.!?])(?:`[^`]{0,200}+`|"[^"]{0,600}+"(?<![.!?]")|“[^“”]{0,600}+”(?<![.!?]”)"""
+    r"""(?=["“.!?])(?:"[^"]{0,600}+"(?<![.!?]")|“[^“”]{0,600}+”(?<![.!?]”)"""
     r"""|(?P<end>(?:"[^"]{0,600}+"|“[^“”]{0,600}+”|(?<!e\.g)(?<!i\.e)(?<!\bvs)"""
     r"""(?<!\bDr)(?<!\bM[rs])(?<!approx)[.!?]\)?)(?=\s))|"[^"]{0,600}+"|“[^“”]{0,600}+”)"""
 )
@@ -55,16 +56,16 @@ def sentences(text: str) -> Iterator[Sentence]:
         )
         is_item = marker is not None or done is not None
         is_title = not is_item and (line.startswith("#") or line.endswith(("**", "__")))
-        plain = _plain(body)
+        words = plain(body)
         previous = ""
-        for part in _split(plain):
+        for part in _split(words):
             if previous:
                 yield Sentence(part, previous=previous)
             else:
                 yield Sentence(part, heading if is_item else "", done)
             previous = part
         if not is_item:
-            heading = previous[-_LONGEST_HEADING:] if is_title or plain.endswith(":") else ""
+            heading = previous[-_LONGEST_HEADING:] if is_title or words.endswith(":") else ""
 
 
 def _own_lines(text: str) -> Iterator[str]:
@@ -87,15 +88,9 @@ def _undecorate(text: str) -> tuple[str, str]:
     return text[:end], text[end:]
 
 
-def _plain(line: str) -> str:
-    if line.startswith("|"):
-        line = " — ".join(cell.strip() for cell in line.strip("|").split("|"))
-    return " ".join(line.lstrip("#").replace("**", "").split())
-
-
 def _split(line: str) -> Iterator[str]:
     start = 0
-    ends = [match.end() for match in _ENDING().finditer(line) if match["end"]]
+    ends = [match.end() for match in _ENDING().finditer(mask_code(line)) if match["end"]]
     for end in (*ends, len(line)):
         if 1 < end - start <= _LONGEST:
             yield _undecorate(line[start:end])[1]

@@ -3,6 +3,7 @@
 import re
 
 from ..tables import lazy
+from ._markup import mask_code
 
 # Code and quotations become one word, so that nothing said inside them counts.
 THING = "_"
@@ -31,7 +32,7 @@ _CONTRACTIONS = (
 
 def simplify(text: str) -> str:
     """Return `text` in lower case, with contractions spelled out and quoted parts hidden."""
-    text = _ENCLOSED().sub(THING, text).lower().replace("’", "'")
+    text = _ENCLOSED().sub(THING, mask_code(text)).replace("**", "").lower().replace("’", "'")
     if "'" in text:
         for short, long in _CONTRACTIONS:
             text = text.replace(short, long)
