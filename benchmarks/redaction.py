@@ -1,9 +1,14 @@
 """Score redaction on the blind samples, and time it beside detect-secrets.
 
 Run with `python -m benchmarks.redaction`. Only totals are printed, so that the samples stay unseen.
+
+`python -m benchmarks.redaction FOLDER...` prints what redaction changes in real text instead, with
+the removed part between ⟦ and ⟧, for a reader to judge. It shows any real secret in those folders.
 """
 
+import argparse
 import json
+import random
 import re
 import statistics
 import subprocess
@@ -12,11 +17,13 @@ import sysconfig
 import tempfile
 import time
 import timeit
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from stigmem_openclaw.text.redaction import redact
+from stigmem_openclaw.text.redaction import REDACTED, redact
 
+from .data import real_text
 from .data.secrets_blind import samples
 from .timing import ROOT, peer_python
 
@@ -26,6 +33,7 @@ CORPUS_BYTES = 1_000_000
 HOSTILE_LENGTH = 500_000
 SENTENCE = "I moved the weekly planning meeting to Thursday and told the team."
 SURVIVING_RUN = 8
+CONTEXT = 70
 # A provider's label or a webhook's address, where a generated part follows.
 PUBLIC_PREFIX = re.compile(r"^(?:https://[^/@]+/(?:[a-z]+/)*|(?:[a-z]+\d{0,2}[_-]){1,3})(?=.{20})")
 # Exact repeats are cheap to skip, so some units alternate names or carry a counter in place of #.
@@ -98,6 +106,41 @@ def speed() -> dict[str, Any]:
     }
 
 
+def review(texts: Iterable[tuple[Path, str]], sample: int | None, seed: int) -> dict[str, Any]:
+    """Print the distinct changes to `texts`, or a random sample of them, and return the totals."""
+    files = size = count = 0
+    distinct: dict[str, Path] = {}
+    for path, text in texts:
+        files += 1
+        size += len(text.encode())
+        for change in _changes(text):
+            count += 1
+            distinct.setdefault(change, path)
+    shown = list(distinct)
+    if sample is not None:
+        shown = random.Random(seed).sample(shown, min(sample, len(shown)))
+    for number, change in enumerate(shown, 1):
+        print(f"{number}. {distinct[change]}\n   {change!r}")
+    return {"files": files, "mb": round(size / 1e6, 1), "changes": count, "distinct": len(distinct)}
+
+
+def _changes(text: str) -> Iterator[str]:
+    """Yield each removed part in its context, found by lining up what was kept with `text`."""
+    # A marker can bring quotes of its own, so those beside one are left out of the comparison.
+    quotes = "\\\"'"
+    first, *others = redact(text).split(REDACTED)
+    start = len(first.rstrip(quotes))
+    for number, piece in enumerate(others, 1):
+        kept = piece.strip(quotes)
+        end = text.rindex(kept) if number == len(others) else text.index(kept, start)
+        removed = text[start:end]
+        if removed.strip(quotes) != REDACTED:
+            shown = removed if len(removed) <= CONTEXT else removed[:CONTEXT] + "…"
+            before = text[max(start - CONTEXT, 0) : start]
+            yield f"{before}⟦{shown}⟧{text[end : end + CONTEXT // 2]}"
+        start = end + len(kept)
+
+
 def _is_removed(secret: str, text: str) -> bool:
     """Say whether no run of the secret is left in the redacted text."""
     redacted = redact(text)
@@ -144,5 +187,19 @@ def _output(*command: str) -> str:
     return subprocess.check_output(command, cwd=ROOT, text=True).strip()
 
 
+def main() -> None:
+    """Review the folders named on the command line, or else run the benchmark."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", nargs="*", type=Path, help="folders that hold packages")
+    parser.add_argument("--part", choices=real_text.PARTS, help="read only half of the packages")
+    parser.add_argument("--package-mb", type=float, default=5, help="most to read of a package")
+    parser.add_argument("--sample", type=int, help="print only this many changes, at random")
+    parser.add_argument("--seed", type=int, default=0, help="seed of the sample")
+    options = parser.parse_args()
+    texts = real_text.texts(options.folders, options.part, int(options.package_mb * 1e6))
+    result = review(texts, options.sample, options.seed) if options.folders else run()
+    print(json.dumps(result, indent=2))
+
+
 if __name__ == "__main__":
-    print(json.dumps(run(), indent=2))
+    main()
