@@ -5,10 +5,11 @@ from string import ascii_letters, digits
 
 from ..tables import lazy, word_set
 from ._blocks import read_byte_array, read_seed_phrase
+from ._coincidences import is_coincidence
 from ._names import FOREIGN, Kind, kind_of
 from ._reader import read_value
 from ._spans import REDACTED, Span
-from ._values import Setting, is_bare_word_password, is_encoded_data, is_secret
+from ._values import Setting, is_bare_word_password, is_secret
 
 _NAME_CHARACTERS = ascii_letters + digits + "_-"
 _LONGEST_NAME = 64
@@ -80,8 +81,8 @@ _CHANGE = lazy(r"set|chang|updat|rotat|switch", re.I)
 _ABOUT = r"\b(?:hash|digest|fingerprint|checksum|sha-?\d*|md5|id|name|commit|transaction|tx)\b"
 _ABOUT_A_SECRET = lazy(_ABOUT, re.I)
 _DERIVED = lazy(_ABOUT + r" (?:of|for)(?: \w+){0,3} $", re.I)
-_END_OF_DATA = lazy(r"(?<=([A-Za-z0-9+/]{20}))(?:=*+(?:[\r\n]|\\[nr])| (?![ =:]))")
-_PROMPT = lazy(r"(?:Enter|\[sudo\]|@\S+'s) $")
+# "Key" is also the root of "switch on", "connect" and "exclude".
+_INSIDE_RUSSIAN_VERB = lazy(r"(?<=[а-я])ключ[аеёи][а-я]", re.I)
 _HEX_CAPABLE = ("key", "amz-signature", "goog-signature")
 _QUALIFIABLE = word_set("key keys token pass phrase seed")
 # Names that are everyday words unless something qualifies them.
@@ -105,15 +106,7 @@ def find(text: str, at: int) -> list[Span]:
     else:
         kind = kind_of(name)
     spans = _after_name(text, tail.end(), name, lead, kind) if kind else []
-    return [] if spans and _is_coincidence(text, tail.end(), lead, spans[0]) else spans
-
-
-def _is_coincidence(text: str, end: int, lead: str, value: Span) -> bool:
-    """Say whether the name is the end of an id or of base64, or a prompt with output below."""
-    if data := _END_OF_DATA().match(text, end):
-        return is_encoded_data(data[1])
-    is_below = "\n" in text[end : value[0]]
-    return is_below and text.startswith(" ", value[1]) and _PROMPT().search(lead) is not None
+    return [] if spans and is_coincidence(text, tail.end(), name, lead, spans[0]) else spans
 
 
 def _after_name(text: str, end: int, name: str, lead: str, kind: Kind) -> list[Span]:
@@ -213,6 +206,8 @@ def _plain_word(text: str, start: int, kind: Kind) -> list[Span]:
 
 def _after_foreign_name(text: str, at: int) -> list[Span]:
     head = text[at : at + 10].lower()
+    if _INSIDE_RUSSIAN_VERB().match(text, at):
+        return []
     for word, kind in FOREIGN.items():
         if head.startswith(word):
             return _in_another_script(text, at + len(word), kind)

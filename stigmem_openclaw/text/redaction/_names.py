@@ -69,7 +69,7 @@ _HARMLESS_QUALIFIERS = word_set(
     """anon boarding bos cache cancel cancellation continuation cursor dedupe eos first foreign
     gpg host idempotency index lookup next object pad page pagination partition primary pub
     public publishable row s3 second site sort sync unique unk
-    bus day div fencing issue li lock message resume season ski"""
+    bus day div fencing issue li lock message record resume season ski fastcgi grpc uwsgi"""
 )
 _SEED_QUALIFIERS = frozenset({"seed", "recovery", "mnemonic", "backup", "secret", "wallet"})
 _NEUTRAL_SUFFIXES = word_set(
@@ -77,8 +77,9 @@ _NEUTRAL_SUFFIXES = word_set(
     production raw secondary staging str string test text val value"""
 )
 _HARMLESS_SUFFIXES = word_set(
-    """address addr algorithm arn checksum count digest dir endpoint env file fingerprint hash
-    header id ids label length name path prefix ref sha type uri url var version"""
+    """address addr algorithm alphabet arn charset checksum count digest dir endpoint env file
+    fingerprint hash header id ids label length name path prefix ref regex sha
+    type uri url var version"""
 )
 _ENDING = lazy(f"(?:{'|'.join(_ENDINGS)})$")
 _WORD = lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")

@@ -8,16 +8,20 @@ import re
 from collections.abc import Callable
 
 from ..tables import LazyPattern, lazy
+from ._randomness import JUDGED_LENGTH
 from ._spans import Span
-from ._values import JUDGED_LENGTH, SHORTEST_SECRET
+from ._values import SHORTEST_SECRET
 
 # One backslash, or the several that it becomes in nested JSON, and the character that follows.
 _ESCAPE = r"""\\++(?:u00[0-9a-fA-F]{2}|[^\s"'nrtu])"""
 _INNER_QUOTE = r'"(?=[^\s,:}\]\\])'
 _NEXT_FIELD = r"[&;,](?:amp;)?[A-Za-z_][\w.-]{0,30}+(?:\ [A-Za-z]{1,12})?=(?![=\s]|$)"
+# What follows the text of a Markdown link: its address, or the label of a reference.
+_LINK_TARGET = r"\](?:\((?:[a-z0-9./#:_-]{4}|[\w./#-]{1,60}\.[a-z]{2,4}[)#])|\[[\w#-]{2,40}\])"
+_LINK = lazy(rf"\(?\[[^\]\n]{{1,80}}+{_LINK_TARGET}")
 _BARE = lazy(
-    rf"""(?:[\w@$%*+/=!?#^~:.|(){{}}\[\]>\u00c0-\u024f-]++|(?!{_NEXT_FIELD})[&;,]|<(?!/)
-    |(?<=\w)['`](?=\w)|{_ESCAPE})++""",
+    rf"""(?:[\w@$%*+/=!?#^~:.|(){{}}\[>\u00c0-\u024f-]++|(?!{_NEXT_FIELD})[&;,]|<(?!/)
+    |(?!{_LINK_TARGET})\]|(?<=\w)['`](?=\w)|{_ESCAPE})++""",
     re.ASCII | re.X,
 )
 _IN_QUERY = lazy(r"[\w@$%*+/=!^~:.|{}\[\]<>-]++", re.ASCII)
@@ -33,7 +37,8 @@ _NESTED = lazy(r'(?:[^"\\\n]++|\\++[^"\n])*+')
 # What lies between two strings, when a closing quote was taken for an opening one.
 _BETWEEN_STRINGS = lazy(
     r"\s*+(?:[,:\]}](?:[\s,:\[\]{}\d.eE+-]|true|false|null|\\++[nrt]|[a-z]{1,4}$)*+)?"
-    r"|(?:\)*+[,;]?\s|\)++$).*"
+    r"|(?:\)*+[,;]?\s|\)++$|[}\]]++,(?:\w{2}|$)|,[a-z]{3,}:"
+    r"|\)++\.[a-z]{2}\w*+\(| \+ \w).*"
 )
 _STOPS = ".,;:"
 _CLOSERS = {")": "(", "]": "[", "}": "{", ">": "<"}
@@ -56,6 +61,8 @@ def read_value(text: str, start: int, judge: Judge, *, in_query: bool = False) -
     if head is None or head.end() - start < SHORTEST_SECRET:
         return []
     if opening and _BETWEEN_STRINGS().fullmatch(head[0]):
+        return []
+    if not opening and _LINK().match(text, start):
         return []
     trim = str if opening else _trim
     if not judge(trim(head[0]), opening is not None):

@@ -7,8 +7,9 @@ from string import ascii_letters, digits
 from ..tables import LazyPattern, lazy
 from . import _wallets
 from ._providers import PREFIXED, SHAPED
+from ._randomness import is_encoded_data, looks_random
 from ._spans import Span
-from ._values import is_encoded_data, is_placeholder, looks_random
+from ._values import is_placeholder
 
 # Every format is a long run of these characters. Finding the runs with `translate` and `find`
 # is many times faster than a pattern, and ordinary prose has none.

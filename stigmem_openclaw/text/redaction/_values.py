@@ -4,7 +4,9 @@ import re
 from enum import IntEnum, auto
 
 from ..tables import lazy, word_set
-from ._names import Kind
+from ._code import SECRET_WORD, is_expression, is_key_variable, is_next_setting
+from ._names import FOREIGN, Kind
+from ._randomness import JUDGED_LENGTH, has_digit, looks_random
 from ._spans import REDACTED
 
 
@@ -17,17 +19,19 @@ class Setting(IntEnum):
     PROSE = auto()  # Most likely the next word of the sentence.
 
 
-JUDGED_LENGTH = 96
 SHORTEST_SECRET = 4
 
-_DIGIT = lazy(r"\d")
-_PIECE = lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
-_PRONOUNCEABLE = lazy(r"(?=.{3,24}$)(?!.*[^aeiouy]{5})(?!.*q[^ul]).*[aeiouy].*", re.I)
 _PLACEHOLDER = lazy(
     r"""
-    <[\w\s.:/|'-]*>?$ | \[[A-Za-z\s_-]*\]?$ | \{\{ | \{[\w.\[\]!:'"()]*\}?$ | [$\#%]\{ | \$\([a-z]
+    <[\w\s.:/|'-]*>?$ | <[a-z]{4}.*>$
+  | \[[A-Za-z\s_-]*\]?$ | \{\{ | \{[\w.\[\]!:'"()]*\}?$ | [$\#%]\{ | \$\([a-z]
   | \$(?:env:)?(?-i:[A-Z_][A-Z0-9_]*|[a-z_]+(?:[A-Z][a-z]+)*|\d)$ | %\w+%$ | %(?:\(\w+\))?[sr]\b
-  | \([a-z]+\)$ | generate[_-] | not[_-](?:needed|set|required|used|a[_-]real)
+  | \((?:[a-z_-]+|\#\d+)\)$ | </(?:\$\{|\w+>)
+  | generate[_-] | not[_-](?:needed|set|required|used|a[_-]real)
+  | (?:process\.env|import\.meta\.env)\. | [a-z_]+\.[a-z]+_(?:token|key|secret|password)$
+  | (?:required|nullable)\| | (?:min|max):\d+$
+  | your[a-z]*(?:key|token|secret|password)$
+  | [a-z]*(?:key|token|value|secret|password)(?:goes)?here$
   | __\w+__$ | (?:op|vault|env|file|arn|ssm|secretref): | ENC\[ | !(?:vault|secret|ref|sub)$
   | (?:.*[\W_])?(?:your|insert|replace|enter|paste|put)(?:[\s_-]|(?=api|pass|token|secret|key))
   | .*(?:x{5}|\*{3}|•{3}|\.{3}|…|0{16}|example|placeholder|redacted|change[_-]?(?:me|this|it)
@@ -36,14 +40,24 @@ _PLACEHOLDER = lazy(
     """,
     re.I | re.X,
 )
+# A value that only says what kind of key belongs there, such as `my-api-key`.
+_DESCRIBES_A_KEY = lazy(
+    r"""(?:(?:my|some|the|test|fake|mock|sample|new|old|(?:in)?valid|expired|api|app|bot|auth|access
+    |refresh|bearer|session|client|consumer|private)[_-]?)++(?:key|token)$""",
+    re.I | re.X,
+)
 _LOCATION = lazy(
     r"[a-z][a-z0-9+]*://|(?:~|\.{1,2})/|[A-Za-z]:\\|/[a-z._-]+(?:/[\w.-]*)*$"
     r"|[\w./-]+\.(?:pem|key|json|txt|ya?ml|env|py|js|ts|md|toml|conf|ini|crt|pub|html)$"
     r"|[a-z]{3,}/[\w./-]+\.[a-z]{2,8}$|(?:agent:[\w-]+|did:[a-z]+|urn:[a-z]+|eip155:\d+)[:/]"
+    r"|[\w/-]+\.(?:[ch]|cpp|go|rs|rb|py|[jt]s|java):\d+|unix:/|\[[^\]]+\]\((?:https?:|/)"
+    r"|[a-z]*\[[a-z-]{2,}[~|^$*]?=[^\]]*\]|[#.][a-z-]*password[a-z-]*$"  # CSS selectors
 )
 _IDENTIFIER = lazy(
     r"(?:0x|sha\d+[:-])?[0-9a-fA-F-]{16,}$|[0-9A-HJKMNP-TV-Z]{26}$"
     r"|(?:pk|pub)[_.-]|ssh-|AAAA|SHA256:"
+    r"|MFkwEwYH|MHYwEAYH|MCowBQYD|MIGfMA0G|MII[BC]IjAN"  # Public keys in DER form
+    r"|(?i:abcdefghijklmnopqrstuvwxyz){2}"
     r"|[13][1-9A-HJ-NP-Za-km-z]{33}$|bc1"
     r"|[a-z]{3,}:|[a-z]{5,}/|(?:\w{1,12}-){2,}[0-9a-f]{32,}$"
     r"|[a-z]{3,}\d{0,2}[a-z]*\.[A-Za-z]+$|[a-z]+(?:_[a-z]+\d{0,2}){2,}$"
@@ -53,16 +67,13 @@ _MEASURE = lazy(
     r"[v~<>=^+-]*\d[\d.,:/_-]*(?:%|[kmgx]|[kmg]i?b|ms|[shd]|min|px|th|T[\d:.]+Z?|[+-]"
     r"|-?(?:sec|bit|byte|char|character|digit|word|day|hour|minute)[a-z-]*)?$"
     r"|(?=.{0,24}$)(?:sha|md|aes|aws|rsa|base|utf|hs|rs|es|ed|pbkdf|argon|oauth|pkcs|x|u?int|bytes|fido|bip|erc"
-    r"|secp)[-#]?\d+[a-z]{0,2}\d?(?-i:[_-](?:[A-Z]?[a-z]+\d*|[A-Z]+\d*|\d+))*$|1password$",
+    r"|secp|rfc|cve|ipv|tlsv)[-#]?\d+[a-z]{0,2}\d?(?-i:[_-](?:[A-Z]?[a-z]+\d*|[A-Z]+\d*|\d+))*$|1password$"
+    r"|0x0*[0-9a-f]{1,4}$|\d+/(?:[smhd]|min|minute|hour|day)(?:/[a-z]+(?:,|$)|$)",
     re.I,
 )
-_EXPRESSION = lazy(r"[(\[{*&!@:$-]{0,2}([A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)*)([(\[<].*)?")
-_KEY_TYPE = lazy(r"P(?:rivate|ublic)Key|^[a-z]+\d?Token$")
-_FIELD = lazy(r"[a-z]{2,}(?:_[a-z]{2,})+=[^=]")
 _SLUG = lazy(r"[a-z]{2,}(?:-[a-z]{3,})+-[a-z0-9]{1,10}$")
 _EMAIL = lazy(r"[\w.+-]+@[a-z0-9-]+(?:\.[a-z]{2,})+$")
 _PHRASE = lazy(r"[A-Za-z]+(?:(?:[_./:'’-]|, ?)[A-Za-z]+)*[.:?!]?")
-_SECRET_WORD = lazy(r"pass|pwd|secret|token|key|auth|cred", re.I)
 _MESSAGE = lazy(r"(?i:pass|secret|\b(?:is|be|must|not|the|to|of|for|characters)\b)|[.:? ]$")
 _INFLECTED = lazy(
     r"(?:ed|ing|ly|[ai]ble|ive|ous|al|[ae]nt|ory|ary|less|ful|ic|ion|ure|where|case|[ae]te|proof)$"
@@ -106,15 +117,6 @@ def is_placeholder(value: str) -> bool:
     return not value or _PLACEHOLDER().match(value[:JUDGED_LENGTH]) is not None
 
 
-def looks_random(value: str) -> bool:
-    """Say whether `value` is more like generated characters than like words."""
-    pieces: list[str] = _PIECE().findall(value, 0, JUDGED_LENGTH)
-    length = sum(map(len, pieces))
-    if (len(pieces) > 5 and length < 3.2 * len(pieces)) or sum(map(str.isdigit, pieces)) > 2:
-        return True
-    return sum(map(len, filter(_PRONOUNCEABLE().match, pieces))) < 0.66 * length
-
-
 def is_secret(value: str, kind: Kind, setting: Setting) -> bool:
     """Judge a value by its looks, its name's promise and its surroundings."""
     value = value[:JUDGED_LENGTH]
@@ -124,16 +126,15 @@ def is_secret(value: str, kind: Kind, setting: Setting) -> bool:
         return False
     if not _has_the_looks(value, kind, setting):
         return False
-    if setting in (Setting.CODE, Setting.PROSE) and _is_expression(value):
+    if setting in (Setting.CODE, Setting.PROSE) and _is_code(value, kind):
         return False
-    if setting is Setting.PROSE and _EMAIL().match(value):
+    if setting is Setting.PROSE and (_EMAIL().match(value) or is_next_setting(value)):
         return False
     return not (_LOCATION().match(value) or is_placeholder(value))
 
 
-def is_encoded_data(value: str) -> bool:
-    """Say whether a run of base64 characters is data, as opposed to a path or a long name."""
-    return value not in (value.lower(), value.upper()) and looks_random(value)
+def _is_code(value: str, kind: Kind) -> bool:
+    return is_expression(value) or (kind is not Kind.PASSWORD and is_key_variable(value))
 
 
 def _has_the_looks(value: str, kind: Kind, setting: Setting) -> bool:
@@ -150,26 +151,6 @@ def _is_opaque(value: str) -> bool:
     return _OPAQUE().fullmatch(value) is not None and looks_random(value)
 
 
-def _has_digit(value: str) -> bool:
-    return _DIGIT().search(value) is not None
-
-
-def _is_expression(value: str) -> bool:
-    match = _EXPRESSION().fullmatch(value)
-    if match is None:
-        return _FIELD().match(value) is not None
-    name, call = match.groups()
-    if _KEY_TYPE().search(name) or (value[0] in "([:" and not _has_digit(name)):
-        return True
-    if len(name) >= 12 and _has_digit(name) and looks_random(name):
-        return False
-    if call:
-        return not _has_digit(value) or not looks_random(name) or len(call) < 6
-    if name == value and _SECRET_WORD().search(name) and ("." in name or not _has_digit(name)):
-        return True
-    return ("_" in name or "." in name) and name[1:] in (name[1:].lower(), name[1:].upper())
-
-
 def _is_password(value: str, setting: Setting) -> bool:
     if setting is Setting.PROSE and len(value) < 6 and not value.isdecimal() and " " not in value:
         return False
@@ -177,9 +158,11 @@ def _is_password(value: str, setting: Setting) -> bool:
         return False
     if value.isdecimal() or (setting is Setting.LITERAL and " " in value):
         return True
+    if _is_translated_label(value):
+        return False
     if " " in value:
         is_message = _MESSAGE().search(value)
-        return not is_message and (value.islower() or _has_digit(value)) and value.count(" ") < 8
+        return not is_message and (value.islower() or has_digit(value)) and value.count(" ") < 8
     if _MEASURE().match(value):
         return False
     if not _PHRASE().fullmatch(value):
@@ -188,12 +171,19 @@ def _is_password(value: str, setting: Setting) -> bool:
         return True
     if setting in (Setting.LITERAL, Setting.QUOTED):
         is_variable = value.isupper() and "_" in value
-        return not is_variable and (setting is Setting.LITERAL or not _SECRET_WORD().search(value))
+        return not is_variable and (setting is Setting.LITERAL or not SECRET_WORD().search(value))
     return value.count("-") >= 3
 
 
+def _is_translated_label(value: str) -> bool:
+    """Say whether `value` is only words, one of them "password" or the like in another script."""
+    if value.isascii() or not value.replace(" ", "").isalpha():
+        return False
+    return any(word in value.lower() for word in FOREIGN)
+
+
 def _is_unlike_a_word(value: str) -> bool:
-    return len(value) >= 6 and (_has_digit(value) or _WORD_SYMBOL_WORD().search(value) is not None)
+    return len(value) >= 6 and (has_digit(value) or _WORD_SYMBOL_WORD().search(value) is not None)
 
 
 def is_bare_word_password(value: str) -> bool:
@@ -203,7 +193,7 @@ def is_bare_word_password(value: str) -> bool:
         and value.isascii()
         and value.isalpha()
         and value.lower() not in _ORDINARY
-        and not (_SECRET_WORD().search(value) or _INFLECTED().search(value))
+        and not (SECRET_WORD().search(value) or _INFLECTED().search(value))
         and not is_placeholder(value)
     )
 
@@ -211,17 +201,17 @@ def is_bare_word_password(value: str) -> bool:
 def _is_key(value: str, setting: Setting) -> bool:
     if value.isdecimal():
         return len(value) >= 16
-    if _MEASURE().match(value) or _REGEX().search(value):
+    if _MEASURE().match(value) or _REGEX().search(value) or _DESCRIBES_A_KEY().match(value):
         return False
     if setting is Setting.PROSE and _SLUG().match(value):
         return False
     if len(value) >= 16 and _is_opaque(value):
         return True
-    is_variable = value.isupper() and (not value.isalpha() or _SECRET_WORD().search(value))
+    is_variable = value.isupper() and (not value.isalpha() or SECRET_WORD().search(value))
     if setting is Setting.LITERAL and not is_variable:
-        return _has_digit(value) or len(value) >= 10
+        return has_digit(value) or len(value) >= 10
     if setting is Setting.PROSE:
-        if len(value) < 12 or not _has_digit(value):
+        if len(value) < 12 or not has_digit(value):
             return False
         return _WORD_SYMBOL_WORD().search(value) is not None or looks_random(value)
     return len(value) >= 8 and _is_unlike_a_word(value)

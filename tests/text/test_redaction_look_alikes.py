@@ -1,0 +1,177 @@
+"""Links, code and logs stay as they are, and a secret in the same place still goes."""
+
+import random
+import string
+import time
+
+import pytest
+
+from stigmem_openclaw.text.redaction import REDACTED, redact
+
+LINKS = [
+    "Read the [access token guide](/manual/v3/tokens#part-2) first.",
+    "See [password rules](https://example.org/v2/rules) and [API key scopes](../v2/scopes.md).",
+    "It takes a [Bearer token](Auth2.md#bearer).",
+    "The [password policy][policy-2] changed.",
+    "- Reload credentials ([4be81fa](https://example.org/commit/4be81fa02))",
+    "- Hide the password [#4821][pr4821]",
+    "- Hide the password (#4821)",
+    '"credentials" = "[Manual](https://example.org/v2)"',
+    "`change_password <forms.html#step-2>`_",
+]
+CODE = [
+    "exports.readV3Token = readV3Token;",
+    "exports.hashV2Password = hashV2Password;",
+    "signingKey: loadRsa256Key,",
+    "refreshToken: refreshToken$2",
+    "send({password:e.form.password,retry:!0})",
+    "send({token:t,retries:3,onDone:n})",
+    "this.lastToken=null,this.depth=0",
+    "x={hasToken:!0,size:12}",
+    "x={onSecret:()=>{n.open=!0}}",
+    "const secretKey = crypto.pbkdf2Sync(phrase, salt);",
+    "const token = reader$1.nextValue();",
+    "const token = this.#store.read64(name);",
+    "apiKey: process.env.R2_UPLOAD_KEY!,",
+    "clientSecret: env.B2C_APP_V2_SECRET,",
+    "get(url, HTTP_X_TOKEN=client.session_token)",
+    "my $password = $config->{db2};",
+    "'password' => static::$fallback,",
+    "sign_in(password: @password)",
+    "def password=(new_value)",
+    "Password: types.Password{",
+    'owners[token] = "team_4821x"',
+    "page.getByLabel('Password:').fill(value)",
+    'const kind = hidden ? "password" : "search";',
+    'closeToken = "</${name1}block>"',
+    "DEPTH_PASS = 0x0B21",
+    "input[type=password i],input[type=url i] { margin: 0 }",
+    'password: "input[name=pw]"',
+    'password: "#password"',
+    "'password' => 'required|min:12',",
+    '"reset_password": "5/m/ip"',
+    'PASSWORD_ALPHABET = "abcdefgh23456789"',
+    'labels = {password: "请输入密码"}',
+    "x={a:`Сервер включён`},b:{c:1}",
+    "x={a:`APIキー`},help:{v1:2}",
+    "x={a:`https://example.org`,b:`ada@example.org`}",
+]
+NEXT_LINES = [
+    "# needs the deploy token\nMAX_PARALLEL_JOBS=4 make release",
+    "# type the password\npython3 manage.py migrate",
+    "# type the password:\nsha256sum backup.tar",
+    "// holds the password\nbuffer2 = allocate()",
+    "It asks for a password\n\nPython3 is needed too.",
+    "import secrets\nvalue_for_hs512 = make()",
+    "Start it with your token:\n\n```sh\nENABLE_HTTP2_PUSH=1 ./run\n```",
+    "-Ddb.password=\n-Ddb.port=5432",
+    "APP_V2_SECRET\nAPP_B2C_V2_ISSUER",
+]
+LOGS_AND_SETTINGS = [
+    "PASS: parser/utf8-2\nPASS: parser/utf16\nFAIL: lexer3",
+    'labels = {pass: "Bestanden", fail: "Fehler"}',
+    "In function 'SetAuthorization':\n  conn.c:482: warning",
+    "docker run -v /etc/passwd:/etc/passwd:ro app",
+    "docker build --secret id=npmrc2 .",
+    "fastcgi_pass unix:/run/php8.sock;",
+    "http://[::1]:3000/@scope/client",
+    "API_KEY=my-api-key TOKEN=invalid_token ADMIN_KEY=yourprivatekey APP_TOKEN=tokengoeshere",
+    "Authorization: Basic <base64(id:secret)>",
+    "Derive it from the password RFC8018 style.",
+    "key: MFkwEwYHKoZIzj0CAQYIKoZIzj0DAQcDQgAE" + "q7Rx2Lm9" * 11,
+    "x~9Qa<3k;Zr=7p!Lw@2n#Tc~<4q7Pw:8n/Ru!3k",
+]
+
+# Each of these lies right beside a look-alike above. "§" stands for the secret.
+PLACES = [
+    "[password: §](https://example.org/login)",
+    "[password §][login]",
+    "See [the guide](/v2/guide), password §",
+    "Password\n§",
+    "## Password\n\n§\n",
+    "# the password\n§\nmake run",
+    "# password:\n#\n# password: § for now",
+    "Log in with the password\n§ and tell me.",
+    "password:\n  § # rotate soon",
+    "# needs the token\nDB_PASSWORD=§ make release",
+    "{user:ada,password:§}",
+    "this.password=§",
+    'send({password:"§",retry:!0})',
+    "PASS: §",
+    "USER: ada\nPASS: §\nUSER: bob\nPASS: short",
+    '{user: "ada", pass: "§", warn: true}',
+    "proxy_pass = §",
+    "user[password] = §",
+    'config["password"] = "§"',
+    "--set=password=§",
+    "/etc/db_password: §",
+    "db2Pw:§",
+    "https://ada:§@[::1]/",
+    "ключ password §",
+]
+KEY_PLACES = [
+    "# the deploy token\n§ works until May",
+    "token = §;",
+    "{token:§}",
+    "[API key §](/settings/keys)",
+    "Ключ: §",
+    "С ключами §",
+    "record_api_key: §",
+]
+# Passwords that people choose can look a little like code or like a placeholder.
+CHOSEN = [
+    *("myS3curePassword", "SummerKey$1", "john.Smith99", "Pa$5word", "null4ever!", "0xdeadbeef"),
+    *("@dmin2024", "your1Dog", "max:power9", "Otter{9", "$ecret->9!"),
+]
+
+
+def generated(seed, length, alphabet=string.ascii_letters + string.digits):
+    return "".join(random.Random(seed).choices(alphabet, k=length)) + "7"
+
+
+@pytest.mark.parametrize(
+    "text", LINKS + CODE + NEXT_LINES + LOGS_AND_SETTINGS, ids=lambda t: t[:30]
+)
+def test_a_look_alike_stays(text):
+    assert redact(text) == text
+
+
+@pytest.mark.parametrize("template", PLACES)
+def test_a_password_in_the_same_place_goes(template):
+    for password in ("hunter" + "42", "Tr0ub4dor&3!", *(generated(n, 14) for n in range(20))):
+        assert redact(template.replace("§", password)) == template.replace("§", REDACTED)
+
+
+@pytest.mark.parametrize("template", KEY_PLACES)
+def test_a_key_in_the_same_place_goes(template):
+    for key in (generated(1, 40, "0123456789abcdef"), *(generated(n, 31) for n in range(20))):
+        assert redact(template.replace("§", key)) == template.replace("§", REDACTED)
+
+
+@pytest.mark.parametrize("password", CHOSEN)
+def test_a_password_that_resembles_code_goes(password):
+    for name in ("DB_PASSWORD=", "password: "):
+        assert redact(name + password) == name + REDACTED
+
+
+@pytest.mark.parametrize("password", ["test-key", "my-secret-pw", "mysecretpassword", "пароль123"])
+def test_a_weak_password_is_no_placeholder(password):
+    assert redact(f"DB_PASSWORD='{password}'") == f"DB_PASSWORD='{REDACTED}'"
+
+
+def test_the_word_after_a_secret_that_ends_like_a_name_stays():
+    assert redact("-e DB_PASSWORD=rootpassword redis:7") == f"-e DB_PASSWORD={REDACTED} redis:7"
+
+
+@pytest.mark.parametrize(
+    "unit",
+    ["pw a1](", "[pw [", "pw:" + "a." * 40 + " ", "token=" + "aB1" * 28 + "Key ", "#pw\nab12cd "],
+)
+def test_time_grows_in_step_with_hostile_text(unit):
+    def seconds(length):
+        text = unit * (length // len(unit))
+        start = time.process_time()
+        redact(text)
+        return time.process_time() - start
+
+    assert seconds(80_000) < 24 * seconds(10_000) + 0.05
