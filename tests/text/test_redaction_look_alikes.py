@@ -31,7 +31,7 @@ CODE = [
     "x={onSecret:()=>{n.open=!0}}",
     "const secretKey = crypto.pbkdf2Sync(phrase, salt);",
     "const token = reader$1.nextValue();",
-    "const token = this.#store.read64(name);",
+    "const token = this.#store.at(-1);",
     "apiKey: process.env.R2_UPLOAD_KEY!,",
     "clientSecret: env.B2C_APP_V2_SECRET,",
     "get(url, HTTP_X_TOKEN=client.session_token)",

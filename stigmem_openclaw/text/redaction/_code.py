@@ -17,7 +17,7 @@ _SYNTAX = lazy(
     (?:null|nil|None|true|false|undefined)[,;)}]
     # An arrow function, an object, a struct, a negation, and a call whose arguments go on.
   | \((?:\w+(?:,\w+)*)?\)=> | \{[a-z][A-Za-z]{3,}: | &?(?:[a-z]+\.)?(?:[A-Z][a-z]{2,})+\{\}?$
-  | !\([a-z]+\.[a-z]{3} | [a-z]{3,}\.[a-z]{3}\w*\((?:[a-z]{3}|$)
+  | !\([a-z]+\.[a-z]{3} | [a-z]{3,}\.[a-z]{3}\w*\((?:[a-z]{3}|$) | this\.\#[a-z]
     # Members, patterns and variables in Perl, PHP and Ruby.
   | \$[A-Za-z_][a-zA-Z_]{2,}(?:::\w+)*(?:->[a-z_{\[]|::\w|\{\w+\}|\[\w+\]$) | [A-Za-z]{4,}::\$\w
   | qr/[\[(^\\] | [@$]_?[a-z_]*(?:pass|secret|token|key)[a-z_]*(?:$|[).])
