@@ -38,6 +38,15 @@ CODE = [
     "my $password = $config->{db2};",
     "'password' => static::$fallback,",
     "sign_in(password: @password)",
+    "x={password:Qe(a,b),level:n-1,done:new Set}",
+    "a&&(b.lastToken=c),d.items.push(b)",
+    "x={endToken:m&&m.join?m[0]:m}",
+    "connect(token=token).list_files(page=2)",
+    '["oauth2-token"]: OAuth2TokenAuth$schema,',
+    ".icon-pass:before,.icon-ok:before{top:0}",
+    'INVALID_PASSWORD = "41X07"',
+    "GET /v1?token={project_token}[&page=2]",
+    'key = "private key: 0x${digits}"',
     "def password=(new_value)",
     "Password: types.Password{",
     'owners[token] = "team_4821x"',
@@ -73,6 +82,13 @@ LOGS_AND_SETTINGS = [
     "In function 'SetAuthorization':\n  conn.c:482: warning",
     "docker run -v /etc/passwd:/etc/passwd:ro app",
     "docker build --secret id=npmrc2 .",
+    "update-passwd (2.14.1-3) stable",
+    "Fixed a crash in update-passwd (#4821, #4822)",
+    "It reads /etc/passwd\n  [48213] fixed too",
+    "1f0a77c2 speed up multi-pass\n9be41c07 tidy up",
+    "pkcs11:token=Test%20Card%202;id=1",
+    "lib/a.py,sha256=sk_" + "q7Rx2Lm9" * 5 + ",120",
+    "run --secrets NAME2=value",
     "fastcgi_pass unix:/run/php8.sock;",
     "http://[::1]:3000/@scope/client",
     "API_KEY=my-api-key TOKEN=invalid_token ADMIN_KEY=yourprivatekey APP_TOKEN=tokengoeshere",
@@ -117,11 +133,12 @@ KEY_PLACES = [
     "Ключ: §",
     "С ключами §",
     "record_api_key: §",
+    "invalid_password_token=§",
 ]
 # Passwords that people choose can look a little like code or like a placeholder.
 CHOSEN = [
     *("myS3curePassword", "SummerKey$1", "john.Smith99", "Pa$5word", "null4ever!", "0xdeadbeef"),
-    *("@dmin2024", "your1Dog", "max:power9", "Otter{9", "$ecret->9!"),
+    *("@dmin2024", "your1Dog", "max:power9", "Otter{9", "(4hunter2)", "after8!x", "$ecret->9!"),
 ]
 
 

@@ -21,6 +21,8 @@ _SYNTAX = lazy(
     # Members, patterns and variables in Perl, PHP and Ruby.
   | \$[A-Za-z_][a-zA-Z_]{2,}(?:::\w+)*(?:->[a-z_{\[]|::\w|\{\w+\}|\[\w+\]$) | [A-Za-z]{4,}::\$\w
   | qr/[\[(^\\] | [@$]_?[a-z_]*(?:pass|secret|token|key)[a-z_]*(?:$|[).])
+    # A pseudo-class in a style sheet.
+  | (?:before|after|hover|focus|active)[,{]
     # Named constants, and the names that bundlers number.
   | (?:[a-z]+\d?\.)+(?:[A-Z]{3,}|[A-Z0-9]+(?:_[A-Z0-9]+)+)$
   | [A-Z]{3,}(?:_[A-Z0-9]{1,12})+_[A-Z]{3,}$
@@ -28,15 +30,22 @@ _SYNTAX = lazy(
     """,
     re.X,
 )
+# A method call, a test of a member, or the next field after a bracket, anywhere in a value.
+_STATEMENT = lazy(
+    r"[a-z)\]]\.[a-z]{3}[A-Za-z_]*+\((?:[a-z)]|$)|&&[a-z]+\.[a-z]{3}|[)}\]],[a-z]{3}[A-Za-z]*+:"
+)
 # Members of an object, then a call or the rest of a statement.
 _MEMBERS = lazy(
     r"[!(]{0,3}[a-z_$][\w$]{0,30}+(?:\??\.#?[A-Za-z_$][\w$]*+)*?"
     r"\??\.#?_?([a-z]{3}\w*+)(?:[,;(){}\]]|\?\?|\|\||&&)"
 )
 _VARIABLE_OF_WORDS = lazy(
-    r"(?:[a-z]+\.)*[A-Za-z][a-z]++\d{0,3}+(?:[A-Z]{1,6}+(?:[a-z]++\d{0,3}+|\d{1,3}+))++(?:\$\d)?"
+    r"(?:[a-z]+\.)*[A-Z]{0,6}+[a-z]++\d{0,3}+(?:[A-Z]{1,6}+(?:[a-z]++\d{0,3}+|\d{1,3}+))++"
+    r"(?:\$\w+)?"
 )
-_NAMES_A_KEY = lazy(r"(?:Token|Key|Secret|Credentials?)(?:[A-Z][a-z]{2,})*(?:\$\d)?$")
+_NAMES_A_KEY = lazy(
+    r"(?:Token|Key|Secret|Credentials?)(?:[A-Z][a-z]{2,})*(?:\$(?:\d|[a-z][A-Za-z]+))?$"
+)
 _NEXT_SETTING = lazy(
     r"(?:[A-Z]{2,}\d?(?:_+[A-Z0-9]+)+|--?[A-Za-z][a-z][\w.-]+)="
     r"|[A-Z]{4,}=[^=]|[a-z]{4,}=[a-z]{2}|[a-z]{9,}=[^=]"
@@ -45,7 +54,7 @@ _NEXT_SETTING = lazy(
 
 def is_expression(value: str) -> bool:
     """Say whether `value` is code that yields a secret, such as a variable or a call."""
-    if _SYNTAX().match(value):
+    if _SYNTAX().match(value) or _STATEMENT().search(value):
         return True
     if (members := _MEMBERS().match(value)) and not looks_random(members[1][:12]):
         return True

@@ -39,11 +39,12 @@ def is_coincidence(text: str, end: int, name: str, lead: str, value: Span) -> bo
     if data := _END_OF_DATA().match(text, end):
         return is_encoded_data(data[1])
     link = text[end : value[0]]
+    if text.endswith("/etc/passwd", 0, end):
+        return True
     if "\n" in link:
         return _is_unrelated_line(text, link, lead, value)
     return (
         _is_itself_a_value(lead, link)
-        or text.endswith("/etc/passwd", 0, end)
         or text[value[0] : value[1]] == name != name.lower()  # An export: `a.getKey2 = getKey2`.
         or (name == "token" and lead.endswith("[") and link.startswith("] = "))  # An index.
         or (link == ":" and _ENDS_NOISE().search(lead + name) is not None)

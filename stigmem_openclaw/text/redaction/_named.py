@@ -135,7 +135,7 @@ def _assigned(text: str, link: re.Match[str], name: str, lead: str, kind: Kind) 
     start = link.end()
     if name in ("PWD", "OLDPWD") and text.startswith("/", start):
         return []
-    if lead.endswith("did:"):  # A decentralized identifier: did:key holds a public key.
+    if lead.endswith(("did:", "pkcs11:")):  # These hold a public key and a device's label.
         return []
     if name == "PASS" and (lead.endswith("--- ") or _TALLY().match(text, start)):
         return []

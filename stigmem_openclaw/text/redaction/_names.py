@@ -69,7 +69,8 @@ _HARMLESS_QUALIFIERS = word_set(
     """anon boarding bos cache cancel cancellation continuation cursor dedupe eos first foreign
     gpg host idempotency index lookup next object pad page pagination partition primary pub
     public publishable row s3 second site sort sync unique unk
-    bus day div fencing issue li lock message record resume season ski fastcgi grpc uwsgi"""
+    bus day div fencing issue li lock message record resume season ski fastcgi grpc uwsgi
+    multi render single two"""
 )
 _SEED_QUALIFIERS = frozenset({"seed", "recovery", "mnemonic", "backup", "secret", "wallet"})
 _NEUTRAL_SUFFIXES = word_set(
@@ -110,6 +111,8 @@ def _kind_of_ending(words: list[str]) -> Kind | None:
             return Kind.PASSWORD
         return Kind.SEED if before in _SEED_QUALIFIERS else None
     if last == "secret" and before in ("existing", "pull", "tls"):
+        return Kind.MAYBE
+    if last == "password" and before in ("invalid", "missing"):  # The name of an error.
         return Kind.MAYBE
     if last in ("key", "keys", "seed") and before in _KEY_QUALIFIERS:
         return Kind.KEY

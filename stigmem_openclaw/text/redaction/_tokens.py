@@ -19,8 +19,11 @@ _MASK = bytes(
 )
 _SHORTEST_RUN = b"x" * 16
 
-# Lower-case words, constants and dotted or slashed paths of them need no closer look.
-_WORDS = lazy(r"(?:(?:[A-Z]?[a-z]{2,15}+){1,5}+|[A-Z]{1,15}+(?![A-Za-z])|[_.:/=-]++)++")
+# Digests, and lower-case words, constants and paths of them, need no closer look.
+_NO_TOKEN = lazy(
+    r"(?:(?:[A-Z]?[a-z]{2,15}+){1,5}+|[A-Z]{1,15}+(?![A-Za-z])|[_.:/=-]++)++"
+    r"|sha256=[\w-]{43}|sha512-[A-Za-z0-9+/]{86}=="
+)
 
 # A token may follow an escape such as \n, \u3002 or %20, but may not begin inside one.
 _BOUNDARY = (
@@ -41,7 +44,7 @@ def find(text: str) -> list[Span]:
     while start >= 0:
         end = mask.find(b" ", start)
         end = len(mask) if end < 0 else end
-        if not _WORDS().fullmatch(text, start, end):
+        if not _NO_TOKEN().fullmatch(text, start, end):
             spans += _prefixed(text, start, end)
             if end - start >= _SHORTEST_SHAPE:
                 shaped = _SHAPED().finditer(text, start, end)

@@ -26,7 +26,8 @@ _PLACEHOLDER = lazy(
     <[\w\s.:/|'-]*>?$ | <[a-z]{4}.*>$
   | \[[A-Za-z\s_-]*\]?$ | \{\{ | \{[\w.\[\]!:'"()]*\}?$ | [$\#%]\{ | \$\([a-z]
   | \$(?:env:)?(?-i:[A-Z_][A-Z0-9_]*|[a-z_]+(?:[A-Z][a-z]+)*|\d)$ | %\w+%$ | %(?:\(\w+\))?[sr]\b
-  | \((?:[a-z_-]+|\#\d+)\)$ | </(?:\$\{|\w+>)
+  | \([a-z_-]+\)$ | </(?:\$\{|\w+>)
+  | \{[a-z_]{3,}\}\W*$ | (?:0x|\\\w{3,5}\[\d+m|[a-z]{1,8}[_:/-])\$\{[\w.]+\} | \w+=value$
   | generate[_-] | not[_-](?:needed|set|required|used|a[_-]real)
   | (?:process\.env|import\.meta\.env)\. | [a-z_]+\.[a-z]+_(?:token|key|secret|password)$
   | (?:required|nullable)\| | (?:min|max):\d+$
@@ -62,6 +63,8 @@ _IDENTIFIER = lazy(
     r"|[a-z]{3,}:|[a-z]{5,}/|(?:\w{1,12}-){2,}[0-9a-f]{32,}$"
     r"|[a-z]{3,}\d{0,2}[a-z]*\.[A-Za-z]+$|[a-z]+(?:_[a-z]+\d{0,2}){2,}$"
 )
+# A version, a date or an issue's number in brackets.
+_ASIDE = lazy(r"[(\[](?:\#\d+|v?\d+(?:[.:-]\w+)+|\d+\])[)\]]?$")
 _ADDRESS = lazy(r"0x[0-9a-fA-F]{40}$")
 _MEASURE = lazy(
     r"[v~<>=^+-]*\d[\d.,:/_-]*(?:%|[kmgx]|[kmg]i?b|ms|[shd]|min|px|th|T[\d:.]+Z?|[+-]"
@@ -163,7 +166,7 @@ def _is_password(value: str, setting: Setting) -> bool:
     if " " in value:
         is_message = _MESSAGE().search(value)
         return not is_message and (value.islower() or has_digit(value)) and value.count(" ") < 8
-    if _MEASURE().match(value):
+    if _MEASURE().match(value) or _ASIDE().match(value):
         return False
     if not _PHRASE().fullmatch(value):
         return setting is not Setting.PROSE or _is_unlike_a_word(value)
