@@ -89,6 +89,7 @@ LOGS_AND_SETTINGS = [
     "pkcs11:token=Test%20Card%202;id=1",
     "lib/a.py,sha256=sk_" + "q7Rx2Lm9" * 5 + ",120",
     "run --secrets NAME2=value",
+    "ssl_ciphers HIGH:!PSK:!RC4:!3DES;",
     "fastcgi_pass unix:/run/php8.sock;",
     "http://[::1]:3000/@scope/client",
     "API_KEY=my-api-key TOKEN=invalid_token ADMIN_KEY=yourprivatekey APP_TOKEN=tokengoeshere",
@@ -122,6 +123,7 @@ PLACES = [
     "--set=password=§",
     "/etc/db_password: §",
     "db2Pw:§",
+    "PSK:§",
     "https://ada:§@[::1]/",
     "ключ password §",
 ]
