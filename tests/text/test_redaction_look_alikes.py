@@ -47,6 +47,10 @@ CODE = [
     'INVALID_PASSWORD = "41X07"',
     "GET /v1?token={project_token}[&page=2]",
     'key = "private key: 0x${digits}"',
+    "merge = {\n  withCredentials: takeFromSecond2,\n}",
+    "creds = load_s3_creds()",
+    "def fail(startToken:Token=None): ...",
+    'n(" token:"),n.close(),n.open(12,"pre")',
     "def password=(new_value)",
     "Password: types.Password{",
     'owners[token] = "team_4821x"',
@@ -90,6 +94,19 @@ LOGS_AND_SETTINGS = [
     "lib/a.py,sha256=sk_" + "q7Rx2Lm9" * 5 + ",120",
     "run --secrets NAME2=value",
     "ssl_ciphers HIGH:!PSK:!RC4:!3DES;",
+    "arn:aws:secretsmanager:eu-west-1:210987654321:secret:Billing2-x7Kq2L",
+    '"Cloud::Vault::Secret": "9be41c071f0a77c2"',
+    '"ClientToken": "9be41c07-1f0a-47c2-8d11-5c20ab77e913"',
+    "--sequence-token 49180022734410098231",
+    '"key": "signed-9be41c07-1f0a-47c2-8d11-5c20ab77e913"',
+    '"key": "Export7x-i-kq2zzw8vv41.ova"',
+    "Sec-WebSocket-Key: " + "q7Rx2Lm9" * 3,
+    "routing_key='0.1.0.0.1.0.0.1.1.0.#'",
+    "GET /find?key=alpha%23beta",
+    "GET /etc/password HTTP/1.1",
+    "redis://[[user]:[password]]@cache",
+    "openssl genrsa -passout pass:password 4096",
+    "Hide the password (CVE-2031-4821)",
     "fastcgi_pass unix:/run/php8.sock;",
     "http://[::1]:3000/@scope/client",
     "API_KEY=my-api-key TOKEN=invalid_token ADMIN_KEY=yourprivatekey APP_TOKEN=tokengoeshere",
@@ -123,6 +140,8 @@ PLACES = [
     "--set=password=§",
     "/etc/db_password: §",
     "db2Pw:§",
+    "mysql::server::root_password: §",
+    "$Config::Password = '§';",
     "PSK:§",
     "https://ada:§@[::1]/",
     "ключ password §",
@@ -134,7 +153,9 @@ KEY_PLACES = [
     "[API key §](/settings/keys)",
     "Ключ: §",
     "С ключами §",
-    "record_api_key: §",
+    *("RENDER_TOKEN=§", "GRPC_TOKEN=§", "CYPRESS_RECORD_KEY=§", "email_change_token=§"),
+    *("WEBSOCKET_KEY=§", '"ClientToken": "§"', "/etc/api_token: §"),
+    "client = {\n  token: §,\n}",
     "invalid_password_token=§",
 ]
 # Passwords that people choose can look a little like code or like a placeholder.
@@ -176,6 +197,15 @@ def test_a_password_that_resembles_code_goes(password):
 @pytest.mark.parametrize("password", ["test-key", "my-secret-pw", "mysecretpassword", "пароль123"])
 def test_a_weak_password_is_no_placeholder(password):
     assert redact(f"DB_PASSWORD='{password}'") == f"DB_PASSWORD='{REDACTED}'"
+
+
+def test_a_session_token_shaped_like_a_request_id_goes():
+    assert redact('"client_token": "9be41c07-1f0a-47c2-8d11-5c20ab77e913"').count(REDACTED) == 1
+
+
+def test_a_camel_case_password_goes_outside_code():
+    for template in ("db:\n  password: §\n", "password = §;\n", '  x({ password: "§" })'):
+        assert redact(template.replace("§", "blueHorse7")) == template.replace("§", REDACTED)
 
 
 def test_the_word_after_a_secret_that_ends_like_a_name_stays():

@@ -21,6 +21,8 @@ _SYNTAX = lazy(
     # Members, patterns and variables in Perl, PHP and Ruby.
   | \$[A-Za-z_][a-zA-Z_]{2,}(?:::\w+)*(?:->[a-z_{\[]|::\w|\{\w+\}|\[\w+\]$) | [A-Za-z]{4,}::\$\w
   | qr/[\[(^\\] | [@$]_?[a-z_]*(?:pass|secret|token|key)[a-z_]*(?:$|[).])
+    # A call with no arguments, and a type with a default.
+  | [a-z][a-z0-9]*(?:_[a-z0-9]+)+\(\)$ | [A-Z][A-Za-z]+=(?:None|null|True|False)\b
     # A pseudo-class in a style sheet.
   | (?:before|after|hover|focus|active)[,{]
     # Named constants, and the names that bundlers number.

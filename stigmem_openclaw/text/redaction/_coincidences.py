@@ -17,6 +17,16 @@ _ENDS_LINE = lazy(r"\S{0,96}?[ \t]{0,8}+(?:[\r\n]|\\n|$)|\.\s")
 _IS_ASSIGNED_TO = lazy(r" +:?= ")
 _VERDICT = lazy(r"""\b(?i:x?fail|skip|warn|unsupported)[a-z]{0,4}["']?:|^PASS: """, re.M)
 _ACCOUNT = lazy(r"""(?:user|login|mail|host|account|server|ssid)(?:name)?["']? ?[:=]""", re.I)
+_RESOURCE_NAME = lazy(r"(?:\barn:\S*|:\d{12}):$")
+# These make a request safe to repeat. They are spelt as cloud APIs and their tools spell them.
+_REQUEST_IDS = (
+    *("ClientToken", "RequestToken", "ChangeToken"),
+    *("-client-token", "-request-token", "-change-token"),
+)
+_UUID = lazy(r"\w{7,8}(?:-\w{4}){3}-\w{12}")
+_CAMEL_CASE = lazy(r"_?[a-z]{2,}+(?:[A-Z][a-z]++)++(?:\d|\$\w++)?")
+_ENDS_OPERAND = lazy(r"[,;]\r?\n|\)| \}| [=!]==| \|\|| &&")
+_LINE_OF_CODE = lazy(r"\n[ \t]{2,}[\w.]*$|\b(?:const|let|var) |[({,] $")
 _CONDITION = lazy(r"""\? ?["'`]$""")
 # Packed data is full of signs, and now and then spells the shortest of the names.
 _ENDS_NOISE = lazy(r"(?<=\S{24})[^\w\s\"'.,{-][A-Za-z]{0,4}\d\w{0,8}Pw$")
@@ -45,11 +55,34 @@ def is_coincidence(text: str, end: int, name: str, lead: str, value: Span) -> bo
         return _is_unrelated_line(text, link, lead, value)
     return (
         _is_itself_a_value(lead, link)
-        or text[value[0] : value[1]] == name != name.lower()  # An export: `a.getKey2 = getKey2`.
-        or (name == "token" and lead.endswith("[") and link.startswith("] = "))  # An index.
-        or (link == ":" and _ENDS_NOISE().search(lead + name) is not None)
+        or _is_part_of_a_longer_name(lead, name, link)
+        or _is_variable(text, name, lead, link, value)
         or bool(_MINIFIED_LEAD().search(lead) and _MINIFIED_VALUE().match(text, end))
+        or (name.endswith(_REQUEST_IDS) and _UUID().match(text, value[0]) is not None)
         or (name.lower() == "pass" and _is_test_result(text, end - len(name), end))
+    )
+
+
+def _is_part_of_a_longer_name(lead: str, name: str, link: str) -> bool:
+    """Recognise a resource name, a qualified type, an index and a run of packed data."""
+    if link == ":":
+        return bool(_RESOURCE_NAME().search(lead) or _ENDS_NOISE().search(lead + name))
+    if lead.endswith("::"):
+        return name[0].isupper() and not name.isupper() and link.startswith(("'", '"'))
+    return name == "token" and lead.endswith("[") and link.startswith("] = ")
+
+
+def _is_variable(text: str, name: str, lead: str, link: str, value: Span) -> bool:
+    """Say whether the value is an identifier in a line of source code."""
+    start, end, _ = value
+    if text[start:end] == name != name.lower():
+        return True
+    return bool(
+        link in (": ", " = ")
+        and _CAMEL_CASE().fullmatch(text, start, end)
+        and _ENDS_OPERAND().match(text, end)
+        and _LINE_OF_CODE().search(lead)
+        and not looks_random(text[start:end])
     )
 
 
@@ -69,7 +102,7 @@ def _is_unrelated_line(text: str, link: str, lead: str, value: Span) -> bool:
 
 def _is_itself_a_value(lead: str, link: str) -> bool:
     """Recognise `type=password next` and `ok ? "pass" : "fail"`."""
-    if lead.endswith("="):
+    if lead.endswith(("=", "pass:", "/etc/")):
         return not link.strip("`| ")
     return bool(_CONDITION().search(lead) and link[1:3] == " :")
 

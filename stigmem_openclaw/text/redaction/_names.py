@@ -69,8 +69,7 @@ _HARMLESS_QUALIFIERS = word_set(
     """anon boarding bos cache cancel cancellation continuation cursor dedupe eos first foreign
     gpg host idempotency index lookup next object pad page pagination partition primary pub
     public publishable row s3 second site sort sync unique unk
-    bus day div fencing issue li lock message record resume season ski fastcgi grpc uwsgi
-    multi render single two"""
+    bus day div fencing issue li lock message resume season ski sequence"""
 )
 _SEED_QUALIFIERS = frozenset({"seed", "recovery", "mnemonic", "backup", "secret", "wallet"})
 _NEUTRAL_SUFFIXES = word_set(
@@ -93,6 +92,8 @@ def kind_of(name: str) -> Kind | None:
         if name.lower().endswith(word):
             return kind
     words = [word.lower() for word in _WORD().findall(name)]
+    if "".join(words).endswith("secwebsocketkey"):  # A handshake's nonce.
+        return None
     while words:
         if ending := _kind_of_ending(words):
             return ending if ending is not Kind.MAYBE else _maybe(words)
@@ -111,6 +112,8 @@ def _kind_of_ending(words: list[str]) -> Kind | None:
             return Kind.PASSWORD
         return Kind.SEED if before in _SEED_QUALIFIERS else None
     if last == "secret" and before in ("existing", "pull", "tls"):
+        return Kind.MAYBE
+    if last == "pass" and before in ("multi", "fastcgi", "uwsgi"):
         return Kind.MAYBE
     if last == "password" and before in ("invalid", "missing"):  # The name of an error.
         return Kind.MAYBE

@@ -24,7 +24,7 @@ SHORTEST_SECRET = 4
 _PLACEHOLDER = lazy(
     r"""
     <[\w\s.:/|'-]*>?$ | <[a-z]{4}.*>$
-  | \[[A-Za-z\s_-]*\]?$ | \{\{ | \{[\w.\[\]!:'"()]*\}?$ | [$\#%]\{ | \$\([a-z]
+  | \[[A-Za-z\s_-]*\]*$ | \{\{ | \{[\w.\[\]!:'"()]*\}?$ | [$\#%]\{ | \$\([a-z]
   | \$(?:env:)?(?-i:[A-Z_][A-Z0-9_]*|[a-z_]+(?:[A-Z][a-z]+)*|\d)$ | %\w+%$ | %(?:\(\w+\))?[sr]\b
   | \([a-z_-]+\)$ | </(?:\$\{|\w+>)
   | \{[a-z_]{3,}\}\W*$ | (?:0x|\\\w{3,5}\[\d+m|[a-z]{1,8}[_:/-])\$\{[\w.]+\} | \w+=value$
@@ -58,23 +58,25 @@ _IDENTIFIER = lazy(
     r"(?:0x|sha\d+[:-])?[0-9a-fA-F-]{16,}$|[0-9A-HJKMNP-TV-Z]{26}$"
     r"|(?:pk|pub)[_.-]|ssh-|AAAA|SHA256:"
     r"|MFkwEwYH|MHYwEAYH|MCowBQYD|MIGfMA0G|MII[BC]IjAN"  # Public keys in DER form
+    r"|.+\.[a-z]{2,4}$|[a-z]{4,}-[0-9a-f]{8}-[0-9a-f]{4}-|\w+:[a-z]{4,}/"  # Names of files
     r"|(?i:abcdefghijklmnopqrstuvwxyz){2}"
     r"|[13][1-9A-HJ-NP-Za-km-z]{33}$|bc1"
     r"|[a-z]{3,}:|[a-z]{5,}/|(?:\w{1,12}-){2,}[0-9a-f]{32,}$"
     r"|[a-z]{3,}\d{0,2}[a-z]*\.[A-Za-z]+$|[a-z]+(?:_[a-z]+\d{0,2}){2,}$"
 )
 # A version, a date or an issue's number in brackets.
-_ASIDE = lazy(r"[(\[](?:\#\d+|v?\d+(?:[.:-]\w+)+|\d+\])[)\]]?$")
+_ASIDE = lazy(r"[(\[](?:\#\d+|(?:v|CVE-)?\d+(?:[.:-]\w+)+|\d+\])[)\]]?$")
+_DOTTED_NUMBERS = lazy(r"(?:\d{1,3}\.){8}")
 _ADDRESS = lazy(r"0x[0-9a-fA-F]{40}$")
 _MEASURE = lazy(
     r"[v~<>=^+-]*\d[\d.,:/_-]*(?:%|[kmgx]|[kmg]i?b|ms|[shd]|min|px|th|T[\d:.]+Z?|[+-]"
     r"|-?(?:sec|bit|byte|char|character|digit|word|day|hour|minute)[a-z-]*)?$"
     r"|(?=.{0,24}$)(?:sha|md|aes|aws|rsa|base|utf|hs|rs|es|ed|pbkdf|argon|oauth|pkcs|x|u?int|bytes|fido|bip|erc"
     r"|secp|rfc|cve|ipv|tlsv)[-#]?\d+[a-z]{0,2}\d?(?-i:[_-](?:[A-Z]?[a-z]+\d*|[A-Z]+\d*|\d+))*$|1password$"
-    r"|0x0*[0-9a-f]{1,4}$|\d+/(?:[smhd]|min|minute|hour|day)(?:/[a-z]+(?:,|$)|$)",
+    r"|http/[\d.]+$|0x0*[0-9a-f]{1,4}$|\d+/(?:[smhd]|min|minute|hour|day)(?:/[a-z]+(?:,|$)|$)",
     re.I,
 )
-_SLUG = lazy(r"[a-z]{2,}(?:-[a-z]{3,})+-[a-z0-9]{1,10}$")
+_SLUG = lazy(r"[a-z]{2,}(?:-[a-z]{3,})+-[a-z0-9]{1,10}$|[a-z]+(?:%(?:25)?2[0-9A-F][a-z-]{3,})+$")
 _EMAIL = lazy(r"[\w.+-]+@[a-z0-9-]+(?:\.[a-z]{2,})+$")
 _PHRASE = lazy(r"[A-Za-z]+(?:(?:[_./:'’-]|, ?)[A-Za-z]+)*[.:?!]?")
 _MESSAGE = lazy(r"(?i:pass|secret|\b(?:is|be|must|not|the|to|of|for|characters)\b)|[.:? ]$")
@@ -204,6 +206,8 @@ def is_bare_word_password(value: str) -> bool:
 def _is_key(value: str, setting: Setting) -> bool:
     if value.isdecimal():
         return len(value) >= 16
+    if _DOTTED_NUMBERS().match(value):
+        return False
     if _MEASURE().match(value) or _REGEX().search(value) or _DESCRIBES_A_KEY().match(value):
         return False
     if setting is Setting.PROSE and _SLUG().match(value):
