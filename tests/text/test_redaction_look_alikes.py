@@ -51,6 +51,8 @@ CODE = [
     "creds = load_s3_creds()",
     "def fail(startToken:Token=None): ...",
     'n(" token:"),n.close(),n.open(12,"pre")',
+    "create(password=md5(form.fields['pw']))",
+    "UPDATE t SET [secretValue]=@value_1,[seen]=@value_2",
     "def password=(new_value)",
     "Password: types.Password{",
     'owners[token] = "team_4821x"',
@@ -107,6 +109,11 @@ LOGS_AND_SETTINGS = [
     "redis://[[user]:[password]]@cache",
     "openssl genrsa -passout pass:password 4096",
     "Hide the password (CVE-2031-4821)",
+    "APP_CREDENTIALS=$HOME/.config/app2/login.json",
+    "Give it a password (SCRAM-SHA-256) first.",
+    "`Temporary credentials <https://example.org/v2/a?b=1&c=2>`_",
+    "DB_PASSWORD=password\nTLS=false",
+    "sign --api-key --keyring=ring2",
     "fastcgi_pass unix:/run/php8.sock;",
     "http://[::1]:3000/@scope/client",
     "API_KEY=my-api-key TOKEN=invalid_token ADMIN_KEY=yourprivatekey APP_TOKEN=tokengoeshere",
@@ -161,7 +168,17 @@ KEY_PLACES = [
 # Passwords that people choose can look a little like code or like a placeholder.
 CHOSEN = [
     *("myS3curePassword", "SummerKey$1", "john.Smith99", "Pa$5word", "null4ever!", "0xdeadbeef"),
-    *("@dmin2024", "your1Dog", "max:power9", "Otter{9", "(4hunter2)", "after8!x", "$ecret->9!"),
+    *(
+        "@dmin2024",
+        "your1Dog",
+        "max:power9",
+        "Otter{9",
+        "--dash9!",
+        "$UPER9/man",
+        "(4hunter2)",
+        "after8!x",
+        "$ecret->9!",
+    ),
 ]
 
 

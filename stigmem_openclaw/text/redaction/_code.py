@@ -23,6 +23,9 @@ _SYNTAX = lazy(
   | qr/[\[(^\\] | [@$]_?[a-z_]*(?:pass|secret|token|key)[a-z_]*(?:$|[).])
     # A call with no arguments, and a type with a default.
   | [a-z][a-z0-9]*(?:_[a-z0-9]+)+\(\)$ | [A-Z][A-Za-z]+=(?:None|null|True|False)\b
+    # A call on a member, a bound parameter in SQL, and the next flag of a command.
+  | \(?[a-z][a-z0-9_]*\(+[a-z]+\.(?:[a-z]{4}|[A-Z]{4}) | [$@:][a-z_]+\d*,\[[a-z]
+  | --[a-z]{3}[a-z-]*=
     # A pseudo-class in a style sheet.
   | (?:before|after|hover|focus|active)[,{]
     # Named constants, and the names that bundlers number.
@@ -50,7 +53,7 @@ _NAMES_A_KEY = lazy(
 )
 _NEXT_SETTING = lazy(
     r"(?:[A-Z]{2,}\d?(?:_+[A-Z0-9]+)+|--?[A-Za-z][a-z][\w.-]+)="
-    r"|[A-Z]{4,}=[^=]|[a-z]{4,}=[a-z]{2}|[a-z]{9,}=[^=]"
+    r"|[A-Z]{2,}=(?:true|false)|[A-Z]{4,}=[^=]|[a-z]{4,}=[a-z]{2}|[a-z]{9,}=[^=]"
 )
 
 

@@ -48,9 +48,10 @@ _DESCRIBES_A_KEY = lazy(
     re.I | re.X,
 )
 _LOCATION = lazy(
-    r"[a-z][a-z0-9+]*://|(?:~|\.{1,2})/|[A-Za-z]:\\|/[a-z._-]+(?:/[\w.-]*)*$"
+    r"<?[a-z][a-z0-9+]*://|(?:~|\.{1,2})/|[A-Za-z]:\\|/[a-z._-]+(?:/[\w.-]*)*$"
     r"|[\w./-]+\.(?:pem|key|json|txt|ya?ml|env|py|js|ts|md|toml|conf|ini|crt|pub|html)$"
     r"|[a-z]{3,}/[\w./-]+\.[a-z]{2,8}$|(?:agent:[\w-]+|did:[a-z]+|urn:[a-z]+|eip155:\d+)[:/]"
+    r"|\$[A-Z_]{3,}/[\w./-]+$"
     r"|[\w/-]+\.(?:[ch]|cpp|go|rs|rb|py|[jt]s|java):\d+|unix:/|\[[^\]]+\]\((?:https?:|/)"
     r"|[a-z]*\[[a-z-]{2,}[~|^$*]?=[^\]]*\]|[#.][a-z-]*password[a-z-]*$"  # CSS selectors
 )
@@ -65,7 +66,7 @@ _IDENTIFIER = lazy(
     r"|[a-z]{3,}\d{0,2}[a-z]*\.[A-Za-z]+$|[a-z]+(?:_[a-z]+\d{0,2}){2,}$"
 )
 # A version, a date or an issue's number in brackets.
-_ASIDE = lazy(r"[(\[](?:\#\d+|(?:v|CVE-)?\d+(?:[.:-]\w+)+|\d+\])[)\]]?$")
+_ASIDE = lazy(r"[(\[](?:\#\d+|[A-Z]{3,}(?:-[A-Z0-9]+)+\)|(?:v|CVE-)?\d+(?:[.:-]\w+)+|\d+\])[)\]]?$")
 _DOTTED_NUMBERS = lazy(r"(?:\d{1,3}\.){8}")
 _ADDRESS = lazy(r"0x[0-9a-fA-F]{40}$")
 _MEASURE = lazy(
