@@ -79,6 +79,8 @@ NEXT_LINES = [
     "It asks for a password\n\nPython3 is needed too.",
     "import secrets\nvalue_for_hs512 = make()",
     "Start it with your token:\n\n```sh\nENABLE_HTTP2_PUSH=1 ./run\n```",
+    "- Set a new password:\n\n`chpass --user ada2`",
+    "- Ask for a password:\n\n`useradd {{name}}`",
     "-Ddb.password=\n-Ddb.port=5432",
     "APP_V2_SECRET\nAPP_B2C_V2_ISSUER",
 ]
@@ -114,6 +116,10 @@ LOGS_AND_SETTINGS = [
     "`Temporary credentials <https://example.org/v2/a?b=1&c=2>`_",
     "DB_PASSWORD=password\nTLS=false",
     "sign --api-key --keyring=ring2",
+    "ssh box 'APP_PASSPHRASE=\\$(cat) run'",
+    "amqp://user[:pass]@host",
+    "'@forms/password': 2.4.1(react@18.2.0)",
+    "<Key>a/7/" + "9be41c07" * 5 + "</Key>",
     "fastcgi_pass unix:/run/php8.sock;",
     "http://[::1]:3000/@scope/client",
     "API_KEY=my-api-key TOKEN=invalid_token ADMIN_KEY=yourprivatekey APP_TOKEN=tokengoeshere",
@@ -223,6 +229,10 @@ def test_a_session_token_shaped_like_a_request_id_goes():
 def test_a_camel_case_password_goes_outside_code():
     for template in ("db:\n  password: §\n", "password = §;\n", '  x({ password: "§" })'):
         assert redact(template.replace("§", "blueHorse7")) == template.replace("§", REDACTED)
+
+
+def test_a_passphrase_in_a_code_span_below_its_name_goes():
+    assert redact("Passphrase:\n\n`purple otter paper-lamp 7`") == f"Passphrase:\n\n`{REDACTED}`"
 
 
 def test_the_word_after_a_secret_that_ends_like_a_name_stays():

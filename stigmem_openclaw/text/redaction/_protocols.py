@@ -10,7 +10,7 @@ from ._values import SHORTEST_SECRET, Setting, is_secret
 
 # The password reaches to the last "@" before the host, since people do not escape theirs.
 _USERINFO = lazy(
-    r"""://(?!\[[\da-f]*:)[^\s:/"`\\?\#]{0,100}+:(?!\d{2,5}[/?\#,])
+    r"""://(?!\[[\da-f]*:)[^\s:/"`\\?\#]{0,100}+(?<!\[):(?!\d{2,5}[/?\#,])
     ((?:[^\s"\\@:]|:(?!//)|@(?=(?:\w{1,3}/\w)?[^\s"\\/@,?]{0,64}@)){1,256}+)@[\w\[$<{]""",
     re.X,
 )

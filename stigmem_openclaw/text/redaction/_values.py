@@ -24,10 +24,11 @@ SHORTEST_SECRET = 4
 _PLACEHOLDER = lazy(
     r"""
     <[\w\s.:/|'-]*>?$ | <[a-z]{4}.*>$
-  | \[[A-Za-z\s_-]*\]*$ | \{\{ | \{[\w.\[\]!:'"()]*\}?$ | [$\#%]\{ | \$\([a-z]
+  | \[[A-Za-z\s_-]*\]*$ | \{\{ | \{[\w.\[\]!:'"()]*\}?$ | [$\#%]\{ | \\?\$\([a-z]
   | \$(?:env:)?(?-i:[A-Z_][A-Z0-9_]*|[a-z_]+(?:[A-Z][a-z]+)*|\d)$ | %\w+%$ | %(?:\(\w+\))?[sr]\b
   | \([a-z_-]+\)$ | </(?:\$\{|\w+>)
-  | \{[a-z_]{3,}\}\W*$ | (?:0x|\\\w{3,5}\[\d+m|[a-z]{1,8}[_:/-])\$\{[\w.]+\} | \w+=value$
+  | \{[a-z_]{3,}\}\W*$ | (?:0x|\\\w{3,5}\[\d+m|[a-z]{1,8}[_:/-])[${]\{[\w.]+\}
+  | \w+=value$ | \{\}\{\}
   | generate[_-] | not[_-](?:needed|set|required|used|a[_-]real)
   | (?:process\.env|import\.meta\.env)\. | [a-z_]+\.[a-z]+_(?:token|key|secret|password)$
   | (?:required|nullable)\| | (?:min|max):\d+$
@@ -60,7 +61,7 @@ _IDENTIFIER = lazy(
     r"|(?:pk|pub)[_.-]|ssh-|AAAA|SHA256:"
     r"|MFkwEwYH|MHYwEAYH|MCowBQYD|MIGfMA0G|MII[BC]IjAN"  # Public keys in DER form
     r"|.+\.[a-z]{2,4}$|[a-z]{4,}-[0-9a-f]{8}-[0-9a-f]{4}-|\w+:[a-z]{4,}/"  # Names of files
-    r"|(?i:abcdefghijklmnopqrstuvwxyz){2}"
+    r"|.+/[0-9a-f]{32,}$|(?i:abcdefghijklmnopqrstuvwxyz){2}"
     r"|[13][1-9A-HJ-NP-Za-km-z]{33}$|bc1"
     r"|[a-z]{3,}:|[a-z]{5,}/|(?:\w{1,12}-){2,}[0-9a-f]{32,}$"
     r"|[a-z]{3,}\d{0,2}[a-z]*\.[A-Za-z]+$|[a-z]+(?:_[a-z]+\d{0,2}){2,}$"
@@ -74,13 +75,14 @@ _MEASURE = lazy(
     r"|-?(?:sec|bit|byte|char|character|digit|word|day|hour|minute)[a-z-]*)?$"
     r"|(?=.{0,24}$)(?:sha|md|aes|aws|rsa|base|utf|hs|rs|es|ed|pbkdf|argon|oauth|pkcs|x|u?int|bytes|fido|bip|erc"
     r"|secp|rfc|cve|ipv|tlsv)[-#]?\d+[a-z]{0,2}\d?(?-i:[_-](?:[A-Z]?[a-z]+\d*|[A-Z]+\d*|\d+))*$|1password$"
-    r"|http/[\d.]+$|0x0*[0-9a-f]{1,4}$|\d+/(?:[smhd]|min|minute|hour|day)(?:/[a-z]+(?:,|$)|$)",
+    r"|(?:\d+\.){2}\d+\(|http/[\d.]+$|0x0*[0-9a-f]{1,4}$|\d+/(?:[smhd]|min|minute|hour|day)(?:/[a-z]+(?:,|$)|$)",
     re.I,
 )
 _SLUG = lazy(r"[a-z]{2,}(?:-[a-z]{3,})+-[a-z0-9]{1,10}$|[a-z]+(?:%(?:25)?2[0-9A-F][a-z-]{3,})+$")
 _EMAIL = lazy(r"[\w.+-]+@[a-z0-9-]+(?:\.[a-z]{2,})+$")
 _PHRASE = lazy(r"[A-Za-z]+(?:(?:[_./:'’-]|, ?)[A-Za-z]+)*[.:?!]?")
 _MESSAGE = lazy(r"(?i:pass|secret|\b(?:is|be|must|not|the|to|of|for|characters)\b)|[.:? ]$")
+_COMMAND = lazy(r"[a-z][\w./-]*+(?: [\w.-]++){0,3} (?:--?[a-z]|\{\{|<\w|[.~]?/[\w/]|\$[A-Z{])")
 _INFLECTED = lazy(
     r"(?:ed|ing|ly|[ai]ble|ive|ous|al|[ae]nt|ory|ary|less|ful|ic|ion|ure|where|case|[ae]te|proof)$"
     r"|^(?:un(?!i)|mis|non|over|out)"
@@ -100,7 +102,7 @@ _ORDINARY = word_set(
     argon bcrypt blocked common garbage gibberish history mandatory nonsense plaintext rubbish
     scrypt simpler stronger longer shorter useless visible whatever weaker inside attached
     bitwarden dashlane enough keepass lastpass legacy lengthy offline online secrets similar frozen
-    fragile insane obscure perfect risky robust tricky theirs trivial"""
+    passwort fragile insane obscure perfect risky robust tricky theirs trivial"""
 )
 _SHORTEST = {
     Kind.PASSWORD: SHORTEST_SECRET,
@@ -167,7 +169,7 @@ def _is_password(value: str, setting: Setting) -> bool:
     if _is_translated_label(value):
         return False
     if " " in value:
-        is_message = _MESSAGE().search(value)
+        is_message = _MESSAGE().search(value) or _COMMAND().match(value)
         return not is_message and (value.islower() or has_digit(value)) and value.count(" ") < 8
     if _MEASURE().match(value) or _ASIDE().match(value):
         return False
