@@ -16,7 +16,7 @@ _SYNTAX = lazy(
     # A constant, and the code after it.
     (?:null|nil|None|true|false|undefined)[,;)}]
     # An arrow function, an object, a struct, a negation, and a call whose arguments go on.
-  | \((?:\w+(?:,\w+)*)?\)=> | \{[a-z][A-Za-z]{3,}: | &?(?:[a-z]+\.)?(?:[A-Z][a-z]{2,})+\{\}?$
+  | \((?:\w+(?:,\w+)*)?\)=> | \{[a-z][A-Za-z_]{3,}[:=] | &?(?:[a-z]+\.)?(?:[A-Z][a-z]{2,})+\{\}?$
   | !\([a-z]+\.[a-z]{3} | [a-z]{3,}\.[a-z]{3}\w*\((?:[a-z]{3}|$) | this\.\#[a-z]
     # Members, patterns and variables in Perl, PHP and Ruby.
   | \$[A-Za-z_][a-zA-Z_]{2,}(?:::\w+)*(?:->[a-z_{\[]|::\w|\{\w+\}|\[\w+\]$) | [A-Za-z]{4,}::\$\w
@@ -53,7 +53,7 @@ _NAMES_A_KEY = lazy(
 )
 _NEXT_SETTING = lazy(
     r"(?:[A-Z]{2,}\d?(?:_+[A-Z0-9]+)+|--?[A-Za-z][a-z][\w.-]+)="
-    r"|[A-Z]{2,}=(?:true|false)|[A-Z]{4,}=[^=]|[a-z]{4,}=[a-z]{2}|[a-z]{9,}=[^=]"
+    r"|[A-Z]{2,}=(?:true|false)|[A-Z]{4,}=[^=]|[a-z]{4,}=[a-z]{2}|[a-z]{9,}[=:][^=]"
 )
 
 

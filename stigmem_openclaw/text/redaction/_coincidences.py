@@ -27,6 +27,7 @@ _UUID = lazy(r"\w{7,8}(?:-\w{4}){3}-\w{12}")
 _CAMEL_CASE = lazy(r"_?[a-z]{2,}+(?:[A-Z][a-z]++)++(?:\d|\$\w++)?")
 _ENDS_OPERAND = lazy(r"[,;]\r?\n|\)| \}| [=!]==| \|\|| &&")
 _LINE_OF_CODE = lazy(r"\n[ \t]{2,}[\w.]*$|\b(?:const|let|var) |[({,] $")
+_ERROR_NUMBER = lazy(r" = \d{4,5}\b")
 _CONDITION = lazy(r"""\? ?["'`]$""")
 # Packed data is full of signs, and now and then spells the shortest of the names.
 _ENDS_NOISE = lazy(r"(?<=\S{24})[^\w\s\"'.,{-][A-Za-z]{0,4}\d\w{0,8}Pw$")
@@ -59,6 +60,7 @@ def is_coincidence(text: str, end: int, name: str, lead: str, value: Span) -> bo
         or _is_variable(text, name, lead, link, value)
         or bool(_MINIFIED_LEAD().search(lead) and _MINIFIED_VALUE().match(text, end))
         or (name.endswith(_REQUEST_IDS) and _UUID().match(text, value[0]) is not None)
+        or (name.startswith(("ER_", "ERR_")) and _ERROR_NUMBER().match(text, end) is not None)
         or (name.lower() == "pass" and _is_test_result(text, end - len(name), end))
     )
 

@@ -81,6 +81,8 @@ _HARMLESS_SUFFIXES = word_set(
     fingerprint hash header id ids label length name path prefix ref regex sha
     type uri url var version"""
 )
+# A handshake's nonce and a way to log in.
+_PROTOCOL_TERMS = ("secwebsocketkey", "mysqlnativepassword")
 _ENDING = lazy(f"(?:{'|'.join(_ENDINGS)})$")
 _WORD = lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
@@ -92,7 +94,7 @@ def kind_of(name: str) -> Kind | None:
         if name.lower().endswith(word):
             return kind
     words = [word.lower() for word in _WORD().findall(name)]
-    if "".join(words).endswith("secwebsocketkey"):  # A handshake's nonce.
+    if "".join(words).endswith(_PROTOCOL_TERMS):
         return None
     while words:
         if ending := _kind_of_ending(words):

@@ -28,7 +28,7 @@ _PLACEHOLDER = lazy(
   | \$(?:env:)?(?-i:[A-Z_][A-Z0-9_]*|[a-z_]+(?:[A-Z][a-z]+)*|\d)$ | %\w+%$ | %(?:\(\w+\))?[sr]\b
   | \([a-z_-]+\)$ | </(?:\$\{|\w+>)
   | \{[a-z_]{3,}\}\W*$ | (?:0x|\\\w{3,5}\[\d+m|[a-z]{1,8}[_:/-])[${]\{[\w.]+\}
-  | \w+=value$ | \{\}\{\}
+  | \w+=value$ | \{[a-z_]*\}\{[a-z_]*\} | \{env:\w+\}
   | generate[_-] | not[_-](?:needed|set|required|used|a[_-]real)
   | (?:process\.env|import\.meta\.env)\. | [a-z_]+\.[a-z]+_(?:token|key|secret|password)$
   | (?:required|nullable)\| | (?:min|max):\d+$
@@ -60,7 +60,8 @@ _IDENTIFIER = lazy(
     r"(?:0x|sha\d+[:-])?[0-9a-fA-F-]{16,}$|[0-9A-HJKMNP-TV-Z]{26}$"
     r"|(?:pk|pub)[_.-]|ssh-|AAAA|SHA256:"
     r"|MFkwEwYH|MHYwEAYH|MCowBQYD|MIGfMA0G|MII[BC]IjAN"  # Public keys in DER form
-    r"|.+\.[a-z]{2,4}$|[a-z]{4,}-[0-9a-f]{8}-[0-9a-f]{4}-|\w+:[a-z]{4,}/"  # Names of files
+    r"|.+\.[a-z]{2,4}$"
+    r"|(?:[a-z]{3,}-)+[0-9a-f-]{16,}$|\w+:[a-z]{4,}/"  # Labelled ids and media types
     r"|.+/[0-9a-f]{32,}$|(?i:abcdefghijklmnopqrstuvwxyz){2}"
     r"|[13][1-9A-HJ-NP-Za-km-z]{33}$|bc1"
     r"|[a-z]{3,}:|[a-z]{5,}/|(?:\w{1,12}-){2,}[0-9a-f]{32,}$"
