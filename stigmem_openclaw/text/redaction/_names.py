@@ -69,7 +69,7 @@ _HARMLESS_QUALIFIERS = word_set(
     """anon boarding bos cache cancel cancellation continuation cursor dedupe eos first foreign
     gpg host idempotency index lookup next object pad page pagination partition primary pub
     public publishable row s3 second site sort sync unique unk
-    bus day div fencing issue li lock message resume season ski"""
+    bus day div fencing issue li lock message resume season ski sequence"""
 )
 _SEED_QUALIFIERS = frozenset({"seed", "recovery", "mnemonic", "backup", "secret", "wallet"})
 _NEUTRAL_SUFFIXES = word_set(
@@ -77,9 +77,12 @@ _NEUTRAL_SUFFIXES = word_set(
     production raw secondary staging str string test text val value"""
 )
 _HARMLESS_SUFFIXES = word_set(
-    """address addr algorithm arn checksum count digest dir endpoint env file fingerprint hash
-    header id ids label length name path prefix ref sha type uri url var version"""
+    """address addr algorithm alphabet arn charset checksum count digest dir endpoint env file
+    fingerprint hash header id ids label length name path prefix ref regex sha
+    type uri url var version"""
 )
+# A handshake's nonce and a way to log in.
+_PROTOCOL_TERMS = ("secwebsocketkey", "mysqlnativepassword")
 _ENDING = lazy(f"(?:{'|'.join(_ENDINGS)})$")
 _WORD = lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
@@ -91,6 +94,8 @@ def kind_of(name: str) -> Kind | None:
         if name.lower().endswith(word):
             return kind
     words = [word.lower() for word in _WORD().findall(name)]
+    if "".join(words).endswith(_PROTOCOL_TERMS):
+        return None
     while words:
         if ending := _kind_of_ending(words):
             return ending if ending is not Kind.MAYBE else _maybe(words)
@@ -109,6 +114,10 @@ def _kind_of_ending(words: list[str]) -> Kind | None:
             return Kind.PASSWORD
         return Kind.SEED if before in _SEED_QUALIFIERS else None
     if last == "secret" and before in ("existing", "pull", "tls"):
+        return Kind.MAYBE
+    if last == "pass" and before in ("multi", "fastcgi", "uwsgi"):
+        return Kind.MAYBE
+    if last == "password" and before in ("invalid", "missing"):  # The name of an error.
         return Kind.MAYBE
     if last in ("key", "keys", "seed") and before in _KEY_QUALIFIERS:
         return Kind.KEY
