@@ -40,7 +40,7 @@ PUBLIC_PREFIX = re.compile(r"^(?:https://[^/@]+/(?:[a-z]+/)*|(?:[a-z]+\d{0,2}[_-
 HOSTILE_UNITS = (
     *("a", "\\", "eyJ-", "key=", "pw:", "password ", "://a:", "-----BEGIN PRIVATE KEY-----\n"),
     *("pw key ", "pw of ", "key#=", "pw# ", "PW=a1b2 ", "mysql -p"),
-    *("pw a#](", "{pw:a.b#.c,", "// pw\nab#cdef ", "PASS: test#x\n"),
+    *("pw a#](", "{pw:a.b#.c,", "// pw\nab#cdef ", "PASS: test#x\n", "[pw ["),
 )
 
 # Each line is scanned once by the default detectors, with the filter that verifies a finding

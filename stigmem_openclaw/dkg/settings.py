@@ -63,7 +63,8 @@ class DkgSettings:
             node's own, which no other node uses, so a team has to name one.
         assertion_name: Begins the name of every asset, and is the one asset of the older tools.
         allow_public: Whether to promote into a graph that is not known to be private.
-        allow_insecure_http: Whether to send the token over plain http beyond loopback.
+        allow_insecure_http: Whether to send the token over plain http beyond loopback. By default
+            STIGMEM_ALLOW_INSECURE_HTTP says, or else it is not sent.
         timeout: Seconds for a request and its retries.
         share_timeout: Seconds for the node to finish a promotion.
 
@@ -77,7 +78,7 @@ class DkgSettings:
     context_graph: str | None = None
     assertion_name: str = "artifacts"
     allow_public: bool = False
-    allow_insecure_http: bool = False
+    allow_insecure_http: bool = field(factory=lambda: variables.ALLOW_INSECURE_HTTP.read_or(False))
     timeout: float = DEFAULT_TIMEOUT
     share_timeout: float = 30.0
 

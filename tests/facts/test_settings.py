@@ -157,6 +157,7 @@ def test_a_path_that_names_no_file_is_refused(path, cause):
 def test_the_variable_for_plain_http_counts_in_every_constructor(kind, monkeypatch):
     url, key = "http://node.invalid", "made-up"
     monkeypatch.setenv("STIGMEM_ALLOW_INSECURE_HTTP", "true")
+    assert stigmem_openclaw.DkgSettings(url, key).allow_insecure_http
     assert kind(url, key).source_entity == "agent:openclaw"
     with pytest.raises(OpenClawConfigError, match="clear text"):
         kind(url, key, allow_insecure_http=False)

@@ -2,7 +2,6 @@
 
 import random
 import string
-import time
 
 import pytest
 
@@ -247,14 +246,20 @@ def test_the_word_after_a_secret_that_ends_like_a_name_stays():
 
 
 @pytest.mark.parametrize(
-    "unit",
-    ["pw a1](", "[pw [", "pw:" + "a." * 40 + " ", "token=" + "aB1" * 28 + "Key ", "#pw\nab12cd "],
+    "text",
+    [
+        '{"PWD": "/home/dev", "SHELL": "/bin/sh"}',
+        "Tighten the check of local authorization (CVE-2021-30465)",
+        "export type WebhookSecret = WebhookSecret$;",
+        "headers['Crypto-Key'] = 'p384ecdsa=' + encoded",
+        "grep -E 'password = (foo|sample)'",
+        'export LLAMA_API_KEY="llama-local"',
+        "//registry.example.org/:_authToken=MYTOKEN3",
+        "vault://:key_2468@vault.example.org and cvs://:pserver:guest@cvs.example.org",
+        "export WIKI_API_TOKEN=secret_or_oauth_token",
+        'Use the ciphers "PSK:-PSK:MEDIUM" here',
+        "ssh://5f2b9c0de41a77b3c8d90e12@jobs.example.org",
+    ],
 )
-def test_time_grows_in_step_with_hostile_text(unit):
-    def seconds(length):
-        text = unit * (length // len(unit))
-        start = time.process_time()
-        redact(text)
-        return time.process_time() - start
-
-    assert seconds(80_000) < 24 * seconds(10_000) + 0.05
+def test_what_manuals_put_under_a_secrets_name_stays(text):
+    assert redact(text) == text

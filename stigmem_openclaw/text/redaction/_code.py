@@ -46,10 +46,10 @@ _MEMBERS = lazy(
 )
 _VARIABLE_OF_WORDS = lazy(
     r"(?:[a-z]+\.)*[A-Z]{0,6}+[a-z]++\d{0,3}+(?:[A-Z]{1,6}+(?:[a-z]++\d{0,3}+|\d{1,3}+))++"
-    r"(?:\$\w+)?"
+    r"(?:\$\w*)?"
 )
 _NAMES_A_KEY = lazy(
-    r"(?:Token|Key|Secret|Credentials?)(?:[A-Z][a-z]{2,})*(?:\$(?:\d|[a-z][A-Za-z]+))?$"
+    r"(?:Token|Key|Secret|Credentials?)(?:[A-Z][a-z]{2,})*(?:\$(?:\d|[a-z][A-Za-z]+)?)?$"
 )
 _NEXT_SETTING = lazy(
     r"(?:[A-Z]{2,}\d?(?:_+[A-Z0-9]+)+|--?[A-Za-z][a-z][\w.-]+)="

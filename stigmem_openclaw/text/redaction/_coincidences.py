@@ -30,7 +30,9 @@ _LINE_OF_CODE = lazy(r"\n[ \t]{2,}[\w.]*$|\b(?:const|let|var) |[({,] $")
 _ERROR_NUMBER = lazy(r" = \d{4,5}\b")
 _CONDITION = lazy(r"""\? ?["'`]$""")
 # Packed data is full of signs, and now and then spells the shortest of the names.
-_ENDS_NOISE = lazy(r"(?<=\S{24})[^\w\s\"'.,{-][A-Za-z]{0,4}\d\w{0,8}Pw$")
+_ENDS_NOISE = lazy(r"(?<=\S{24})[^\w\s\"'.,{-][A-Za-z]{0,4}\d\w{0,8}Pw$|(?<=\S{24})\d[a-z][=\]]Pw$")
+# The name of a parameter, to which code then joins the value.
+_JOINED_TO_VALUE = lazy(r"""[a-z][a-z0-9]{2,12}=["'] \+ \w""")
 _MINIFIED_LEAD = lazy(r"(?:[{,]|\b(?:this|[a-z])\.)$")
 _MINIFIED_VALUE = lazy(
     r"[:=](?:![01][,})]|[A-Za-z]{1,2}(?:(?:[,?]|\|\|)[A-Za-z]+[:.=(?,]|\}[,;)}=a-z]|\([A-Z]))"
@@ -59,6 +61,7 @@ def is_coincidence(text: str, end: int, name: str, lead: str, value: Span) -> bo
         or _is_part_of_a_longer_name(lead, name, link)
         or _is_variable(text, name, lead, link, value)
         or bool(_MINIFIED_LEAD().search(lead) and _MINIFIED_VALUE().match(text, end))
+        or _JOINED_TO_VALUE().match(text, value[0]) is not None
         or (name.endswith(_REQUEST_IDS) and _UUID().match(text, value[0]) is not None)
         or (name.startswith(("ER_", "ERR_")) and _ERROR_NUMBER().match(text, end) is not None)
         or (name.lower() == "pass" and _is_test_result(text, end - len(name), end))

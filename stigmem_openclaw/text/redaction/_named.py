@@ -133,9 +133,11 @@ def _after_name(text: str, end: int, name: str, lead: str, kind: Kind) -> list[S
 
 def _assigned(text: str, link: re.Match[str], name: str, lead: str, kind: Kind) -> list[Span]:
     start = link.end()
-    if name.endswith("PSK") and lead.endswith(":!"):  # A list of TLS ciphers.
+    if name.endswith("PSK") and (
+        lead.endswith(":!") or text.startswith("-PSK", start)
+    ):  # A list of TLS ciphers.
         return []
-    if name in ("PWD", "OLDPWD") and text.startswith("/", start):
+    if name in ("PWD", "OLDPWD") and text.startswith(("/", '"/', "'/"), start):
         return []
     if lead.endswith(("did:", "pkcs11:")):  # These hold a public key and a device's label.
         return []

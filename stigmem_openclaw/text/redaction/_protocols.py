@@ -10,7 +10,7 @@ from ._values import SHORTEST_SECRET, Setting, is_secret
 
 # The password reaches to the last "@" before the host, since people do not escape theirs.
 _USERINFO = lazy(
-    r"""://(?!\[[\da-f]*:)[^\s:/"`\\?\#]{0,100}+(?<!\[):(?!\d{2,5}[/?\#,])
+    r"""://(?!\[[\da-f]*:|:pserver:\w+@)[^\s:/"`\\?\#]{0,100}+(?<!\[):(?!\d{2,5}[/?\#,])
     ((?:[^\s"\\@:]|:(?!//)|@(?=(?:\w{1,3}/\w)?[^\s"\\/@,?]{0,64}@)){1,256}+)@[\w\[$<{]""",
     re.X,
 )
@@ -45,7 +45,8 @@ def _is_password(value: str) -> bool:
 
 def _in_url(text: str, at: int) -> list[Span]:
     match = _USER_TOKEN().match(text, at) or _WEBHOOK().match(text, at)
-    if match and is_secret(match[1], Kind.KEY, Setting.PROSE):
+    # Before the host of an SSH address stands an account's name.
+    if match and not text.endswith("ssh", 0, at) and is_secret(match[1], Kind.KEY, Setting.PROSE):
         return [(*match.span(1), "")]
     if (match := _USERINFO().match(text, at)) and _is_password(match[1]):
         return [(*match.span(1), "")]

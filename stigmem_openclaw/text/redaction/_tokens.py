@@ -34,6 +34,8 @@ _SHAPED = lazy(_BOUNDARY + "(?:" + "|".join(shape for _, shape in SHAPED) + ")",
 _SHORTEST_SHAPE = 34
 _BASE64 = ascii_letters + digits + "+/"
 _DATA_REACH = 64
+# What follows the fixed start of a key in a pattern that looks for such keys.
+_CHARACTER_CLASSES = ("[A-Z", "[a-z", "[0-9")
 
 
 def find(text: str) -> list[Span]:
@@ -70,7 +72,7 @@ def _prefixed(text: str, start: int, end: int) -> list[Span]:
     while prefix := prefixes.search(text, start, end):
         body = bodies[prefix[0]]().match(text, prefix.end(), end)
         start = (body or prefix).end()
-        if body and _is_real(body[0]):
+        if body and _is_real(body[0]) and not text.startswith(_CHARACTER_CLASSES, start):
             spans.append((prefix.start(), start, ""))
     return spans
 

@@ -26,10 +26,10 @@ _PLACEHOLDER = lazy(
     <[\w\s.:/|'-]*>?$ | <[a-z]{4}.*>$
   | \[[A-Za-z\s_-]*\]*$ | \{\{ | \{[\w.\[\]!:'"()]*\}?$ | [$\#%]\{ | \\?\$\([a-z]
   | \$(?:env:)?(?-i:[A-Z_][A-Z0-9_]*|[a-z_]+(?:[A-Z][a-z]+)*|\d)$ | %\w+%$ | %(?:\(\w+\))?[sr]\b
-  | \([a-z_-]+\)$ | </(?:\$\{|\w+>)
+  | \([a-z_|-]+\)'?$ | ['"]?`[a-z]+`['"]?$ | </(?:\$\{|\w+>)
   | \{[a-z_]{3,}\}\W*$ | (?:0x|\\\w{3,5}\[\d+m|[a-z]{1,8}[_:/-])[${]\{[\w.]+\}
   | \w+=value$ | \{[a-z_]*\}\{[a-z_]*\} | \{env:\w+\}
-  | generate[_-] | not[_-](?:needed|set|required|used|a[_-]real)
+  | (?:key|token)[_-]\d{4}$ | generate[_-] | not[_-](?:needed|set|required|used|a[_-]real)
   | (?:process\.env|import\.meta\.env)\. | [a-z_]+\.[a-z]+_(?:token|key|secret|password)$
   | (?:required|nullable)\| | (?:min|max):\d+$
   | your[a-z]*(?:key|token|secret|password)$
@@ -42,10 +42,12 @@ _PLACEHOLDER = lazy(
     """,
     re.I | re.X,
 )
-# A value that only says what kind of key belongs there, such as `my-api-key`.
+# A value that only says what kind of key belongs there, such as `my-api-key`, or that
+# a local server needs none.
 _DESCRIBES_A_KEY = lazy(
     r"""(?:(?:my|some|the|test|fake|mock|sample|new|old|(?:in)?valid|expired|api|app|bot|auth|access
-    |refresh|bearer|session|client|consumer|private)[_-]?)++(?:key|token)$""",
+    |refresh|bearer|session|client|consumer|private)[_-]?)++(?:key|token)\d?$
+    |[a-z]{2,12}\d?-local$|[a-z]+_or_[a-z_]+$""",
     re.I | re.X,
 )
 _LOCATION = lazy(
@@ -210,7 +212,7 @@ def is_bare_word_password(value: str) -> bool:
 def _is_key(value: str, setting: Setting) -> bool:
     if value.isdecimal():
         return len(value) >= 16
-    if _DOTTED_NUMBERS().match(value):
+    if _DOTTED_NUMBERS().match(value) or _ASIDE().match(value):
         return False
     if _MEASURE().match(value) or _REGEX().search(value) or _DESCRIBES_A_KEY().match(value):
         return False
