@@ -1,6 +1,7 @@
 """The HTTP API of one node. It knows assets and triples, and nothing of what they mean."""
 
 import hashlib
+import logging
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, NamedTuple
@@ -10,12 +11,14 @@ from ..storage.outbox_table import OWN_GRAPH, Entry
 from ..transport import Reply
 from . import rdf, replies, sparql
 from . import vocabulary as v
-from .errors import DkgRefusedError
+from .errors import DkgRefusedError, DkgUnavailableError
 from .link import Link
 from .rdf import Triple
 from .replies import Row
 from .routes import CURRENT, LEGACY, Routes
 from .settings import DkgSettings
+
+log = logging.getLogger("stigmem_openclaw.dkg")
 
 _OWN_GRAPH_PREFIX = "stigmem-openclaw-"
 _NO_ASSET = "stigmem-openclaw-probe"
@@ -87,9 +90,19 @@ class DkgClient:
         if self.has_graph(graph):
             return
         fields = {"id": graph, "name": graph, "accessPolicy": 1}
-        if graph == self.identity().own_graph and self.routes() is LEGACY:
+        if graph != self.identity().own_graph or self.routes() is not LEGACY:
+            self._create_graph(graph, fields)
+            return
+        try:
             # Without this list, an old build takes shares from any peer that learns the id.
-            fields["allowedPeers"] = [self.identity().peer]
+            self._create_graph(graph, fields | {"allowedPeers": [self.identity().peer]})
+        except DkgRefusedError as error:
+            self._create_graph(graph, fields)
+            log.warning(
+                "the DKG node will not keep other peers' shares out of %s: %s", graph, error
+            )
+
+    def _create_graph(self, graph: str, fields: dict[str, Any]) -> None:
         try:
             self.link.call("POST", "/api/context-graph/create", fields)
         except DkgRefusedError:
@@ -107,8 +120,13 @@ class DkgClient:
         reply = self.link.insist("GET", "/api/sub-graph/list", _scope(graph))
         if replies.lacks_route(reply):
             return []
-        listed = replies.field(replies.body(reply), "subGraphs", list)
-        return [replies.field(row, "name", str) for row in listed]
+        found = replies.body(reply)
+        try:
+            return [
+                replies.field(row, "name", str) for row in replies.field(found, "subGraphs", list)
+            ]
+        except DkgUnavailableError:
+            raise DkgRefusedError("the node lists its sub-graphs in an unknown form") from None
 
     def create(self, graph: str, asset: str) -> str:
         """Open an empty asset and return its URI. Some builds reset an asset that exists."""

@@ -11,14 +11,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from ..errors import OpenClawError
-from ..memory.model import asset_digest
+from ..memory.model import SENSITIVITIES, asset_digest
 from ..memory.records import Records
 from ..storage import Storage, Transaction
 from ..storage.outbox_table import Entry
 from . import index, rdf, writing
 from . import vocabulary as v
 from .client import DkgClient
-from .errors import DkgRefusedError
+from .errors import DkgRefusedError, DkgUnavailableError
 from .index import Index
 from .link import patiently
 from .rdf import Triple
@@ -28,10 +28,13 @@ LOOK_SECONDS = 10.0
 _NAME = f"{v.DKG}assertionName"
 _SPACE = f"{v.OWN}space"
 _STATUS_CHANGE = f"{v.OWN}statusChange"
+_SENSITIVITY = f"{v.SCHEMA}accessMode"
+_SHARED_AS = f"{v.OWN}sharedAs"
+_QUOTES = f"{v.OWN}quotes"
 # What shows that an asset is there, whole, and up to date. All else about an item never changes.
 _TELLING = (
-    *(_NAME, _SPACE, _STATUS_CHANGE, f"{v.SCHEMA}accessMode", v.DERIVED_FROM),
-    *(f"{v.OWN}{name}" for name in ("sharedAs", "quotes", "dailyNote", "conversation", "part")),
+    *(_NAME, _SPACE, _STATUS_CHANGE, _SENSITIVITY, _SHARED_AS, _QUOTES, v.DERIVED_FROM),
+    *(f"{v.OWN}{name}" for name in ("dailyNote", "conversation", "part")),
 )
 _OVERVIEW = (
     f"SELECT ?name ?s ?p ?o WHERE {{ ?s <{_NAME}> ?name . ?s ?p ?o"
@@ -83,12 +86,13 @@ class _Graph:
         self._storage = storage
         self._id = id_
         self._entries = entries
-        self._wanted = {entry.asset for entry in entries if entry.role == "copy"}
         self._index = Index(())
         self._overview: dict[str, list[Triple]] = {}
         self._sees_all = False
         with suppress(DkgRefusedError):
             self._index = Index(self._read(v.INDEX_ASSET))
+        # A large graph can be too much for the query, and its assets are then read by name.
+        with suppress(DkgRefusedError, DkgUnavailableError):
             for row in patiently(lambda: client.query(id_, _OVERVIEW, "working")):
                 triple = Triple(*(row.get(part, "") for part in "spo"))
                 self._overview.setdefault(rdf.value(row.get("name", "")), []).append(triple)
@@ -97,6 +101,11 @@ class _Graph:
     def mend(self) -> int:
         """Make due what differs, and count it."""
         undone = list(filter(self._is_undone, self._entries))
+        # This comes after the look at the node, so it has every copy that was deposited meanwhile.
+        with self._storage.read() as tx:
+            live = tx.outbox.live()
+        in_hand = {entry.asset for entry in live if self._client.graph_of(entry) == self._id}
+        undone = [entry for entry in undone if entry.role == "copy" or entry.asset not in in_hand]
         count = len(undone)
 
         def repeat_one(tx: Transaction) -> bool:
@@ -105,7 +114,7 @@ class _Graph:
 
         if undone:
             self._storage.write_in_slices(repeat_one, lock="outbox")
-        for space, id_, asset in self._unknown_copies():
+        for space, id_, asset in self._unknown_copies(in_hand):
             with self._storage.write(lock=space) as tx:
                 if Records(tx).is_withdrawn(space, id_):
                     tx.outbox.record(space, id_, self._id, asset, "scrap", due=0)
@@ -131,21 +140,22 @@ class _Graph:
             held = _telling(self._read(entry.asset))
         if not held:
             return self._index.withdrawn.get(entry.asset, 0) <= entry.finished_at
-        if _last_change(held) > _last_change(wanted):
+        if _progress(held) != _progress(wanted):
+            return _progress(held) < _progress(wanted)
+        # Only quotes are ever taken off an item, so anything else is another machine's addition.
+        if any(triple.predicate != _QUOTES for triple in held - wanted):
             return False
         return not wanted <= held or entry.asset not in self._index.listed
 
     def _is_back(self, entry: Entry) -> bool:
-        if entry.asset in self._wanted:
-            return False
         # What is left in a sharing asset has no name, so the overview never shows it.
         if self._sees_all and v.STAGE not in entry.asset:
             return entry.asset in self._overview
         return bool(self._read(entry.asset))
 
-    def _unknown_copies(self) -> Iterator[tuple[str, str, str]]:
-        """Yield the space, item and asset of each working copy that has no finished row."""
-        for asset in self._overview.keys() - {entry.asset for entry in self._entries}:
+    def _unknown_copies(self, in_hand: set[str]) -> Iterator[tuple[str, str, str]]:
+        """Yield the space, item and asset of each working copy that has no row."""
+        for asset in self._overview.keys() - in_hand - {entry.asset for entry in self._entries}:
             for id_, predicate, term in self._overview[asset]:
                 if predicate == _SPACE and asset.endswith(asset_digest(rdf.value(term), id_)):
                     yield rdf.value(term), id_, asset
@@ -155,9 +165,20 @@ class _Graph:
 
 
 def _telling(triples: Iterable[Triple]) -> set[Triple]:
-    return rdf.statements(triple for triple in triples if triple.predicate in _TELLING)
+    """Each promotion has an address of its own, and any of them will do."""
+    return rdf.statements(
+        triple._replace(object="") if triple.predicate == _SHARED_AS else triple
+        for triple in triples
+        if triple.predicate in _TELLING
+    )
 
 
-def _last_change(statements: set[Triple]) -> str:
-    """A change of status begins with its time, so the latest sorts last."""
-    return max((text for _, name, text in statements if name == _STATUS_CHANGE), default="")
+def _progress(statements: set[Triple]) -> tuple[str, int]:
+    """Return the last change of status, which begins with its time, and the sensitivity's rank.
+
+    Both only rise, so the greater of two copies is the later one.
+    """
+    changes = [text for _, name, text in statements if name == _STATUS_CHANGE]
+    levels = {text for _, name, text in statements if name == _SENSITIVITY}
+    ranks = [rank for rank, level in enumerate(SENSITIVITIES) if level in levels]
+    return max(changes, default=""), max(ranks, default=0)

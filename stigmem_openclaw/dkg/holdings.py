@@ -72,8 +72,9 @@ class Holdings:
         """An old build takes writes to a graph that was never created, and does not list it."""
         if self.client.has_graph(graph):
             return True
+        look = partial(self.client.query, graph, sparql.ANYTHING)
         return self.client.routes() is LEGACY and bool(
-            any(self.client.query(graph, sparql.ANYTHING, layer) for layer in _LAYERS)
+            any(self._guarded(graph, partial(look, layer)) for layer in _LAYERS)
             or self._read(graph, v.INDEX_ASSET)
             or self._turn_places(graph)
         )

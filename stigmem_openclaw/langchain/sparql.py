@@ -15,16 +15,17 @@ from .prompt import document
 from .retriever import AdapterRetriever
 
 # A node cannot rank, so this fetches more than is wanted and the rows are ranked here.
-# It passes over an artifact whose latest status retires it.
+# It passes over an artifact whose latest status retires it, and the subjects below its id.
 MATCHING_TRIPLES = """
 SELECT ?subject ?predicate ?object WHERE {
   ?subject ?predicate ?object .
   FILTER(isLiteral(?object) && REGEX(STR(?object), $words, "i"))
+  BIND(COALESCE(IRI(STRBEFORE(CONCAT(STR(?subject), "/"), "/")), ?subject) AS ?item)
   FILTER NOT EXISTS {
-    ?subject <urn:stigmem-openclaw:statusChange> ?change .
+    ?item <urn:stigmem-openclaw:statusChange> ?change .
     FILTER(REGEX(?change, "(deprecated|discarded)$"))
     FILTER NOT EXISTS {
-      ?subject <urn:stigmem-openclaw:statusChange> ?later FILTER(?later > ?change)
+      ?item <urn:stigmem-openclaw:statusChange> ?later FILTER(?later > ?change)
     }
   }
 } LIMIT $candidates

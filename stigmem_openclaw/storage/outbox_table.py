@@ -79,6 +79,10 @@ class OutboxTable:
         """Return the rows of this library's assets that the node has acknowledged."""
         return self._select("due IS NULL AND role != 'foreign' ORDER BY seq")
 
+    def live(self) -> list[Entry]:
+        """Return the rows of working copies, and all others that still need the node."""
+        return self._select("role = 'copy' OR due IS NOT NULL")
+
     def overlooked(self, ignoring: Collection[str]) -> list[tuple[str, str]]:
         """Return the space and id of each item that no graph has or is owed.
 

@@ -1,6 +1,7 @@
 """A node that restarts undoes what it had acknowledged."""
 
 import secrets
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -197,3 +198,81 @@ def test_a_lost_graph_comes_back_invite_only_even_if_a_discard_is_first(node, me
         memory.flush()
     memory.forget(item.id)
     assert node.node.participants({}, GRAPH)["allowedAgents"] == [node.node.address]
+
+
+@every_build
+@pytest.mark.parametrize("change", ["promotion", "sensitivity", "conversations"])
+def test_two_machines_do_not_undo_each_other_on_every_flush(node, machine, memory, change):
+    item = memory.capture("kiln notes", status="validated", sensitivity="public")
+    memory.promote(item.id, confirm=True)
+    memory.flush()
+    other = machine("other")
+    other.pull()
+    if change == "promotion":
+        memory.promote(item.id, confirm=True)
+    elif change == "sensitivity":
+        memory.capture(item.content, sensitivity="internal")
+    else:
+        other.capture(item.content, sensitivity="public", conversation="theirs")
+        other.flush()
+        memory.capture(item.content, sensitivity="public", conversation="mine")
+    memory.flush()
+    latest = assets(node)
+    assert [each.flush()["sent"] for each in (other, memory, other)] == [0, 0, 0]
+    assert assets(node) == latest
+
+
+@every_build
+@pytest.mark.parametrize("change", ["promotion", "sensitivity"])
+def test_a_first_promotion_or_a_raised_sensitivity_is_noted_again(node, memory, change):
+    item = memory.capture("kiln notes", status="validated", sensitivity="public")
+    memory.flush()
+    with node.unsaved():
+        if change == "promotion":
+            memory.promote(item.id, confirm=True)
+        else:
+            memory.capture(item.content, sensitivity="internal")
+        memory.flush()
+    assert (memory.flush()["sent"], memory.flush()["sent"]) == (1, 0)
+
+
+@legacy_only
+def test_a_copy_that_is_deposited_during_a_comparison_is_not_discarded(node, memory):
+    memory.space("a").capture("kiln notes")
+    memory.flush()
+    memory.space("a").rename_space("b")
+    memory.flush()
+    with ThreadPoolExecutor() as pool, node.hold("/api/agent/identity") as arrived:
+        flushed = pool.submit(memory.flush)
+        assert arrived.wait(60)
+        memory.space("b").rename_space("a")
+        memory.flush()
+    assert flushed.result()["error"] is None
+    memory.flush()
+    assert node.holds("kiln notes")
+
+
+@legacy_only
+@pytest.mark.parametrize("status", [400, 500, 504])
+def test_a_node_that_cannot_answer_the_overview_is_compared_by_name(node, machine, status):
+    memory = machine(timeout=0.5)
+    item, _ = memory.capture("private plan"), memory.capture("kiln notes")
+    memory.flush()
+    with node.unsaved():
+        memory.forget(item.id)
+        memory.capture("kiln plans")
+        memory.flush()
+    node.fail("/api/query", status, times=1_000)
+    assert memory.flush() == {"sent": 2, **DONE}
+    assert node.holds("kiln plans")
+    assert not node.holds("private plan")
+
+
+@legacy_only
+def test_a_refused_discard_is_not_counted_as_sent(node, memory):
+    item, _ = memory.capture("private plan"), memory.capture("kiln notes")
+    memory.flush()
+    node.fail("/discard", 400, times=1_000)
+    memory.forget(item.id)
+    report = memory.flush()
+    assert (report["sent"], len(report["set_aside"])) == (0, 1)

@@ -152,3 +152,34 @@ def test_naming_the_own_graph_and_leaving_it_out_agree(node, machine):
     memory.flush()
     assert memory.flush()["sent"] == 0
     assert node.holds("kiln notes")
+
+
+@legacy_only
+def test_a_node_that_refuses_the_list_of_peers_still_takes_deposits(node, machine, caplog):
+    node.fail("allowedPeers", 400, times=1_000)
+    memory = machine(context_graph=None)
+    memory.capture("kiln notes")
+    assert memory.flush()["set_aside"] == []
+    assert len(assets(node, own_graph(node))) == 1
+    assert node.node.participants({}, own_graph(node))["allowedAgents"] == [node.node.address]
+    assert "other peers' shares" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("node", "match", "status"),
+    [
+        ("legacy", "ccm-research.*sparql", 400),
+        ("legacy", "GRAPH", 400),
+        ("current", "/api/sub-graph/list", 200),
+        ("current", "/api/sub-graph/list", 400),
+    ],
+    indirect=["node"],
+)
+def test_pull_warns_of_a_look_around_that_fails_and_goes_on(node, machine, match, status):
+    memory = machine(context_graph=None)
+    memory.capture("kiln notes")
+    memory.flush()
+    node.fail(match, status, times=1_000)
+    pulled = machine("fresh", context_graph=None).pull()
+    assert pulled["artifacts"] == 1
+    assert pulled["warnings"]

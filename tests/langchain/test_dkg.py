@@ -105,3 +105,13 @@ def test_an_artifact_that_is_marked_deprecated_is_passed_over(linked):
         linked.memory.set_status(artifact.id, status)
         linked.memory.promote(artifact.id, confirm=True)
         assert len(SparqlRetriever(adapter=linked).invoke("tea")) == count
+
+
+def test_the_later_parts_of_a_deprecated_text_are_passed_over(linked):
+    artifact = share(linked, "filler " * 10_000 + "tea")
+    share(linked, "tea is hot")
+    assert len(SparqlRetriever(adapter=linked).invoke("tea")) == 2
+    linked.memory.set_status(artifact.id, "deprecated")
+    linked.memory.promote(artifact.id, confirm=True)
+    (found,) = SparqlRetriever(adapter=linked).invoke("tea")
+    assert found.metadata["object"] == "tea is hot"
