@@ -133,9 +133,8 @@ def _after_name(text: str, end: int, name: str, lead: str, kind: Kind) -> list[S
 
 def _assigned(text: str, link: re.Match[str], name: str, lead: str, kind: Kind) -> list[Span]:
     start = link.end()
-    if name.endswith("PSK") and (
-        lead.endswith(":!") or text.startswith("-PSK", start)
-    ):  # A list of TLS ciphers.
+    in_cipher_list = lead.endswith(":!") or "-PSK" in (name, text[start : start + 4])
+    if name.endswith("PSK") and in_cipher_list:
         return []
     if name in ("PWD", "OLDPWD") and text.startswith(("/", '"/', "'/"), start):
         return []
