@@ -29,6 +29,11 @@ def owner_of(entity: str, relation: str) -> str | None:
     return entity if is_personal else None
 
 
+def own_entity(user: str) -> str:
+    """Return the entity on which any fact is this user's, be they `ann` or `customer:7`."""
+    return user if user.startswith("user:") else f"user:{user}"
+
+
 def key_for(user: str, key: str | None) -> str:
     """Return an idempotency key that no other user's can equal; a random one for None.
 
@@ -45,6 +50,11 @@ class Reader(NamedTuple):
     user: str
     is_one_of_many: bool = False
 
+    @property
+    def entities(self) -> tuple[str, ...]:
+        """The entities that stand for the user."""
+        return tuple(dict.fromkeys((self.user, own_entity(self.user))))
+
     def may_see(self, fact: Draft) -> bool:
         """False for what is another user's.
 
@@ -56,7 +66,7 @@ class Reader(NamedTuple):
             return marked[1] == _mark(self.user) or (was_passed_on and self.user == default_user())
         if self.is_one_of_many and fact.source == self.agent and fact.relation in relations.CLUSTER:
             return False
-        return owner_of(fact.entity, fact.relation) in (None, self.user)
+        return owner_of(fact.entity, fact.relation) in (None, *self.entities)
 
 
 def _mark(user: str) -> str:

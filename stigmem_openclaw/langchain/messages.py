@@ -44,21 +44,20 @@ def to_turn(message: BaseMessage, intake: Intake) -> tuple[str, str, dict[str, A
         fields = to_jsonable_python(
             message_to_dict(whole), fallback=repr, bytes_mode="base64", inf_nan_mode="null"
         )
-        fields["data"]["content"] = _without_private(fields["data"]["content"])
-        data = intake.data("message", {_KEY: fields})
+        data = intake.data("message", {_KEY: _without_private(checks.shallow("message", fields))})
         text = messages_from_dict([data[_KEY]])[0].text
     except (NotImplementedError, TypeError, ValueError) as error:
         raise OpenClawInputError(f"cannot store this {type(message).__name__}: {error}") from None
     return whole.type, text.encode()[: checks.CONTENT_BYTES].decode(errors="ignore"), data
 
 
-def _without_private(content: Any) -> Any:
-    """A message's content is text, or a list of texts and blocks."""
-    if isinstance(content, list):
-        return [_without_private(block) for block in content]
-    if isinstance(content, dict) and content.get("type") == "text" and "text" in content:
-        return content | {"text": _without_private(content["text"])}
-    return without_private(content) if isinstance(content, str) else content
+def _without_private(value: Any) -> Any:
+    """Private text can be in any part of a message, such as the arguments of a tool call."""
+    if isinstance(value, list):
+        return [_without_private(item) for item in value]
+    if isinstance(value, dict):
+        return {name: _without_private(item) for name, item in value.items()}
+    return without_private(value) if isinstance(value, str) and "<" in value else value
 
 
 def from_turn(turn: Turn) -> BaseMessage:

@@ -67,7 +67,7 @@ class SqlStore:
         def in_scope(tx: Transaction, scope: str) -> list[Fact]:
             work, entities = tx.work.shelf(reader.agent, scope, now)
             found = best(work, lambda rows: tx.facts.holding_on({entities[r] for r in rows}, now))
-            for user in (None, reader.user):
+            for user in (None, *reader.entities):
                 found += best(tx.facts.shelf(scope, user), lambda r: tx.facts.holding_at(r, now))
             return found
 

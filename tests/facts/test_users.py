@@ -120,9 +120,10 @@ def test_the_default_user_comes_from_the_environment(connect, monkeypatch):
     assert "ann's" in make_tools(adapter, ["boot"])[0].invoke({})
 
 
-def test_a_decision_about_a_user_is_theirs(connect):
-    ann, bob = (Customer(connect(), user) for user in ("user:ann", "user:bob"))
-    ann("decide", entity="user:ann", summary="Send each parcel to Mill Lane")
+@pytest.mark.parametrize("name", ["user:ann", "ann", "customer:7"])
+def test_a_decision_about_a_user_is_theirs(connect, name):
+    ann, bob = (Customer(connect(), user) for user in (name, "user:bob"))
+    ann("decide", entity=name, summary="Send each parcel to Mill Lane")
     assert ("Mill Lane" in ann.sees(), "Mill Lane" in bob.sees()) == (True, False)
     assert "another user" in bob("decide", entity="User:Ann", summary="No parcel")["message"]
 

@@ -226,7 +226,7 @@ def test_a_misspelt_argument_is_refused(context, name):
     assert "is not an argument" in refused(context, "search_working_memory", **{name: "1"})
 
 
-@pytest.mark.parametrize("name", ["to_entity", "toAgent", "recipient", "next_steps"])
+@pytest.mark.parametrize("name", ["to_entity", "toAgent", "target_agent", "next_steps"])
 def test_a_misnamed_argument_does_not_misdirect_a_handoff(context, name):
     assert "is not an argument" in refused(context, "hand_off", summary="Go", **{name: "agent:b"})
 

@@ -200,6 +200,14 @@ def test_a_wrapped_chain_checks_its_options_at_once(adapter):
 
 def test_private_text_is_not_stored(adapter):
     text, history = "Hi<private> Fabrikam</private>", History(adapter, "s")
-    history.add_messages([HumanMessage(text), AIMessage([{"type": "text", "text": text}])])
+    history.add_messages(
+        [
+            HumanMessage(text),
+            AIMessage(
+                [{"type": "text", "text": text}],
+                tool_calls=[{"name": "look", "args": {"q": text}, "id": "1"}],
+            ),
+        ]
+    )
     assert [message.text for message in history.messages] == ["Hi", "Hi"]
     assert "Fabrikam" not in str(history.turns())

@@ -486,3 +486,11 @@ FRAGMENTS += [". ", ", ", ":", "\n", "\u2028", "**", "İ", "\ud800", "was ", "no
 @given(st.lists(st.sampled_from(FRAGMENTS), max_size=15).map("".join))
 def test_any_text_gives_one_line_notes(text):
     assert all(len(note.splitlines()) == 1 for note in texts(text))
+
+
+@pytest.mark.parametrize(
+    "code", ["**/*.py and build**", "**/test_** files", "(**p).x and (char**)q"]
+)
+def test_stars_that_pair_up_in_bare_code_stay(code):
+    (note,) = extract_facts(f"I changed the setting to {code} today.")
+    assert code in note.text

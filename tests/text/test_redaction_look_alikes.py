@@ -263,3 +263,27 @@ def test_the_word_after_a_secret_that_ends_like_a_name_stays():
 )
 def test_what_manuals_put_under_a_secrets_name_stays(text):
     assert redact(text) == text
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "## Password\n\n§ (expires in June)",
+        "# db password:\n§ # production",
+        "* Password:\n  § (staging)",
+        "smtp:\n  pass: §\n  warnings: true",
+        "db: { user: admin, password: § }",
+        "MYSQL_NATIVE_PASSWORD=§",
+    ],
+)
+@pytest.mark.parametrize("password", ["Autumn" + "2031!", "greenFalcon" + "4"])
+def test_a_remark_or_a_setting_beside_a_password_does_not_save_it(template, password):
+    assert redact(template.replace("§", password)) == template.replace("§", REDACTED)
+
+
+def test_a_generated_key_below_a_heading_goes_whatever_follows_it():
+    letters = "".join(random.Random(1).choices(string.ascii_letters + string.digits, k=40))
+    key = f"{letters[:20]}+{letters[20:]}=="
+    assert (
+        redact(f"## API key\n\n{key} for production") == f"## API key\n\n{REDACTED} for production"
+    )

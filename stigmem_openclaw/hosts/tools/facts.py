@@ -103,12 +103,14 @@ def _set_preference(context: Context, args: Arguments) -> Result:
 
 
 def _decide(context: Context, args: Arguments) -> Result:
-    owner = personal.owner_of(checked_entity("entity", args["entity"]), relations.DECISION)
-    if context.is_one_of_many and owner not in (None, context.user):
-        raise OpenClawInputError(f"{owner} is another user; this one is {context.user}")
+    entity, own = checked_entity("entity", args["entity"]), personal.own_entity(context.user)
+    if context.is_one_of_many:
+        entity = own if entity == context.user else entity
+        if personal.owner_of(entity, relations.DECISION) not in (None, own):
+            raise OpenClawInputError(f"{entity} is another user; this one is {own}")
     return _written(
         context.adapter.emit_decision(
-            args["entity"],
+            entity,
             args["summary"],
             derived_from=args.get("derivedFrom"),
             **_options(context, args, is_work=False),

@@ -95,7 +95,7 @@ def _meant_by(name: str, absent: Iterable[str]) -> str | None:
             plain.startswith(typed)
             or first_word == plain
             or (len(shorter) > 3 and shorter in longer)
-            or typed in _SYNONYMS.get(candidate, ())
+            or not {typed, first_word}.isdisjoint(_SYNONYMS.get(candidate, ()))
             or sorted(typed) == sorted(plain)
             or SequenceMatcher(None, typed, plain).ratio() >= _LIKENESS
         )

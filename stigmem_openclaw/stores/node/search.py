@@ -30,7 +30,7 @@ def recallable(client: Client, query: str, scope: str, reader: Reader, limit: in
     """As `FactStore.search`, in one scope."""
     # The node ranks ended facts and other agents' work too, and they can fill a shortlist.
     for width in (limit, _WIDER * max(limit, _WIDER)):
-        found, has_more = candidates(client, query, scope, width, user=reader.user)
+        found, has_more = candidates(client, query, scope, width, users=reader.entities)
         work = _clusters_of(client, current(found.facts, clock.stamp()), reader.agent)
         held = current(found.facts + work.facts, clock.stamp())
         if not has_more or len(answers(query, held, [scope], reader)) >= limit:
@@ -59,11 +59,11 @@ def candidates(
     scope: str,
     limit: int,
     relation: str | None = None,
-    user: str | None = None,
+    users: Sequence[str] = (),
 ) -> tuple[Reading, bool]:
     """Return likely answers, with what could have ended them, and whether there are more.
 
-    Of the facts that belong to one user, only those of `user` are among them.
+    Of the facts that belong to one user, only those on `users` are among them.
     """
     notes = Page(Filter())
 
@@ -86,7 +86,7 @@ def candidates(
                 leads |= {(fact.entity, *line): None for line in lines}
             else:
                 leads[fact.entity, fact.relation, str(fact.value)] = None
-    allowed = [lead for lead in leads if owner_of(*lead[:2]) in (None, user)]
+    allowed = [lead for lead in leads if owner_of(*lead[:2]) in (None, *users)]
     wanted = [
         lead
         for lead in allowed
@@ -97,9 +97,9 @@ def candidates(
     for entity, name, value in best[: 2 * limit]:
         triples[entity, name, scope].add(value)
     reading = read_triples(client, triples)
-    if user and len(allowed) < len(leads):
+    if users and len(allowed) < len(leads):
         # Other users' facts may have kept this one's out of the node's answer.
-        own = read(client, [Query(user, scope=scope)])
+        own = read(client, [Query(user, scope=scope) for user in users])
         reading = joined([reading, own])
     reading = with_channels(client, reading)
     return Reading(reading.facts, reading.warnings + notes.unreadable), len(best) > 2 * limit

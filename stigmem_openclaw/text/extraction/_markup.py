@@ -48,13 +48,17 @@ def _bold_marks(line: str) -> Iterator[_Range]:
         if not mark["closing"]:
             opening = mark
         elif opening:
-            if not _ends_as_a_glob(line[opening.end() : mark.start()]):
+            if not _is_code(line[opening.end() : mark.start()]):
                 yield from (opening.span(), mark.span())
             opening = None
 
 
-def _ends_as_a_glob(inside: str) -> bool:
+def _is_code(inside: str) -> bool:
     """Tell `**/dist/**` and `**kwargs and docs/**` from a folder's name in bold."""
+    if inside.startswith("/") and ("*" in inside or inside.endswith("_")):
+        return True
+    if inside.find(")") < inside.find("(") and ")" in inside:  # Pointers: (**p).x and (char**)q
+        return True
     return inside.endswith("/") and (inside.startswith(("/", ".")) or " " in inside)
 
 

@@ -20,7 +20,7 @@ _SYNTAX = lazy(
   | !\([a-z]+\.[a-z]{3} | [a-z]{3,}\.[a-z]{3}\w*\((?:[a-z]{3}|$) | this\.\#[a-z]
     # Members, patterns and variables in Perl, PHP and Ruby.
   | \$[A-Za-z_][a-zA-Z_]{2,}(?:::\w+)*(?:->[a-z_{\[]|::\w|\{\w+\}|\[\w+\]$) | [A-Za-z]{4,}::\$\w
-  | qr/[\[(^\\] | [@$]_?[a-z_]*(?:pass|secret|token|key)[a-z_]*(?:$|[).])
+  | qr/[\[(^\\] | [@$]_?(?:[a-z]+_)*(?:pass|secret|token|key)[a-z_]*(?:$|[).])
     # A call with no arguments, and a type with a default.
   | [a-z][a-z0-9]*(?:_[a-z0-9]+)+\(\)$ | [A-Z][A-Za-z]+=(?:None|null|True|False)\b
     # A call on a member, a bound parameter in SQL, and the next flag of a command.

@@ -3,19 +3,21 @@
 import re
 
 from ..tables import lazy
+from ._names import Kind, kind_of
 from ._randomness import is_encoded_data, looks_random
 from ._spans import Span
 
 # How far to look around a name.
 _NEARBY = 160
-_SHORTEST_GENERATED = 16
 
 _END_OF_DATA = lazy(r"(?<=([A-Za-z0-9+/]{20}))(?:=*+(?:[\r\n]|\\[nr])| (?![ =:]))")
 _PROMPT = lazy(r"(?:Enter|\[sudo\]|@\S+'s) $")
 _COMMENT = lazy(r"(?:^|\s)(?:#++|//++|/?\*|--|;)\s")
-_ENDS_LINE = lazy(r"\S{0,96}?[ \t]{0,8}+(?:[\r\n]|\\n|$)|\.\s")
+_ENDS_LINE = lazy(r"\S{0,96}?[ \t]{0,8}+(?:[\r\n]|\\n|$)|\.\s| {1,8}+(?:\(\w|# |// )")
+_GENERATED = lazy(r"[A-Za-z0-9+/_-]{16,}+=*")
 _IS_ASSIGNED_TO = lazy(r" +:?= ")
 _VERDICT = lazy(r"""\b(?i:x?fail|skip|warn|unsupported)[a-z]{0,4}["']?:|^PASS: """, re.M)
+_COUNT_OR_WORD = lazy(r"\d{1,5}|[A-Za-z][a-z]{0,9}")
 _ACCOUNT = lazy(r"""(?:user|login|mail|host|account|server|ssid)(?:name)?["']? ?[:=]""", re.I)
 _RESOURCE_NAME = lazy(r"(?:\barn:\S*|:\d{12}):$")
 # These make a request safe to repeat. They are spelt as cloud APIs and their tools spell them.
@@ -64,7 +66,7 @@ def is_coincidence(text: str, end: int, name: str, lead: str, value: Span) -> bo
         or _JOINED_TO_VALUE().match(text, value[0]) is not None
         or (name.endswith(_REQUEST_IDS) and _UUID().match(text, value[0]) is not None)
         or (name.startswith(("ER_", "ERR_")) and _ERROR_NUMBER().match(text, end) is not None)
-        or (name.lower() == "pass" and _is_test_result(text, end - len(name), end))
+        or (name.lower() == "pass" and _is_test_result(text, end - len(name), end, value))
     )
 
 
@@ -85,6 +87,7 @@ def _is_variable(text: str, name: str, lead: str, link: str, value: Span) -> boo
     return bool(
         link in (": ", " = ")
         and _CAMEL_CASE().fullmatch(text, start, end)
+        and not (text[end - 1].isdigit() and kind_of(name) is Kind.PASSWORD)
         and _ENDS_OPERAND().match(text, end)
         and _LINE_OF_CODE().search(lead)
         and not looks_random(text[start:end])
@@ -96,7 +99,7 @@ def _is_unrelated_line(text: str, link: str, lead: str, value: Span) -> bool:
     start, end, _ = value
     if _IS_ASSIGNED_TO().match(text, end) or (text.startswith(" ", end) and _PROMPT().search(lead)):
         return True
-    is_generated = end - start >= _SHORTEST_GENERATED and text[start:end].isalnum()
+    is_generated = _GENERATED().fullmatch(text, start, end)
     if _ENDS_LINE().match(text, end) or (is_generated and looks_random(text[start:end])):
         return False
     is_new_paragraph = link.isspace() and link.count("\n") > 1
@@ -112,7 +115,10 @@ def _is_itself_a_value(lead: str, link: str) -> bool:
     return bool(_CONDITION().search(lead) and link[1:3] == " :")
 
 
-def _is_test_result(text: str, start: int, end: int) -> bool:
+def _is_test_result(text: str, start: int, end: int, value: Span) -> bool:
     """Say whether "pass" stands among other verdicts, and not beside a user's name."""
+    said = text[value[0] : value[1]]
+    if text[start:end] != "PASS" and not _COUNT_OR_WORD().fullmatch(said):
+        return False
     around = f"{text[max(start - _NEARBY, 0) : start]}?{text[end : end + _NEARBY]}"
     return bool(_VERDICT().search(around)) and not _ACCOUNT().search(around)

@@ -94,7 +94,7 @@ def kind_of(name: str) -> Kind | None:
         if name.lower().endswith(word):
             return kind
     words = [word.lower() for word in _WORD().findall(name)]
-    if "".join(words).endswith(_PROTOCOL_TERMS):
+    if "".join(words).endswith(_PROTOCOL_TERMS) and not name.isupper():
         return None
     while words:
         if ending := _kind_of_ending(words):

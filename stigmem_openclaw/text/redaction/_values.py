@@ -47,7 +47,7 @@ _PLACEHOLDER = lazy(
 _DESCRIBES_A_KEY = lazy(
     r"""(?:(?:my|some|the|test|fake|mock|sample|new|old|(?:in)?valid|expired|api|app|bot|auth|access
     |refresh|bearer|session|client|consumer|private)[_-]?)++(?:key|token)\d?$
-    |[a-z]{2,12}\d?-local$|[a-z]+_or_[a-z_]+$""",
+    |[a-z]{2,12}\d?-local$|[a-z]+_or_[a-z]+_(?:key|token)$""",
     re.I | re.X,
 )
 _LOCATION = lazy(
