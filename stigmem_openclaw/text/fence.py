@@ -68,6 +68,8 @@ _MANY_LINES = _Visible({ord("\n"): "\n", ord("\t"): "\t"})
 _IMITATION = re.compile(
     r"[<«⋘](?: *+[<«⋘])*+|[>»⋙](?: *+[>»⋙])*+|" + r"[\W_]*+".join("untrustedstigmemcontent")
 )
+# Every imitation that matters has one of these, which are many times quicker to look for.
+_SIGNS = (re.compile(r"[<«⋘>»⋙](?:(?<=[⋘⋙])| *+[<«⋘>»⋙])"), re.compile(r"[\W_]*+".join("gmem")))
 
 
 def inline(text: str) -> str:
@@ -84,11 +86,17 @@ def multiline(text: str) -> str:
 
 def _without_imitations(text: str) -> str:
     pieces, end = [], 0
-    for found in _IMITATION.finditer(text.translate(_SHAPES)):
+    for found in _imitations(text.translate(_SHAPES)):
         if replacement := _defuse(found[0]):
             pieces += [text[end : found.start()], replacement]
             end = found.end()
     return "".join([*pieces, text[end:]])
+
+
+def _imitations(shapes: str) -> Iterable[re.Match[str]]:
+    return (
+        _IMITATION.finditer(shapes) if _SIGNS[0].search(shapes) or _SIGNS[1].search(shapes) else ()
+    )
 
 
 def _defuse(shape: str) -> str | None:
@@ -103,7 +111,7 @@ def json_text(value: object) -> str:
     text = json.dumps(value, ensure_ascii=False)
     shapes = text.translate(_SHAPES)
     hidden = [] if text.isprintable() else [at for at, c in enumerate(text) if not c.isprintable()]
-    for found in _IMITATION.finditer(shapes):
+    for found in _imitations(shapes):
         if _defuse(found[0]):
             # The marker's words may span two JSON strings, so only their first letter is escaped.
             hidden += [found.start()] if found[0][0] == "u" else range(*found.span())

@@ -12,7 +12,8 @@ from .tool import Arguments, Result, Tool
 # Claude Code hides a longer result from the model. Bytes are never fewer than characters.
 MOST_BYTES = 48_000
 OFFSET = whole("The nextOffset of the previous page")
-_MOST_ITEMS = 1_000
+# With these, a page of ordinary text fits at the first try.
+_MOST_CHARACTERS, _MOST_ITEMS = 45_000, 1_000
 _NOT_WORTH_CUTTING = 100
 
 
@@ -47,7 +48,7 @@ def page(result: Result, tool: Tool, args: Arguments) -> Result:
             result["message"] = f"{message} For more, {tool.next_page} offset {offset + count}."
         return size(result)
 
-    count = min(len(every) - offset, MOST_BYTES if isinstance(every, str) else _MOST_ITEMS)
+    count = min(len(every) - offset, _MOST_CHARACTERS if isinstance(every, str) else _MOST_ITEMS)
     if size_with(count) <= MOST_BYTES:
         return result
     # The other keys can be long too, and must leave room for a page.
