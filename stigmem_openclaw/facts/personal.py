@@ -23,6 +23,11 @@ def checked_user(user: object) -> str:
     return default_user() if user is None else checked_entity("user", user)
 
 
+def is_default_user(user: str | None) -> bool:
+    """Whether a caller's `user` is the one who runs this process."""
+    return checked_user(user) == default_user()
+
+
 def owner_of(entity: str, relation: str) -> str | None:
     """Return the one user whom such a fact is for, or None if it is for the team."""
     is_personal = entity.startswith("user:") or relation.startswith(relations.PREFERENCE)
@@ -63,7 +68,7 @@ class Reader(NamedTuple):
         """
         if marked := _MARKED_WORK.match(fact.entity):
             was_passed_on = fact.source != self.agent
-            return marked[1] == _mark(self.user) or (was_passed_on and self.user == default_user())
+            return marked[1] == _mark(self.user) or (was_passed_on and is_default_user(self.user))
         if self.is_one_of_many and fact.source == self.agent and fact.relation in relations.CLUSTER:
             return False
         return owner_of(fact.entity, fact.relation) in (None, *self.entities)

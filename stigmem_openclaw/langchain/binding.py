@@ -6,7 +6,7 @@ from ..adapter import OpenClawStigmemAdapter
 from ..asynchronous import AsyncOpenClawStigmemAdapter
 from ..errors import OpenClawInputError
 from ..facts.model import with_kind
-from ..facts.personal import checked_user, default_user
+from ..facts.personal import checked_user, is_default_user
 from ..memory.api import Memory
 from ..memory.model import DEFAULT_SPACE
 from ..text import checks
@@ -34,8 +34,7 @@ def space_for(user: str | None, space: str | None) -> str:
     """Unless a space is named, each user but the default one has a space under their own name."""
     if space is not None:
         return space
-    user = checked_user(user)
-    return DEFAULT_SPACE if user == default_user() else with_kind("user", user)
+    return DEFAULT_SPACE if is_default_user(user) else with_kind("user", checked_user(user))
 
 
 def conversation(session_id: SessionId) -> str:

@@ -13,7 +13,7 @@ from langchain_core.retrievers import BaseRetriever
 from pydantic import BeforeValidator, ConfigDict, Field
 
 from ..adapter import for_one_of_many
-from ..facts.personal import checked_user, default_user
+from ..facts.personal import is_default_user
 from ..facts.relations import SCOPES, Scope
 from ..memory.model import DEFAULT_SPACE
 from ..text import checks
@@ -98,7 +98,7 @@ class StigmemRetriever(AdapterRetriever):
     def _facts(self, query: str, k: int) -> list[Document]:
         limit = min(k + _SPARE_FACTS, checks.RESULTS)
         adapter = sync_of(self.adapter)
-        if checked_user(self.user) != default_user():
+        if not is_default_user(self.user):
             adapter = for_one_of_many(adapter)
         context = adapter.recall_context(query, scope=self.scope, limit=limit, user=self.user)
         for warning in context.warnings:

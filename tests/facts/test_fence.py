@@ -91,8 +91,8 @@ def test_our_own_blocks_are_stripped_even_when_cut_off():
 def test_a_long_item_gets_all_the_room_that_short_ones_leave():
     items = [Item("Handoffs", ["w" * 5_000]), *[Item("Preferences", ["dark"])] * 5]
     text, omitted = summarize("title", items, [], 1_000)
-    assert (omitted, text.count("- dark")) == (0, 5)
-    assert 3_900 < len(text.encode()) <= 4_000
+    # The last 64 bytes were set aside for a count of what is left out.
+    assert (omitted, text.count("- dark"), len(text.encode())) == (0, 5, 4_000 - 64)
 
 
 @given(st.lists(st.integers(1, 200), min_size=2, max_size=4), st.integers(400, 3_000))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from attrs import field, frozen
 
-from ...facts.personal import checked_user, default_user
+from ...facts.personal import checked_user, is_default_user
 
 if TYPE_CHECKING:
     from ...adapter import OpenClawStigmemAdapter
@@ -40,7 +40,7 @@ class Context:
     @property
     def is_one_of_many(self) -> bool:
         """Whether the same agent may also be serving other users."""
-        return not self.is_sole_user and self.user != default_user()
+        return not self.is_sole_user and not is_default_user(self.user)
 
 
 @frozen
