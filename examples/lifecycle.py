@@ -1,7 +1,7 @@
 """One agent boots, decides, escalates and hands off; a second agent boots with all of it.
 
-With no argument this uses a throw-away embedded store. Given a node's URL, it writes there, with
-the key in STIGMEM_API_KEY.
+With no argument this uses a throw-away embedded store. Given the URL of PostgreSQL or of a node,
+it writes there, with a node's key in STIGMEM_API_KEY.
 """
 
 import os

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Literal, Self, TypedDict, Unpack
 
 from . import variables
+from .databases import Databases, is_embedded, is_postgres
 from .dkg.settings import DkgSettings
 from .endpoint import DEFAULT_TIMEOUT, Endpoint
 from .errors import (
@@ -32,8 +33,6 @@ from .files import AnyPath
 from .forgotten import Forgotten
 from .forks import PerProcess, import_before_forking
 from .identity import Identity
-from .storage import Storage
-from .storage.sqlite import SqliteDatabase, default_path, path_of
 from .storage.transactions import TABLE_MODULES
 from .stores import Progress, Store
 from .stores.sql_facts import SqlStore
@@ -99,16 +98,17 @@ class OpenClawStigmemAdapter:
     that each call names, any can raise OpenClawInputError for a malformed or oversized argument.
 
     Args:
-        url: Where the shared facts are: a Stigmem node's URL, or `sqlite:///path`.
+        url: Where the shared facts are: `postgresql://...`, a Stigmem node's URL, or
+            `sqlite:///path`.
         api_key: The node's key.
         source_entity: This agent, such as `agent:planner`. It is the source of all that it writes.
         allowed_handoff_targets: The other agents that it may hand off or escalate to.
         session_id: Names this session to a node. By default it is random.
-        timeout: Seconds for a request to a node and its retries.
+        timeout: Seconds for a request to a node and its retries, or for each wait on PostgreSQL.
         allow_insecure_http: Whether to send the key over plain http beyond loopback. By default
             STIGMEM_ALLOW_INSECURE_HTTP says, or else it is not sent.
-        database: The file for working memory, unless `url` names one. By default that is
-            STIGMEM_OPENCLAW_DB, or else `memory.db` in the user's data folder.
+        database: Where working memory is: `postgresql://...`, or a file unless `url` names one. By
+            default that is STIGMEM_OPENCLAW_DB, or else `memory.db` in the user's data folder.
         dkg: A DKG node to copy working memory to. By default the DKG_* variables say which, and
             False means none.
 
@@ -134,13 +134,12 @@ class OpenClawStigmemAdapter:
         self._lock = PerProcess(threading.Lock)
         self._memory: Memory | None = None
         self._mirror: Mirror | None = None
-        named = path_of(url) if is_embedded(url) else None
-        self._database = SqliteDatabase(named or database or default_path())
-        self._storage = Storage(self._database)
+        self._databases = Databases(url, database, timeout)
+        self._storage = self._databases.private
         self._is_for_one_of_many = False
         self._store: Store
-        if named is not None:
-            self._store = SqlStore(self._storage, me.source)
+        if self._databases.shared:
+            self._store = SqlStore(self._databases.shared, me.source)
         else:
             from .stores.node import open_node
 
@@ -216,8 +215,8 @@ class OpenClawStigmemAdapter:
 
     @property
     def database_path(self) -> Path:
-        """The embedded database: working memory, and the shared facts unless a node has them."""
-        return self._database.path
+        """The embedded database: it holds whatever PostgreSQL or a node does not."""
+        return self._databases.file.path
 
     @property
     def memory(self) -> "Memory":
@@ -520,21 +519,23 @@ class OpenClawStigmemAdapter:
 
         Returns:
             The `store`, with the identity and permissions that it grants, this agent's
-            `source_entity` and `allowed_targets`, the `working_memory` file, and the `dkg` node.
+            `source_entity` and `allowed_targets`, where `working_memory` is, and the `dkg` node.
 
         Raises:
             OpenClawStoreError: The store does not answer.
         """
+        with self._storage.glance() as tx:
+            tx.spaces.number("")
         return {
             "store": self._store.describe(),
             "source_entity": self.source_entity,
             "allowed_targets": sorted(self._identity.targets),
-            "working_memory": str(self._database.path),
+            "working_memory": self._storage.dialect.location,
             "dkg": self.memory.node_status() if self._dkg else None,
         }
 
     def export_to(self, file: IO[bytes], progress: Progress = _quiet) -> dict[str, int]:
-        """Write all that the embedded database holds as JSON Lines, private memory included.
+        """Write working memory and the shared facts as JSON Lines. A node's facts are left out.
 
         Each record is as it is when the export reaches it. For one moment's state, use `backup`.
 
@@ -550,7 +551,7 @@ class OpenClawStigmemAdapter:
         """
         from .transfer import export
 
-        return export(self._storage, file, progress)
+        return export(self._store, self._storage, file, progress)
 
     def import_from(self, file: IO[bytes], progress: Progress = _quiet) -> dict[str, int]:
         """Add an export's records to what is here. It can be interrupted and repeated.
@@ -580,13 +581,14 @@ class OpenClawStigmemAdapter:
             path: The owner-only file to write. It appears whole or not at all.
 
         Raises:
+            OpenClawConfigError: No embedded database is in use.
             OpenClawInputError: The file exists, and is not an earlier backup or there is no
                 database to take its place.
             OpenClawStoreError: The database could not be read, or the file written.
         """
         from .storage.sqlite.backups import backup
 
-        backup(self._database, path)
+        backup(self._databases.file_in_use(), path)
 
     def restore(self, path: AnyPath) -> None:
         """Replace all of the embedded database with a backup, while others go on using it.
@@ -597,19 +599,20 @@ class OpenClawStigmemAdapter:
             path: A file from `backup`, or a copy of a database of this or an earlier release.
 
         Raises:
+            OpenClawConfigError: No embedded database is in use.
             OpenClawInputError: The file is missing, damaged or no backup. Nothing was changed.
             OpenClawStoreError: The database could not be replaced.
         """
         from .storage.sqlite.backups import restore
 
-        restore(self._database, path)
+        restore(self._databases.file_in_use(), path)
 
     def close(self) -> None:
         """Release the database and the connections. A DKG node gets a moment to catch up."""
         if self._mirror:
             self._mirror.close()
         self._store.close()
-        self._database.close()
+        self._databases.close()
 
     def __enter__(self) -> Self:
         return self
@@ -676,20 +679,15 @@ def settings_from_env(default_to_local: bool, defaults: AdapterDefaults) -> dict
     if not settings.get("url"):
         if not default_to_local or settings.get("api_key"):
             raise OpenClawConfigError(
-                "STIGMEM_URL is not set: give a node's URL, or sqlite:///path for the "
-                "embedded store"
+                "STIGMEM_URL is not set: give postgresql://..., a node's URL, or sqlite:///path "
+                "for the embedded store"
             )
         settings["url"] = "sqlite:"
-    if not settings.get("api_key") and not is_embedded(settings["url"]):
+    if not settings.get("api_key") and not (
+        is_embedded(url := settings["url"]) or is_postgres(url)
+    ):
         raise OpenClawConfigError("STIGMEM_API_KEY is not set, and a node needs a key")
     return settings
-
-
-def is_embedded(url: object) -> bool:
-    """Whether a URL names the embedded store."""
-    if not isinstance(url, str):
-        raise OpenClawConfigError(f"the URL must be text, not {type(url).__name__}")
-    return url.strip().lower().startswith("sqlite:")
 
 
 @contextmanager

@@ -34,14 +34,14 @@ class Endpoint:
         except ValueError:
             raise OpenClawConfigError("the URL has a malformed host or port") from None
         if parts.scheme not in ("http", "https") or not host:
-            raise OpenClawConfigError("the URL must start with http:// or https:// and name a host")
+            raise OpenClawConfigError(
+                "the URL must start with http://, https:// or postgresql:// and name a host"
+            )
         if "@" in parts.netloc or parts.query or parts.fragment:
             raise OpenClawConfigError("the URL must not carry a password, query or fragment")
         if key and not (key.isascii() and key.isprintable()):
             raise OpenClawConfigError("the key has a character that an HTTP header cannot carry")
-        if not isinstance(timeout, int | float) or not 0 < timeout <= 3_600:
-            raise OpenClawConfigError("the timeout must be above 0 and at most 3,600 seconds")
-        loopback = _is_loopback(host)
+        loopback = is_loopback(host)
         if key and parts.scheme == "http" and not loopback and not allow_insecure_http:
             raise OpenClawConfigError(
                 f"plain http would send the key to {host} in clear text: use https, or opt in "
@@ -50,12 +50,18 @@ class Endpoint:
         return cls(
             f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/')}",
             key,
-            timeout,
+            checked_timeout(timeout),
             loopback,
         )
 
 
-def _is_loopback(host: str) -> bool:
+def checked_timeout(timeout: object) -> float:
+    if not isinstance(timeout, int | float) or not 0 < timeout <= 3_600:
+        raise OpenClawConfigError("the timeout must be above 0 and at most 3,600 seconds")
+    return timeout
+
+
+def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:

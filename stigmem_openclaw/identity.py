@@ -60,6 +60,13 @@ class Identity:
         return f"allowed: {shown}" + (f" and {more:,} more" if more > 0 else "")
 
 
+def checked_agent(name: str) -> str:
+    """Return an agent's name as it is stored."""
+    if not _AGENT.fullmatch(name.strip()):
+        raise OpenClawInputError(f"{name[:100]!r} must be an agent: URI, such as agent:builder")
+    return normal_entity(name)
+
+
 def _header(session_id: str | None) -> str:
     if session_id is None:
         return ""

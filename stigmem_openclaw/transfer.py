@@ -4,7 +4,7 @@ import io
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import chain, groupby, islice
+from itertools import chain, groupby, islice, starmap
 from pathlib import Path
 from typing import IO
 
@@ -20,28 +20,36 @@ from .memory.intake import Intake
 from .memory.model import TEAM_SPACE, Artifact, Document, Turn
 from .memory.records import Records
 from .memory.space import Space
-from .storage import Storage, Transaction
+from .storage import EVERYTHING, Storage, Transaction
 from .storage.transactions import Placed, page
 from .stores import Progress, Store
 
 _SHARED_KINDS = ("fact", "key", "shared_artifact")
 _FACTS_AT_ONCE = 25
-_TABLES = ("facts", "keys", "artifacts", "turns", "documents")
 
 Step = Callable[[Transaction], object]
 
 
-def export(storage: Storage, file: IO[bytes], progress: Progress) -> dict[str, int]:
-    """Write all that the storage holds, and count it by kind."""
+def export(store: Store, private: Storage, file: IO[bytes], progress: Progress) -> dict[str, int]:
+    """Write the store's shared records and all of working memory, and count them by kind."""
     _check_binary(file)
-    with storage.read() as tx:
-        total = sum(getattr(tx, name).count() for name in _TABLES)
+    shared = store.sending(private)
+    tables = [(shared, "facts"), (shared, "keys")] if shared.dialect.holds_facts else []
+    tables += [(storage, "artifacts") for storage in dict.fromkeys((shared, private))]
+    tables += [(private, "turns"), (private, "documents")]
+    total = 0
+    for storage, table in tables:
+        with storage.glance() as tx:
+            total += getattr(tx, table).count()
 
-    def records_of(table: str) -> Iterator[Record]:
-        return storage.read_in_pages(lambda tx, place: getattr(tx, table).after(place))
+    def records_of(storage: Storage, table: str) -> Iterator[Record]:
+        # A file that is in use for one of the two can still hold the other, from an earlier time.
+        for record in storage.read_in_pages(lambda tx, place: getattr(tx, table).after(place)):
+            if storage is (shared if kind_of(record) in _SHARED_KINDS else private):
+                yield record
 
     def records() -> Iterator[Record]:
-        for done, record in enumerate(chain.from_iterable(map(records_of, _TABLES)), 1):
+        for done, record in enumerate(chain.from_iterable(starmap(records_of, tables)), 1):
             progress("exporting", done, max(done, total))
             yield record
 
@@ -85,7 +93,7 @@ def _checked(file: IO[bytes]) -> Iterator[Placed[Record]]:
     for number, size, record in export_lines.read(file):
         if isinstance(record, Document):
             try:
-                parts = record.space, record.namespace, record.key, record.value
+                parts = record.space, record.namespace, record.key, record.value, record.updated_at
                 clean = documents.new_document(Intake(redacting=False), *parts)
             except OpenClawInputError as error:
                 raise OpenClawInputError(f"line {number}: {error}") from None
@@ -102,7 +110,7 @@ def _store(storage: Storage, steps: deque[tuple[int, Step]]) -> None:
             raise OpenClawInputError(f"line {number} or soon after: {error}") from None
         return bool(steps)
 
-    storage.write_in_slices(take_one, lock="import")
+    storage.write_in_slices(take_one, lock=EVERYTHING)
 
 
 def _steps(lines: Iterable[Placed[Record]], private: Space) -> Iterator[tuple[int, Step]]:
@@ -127,7 +135,7 @@ def _merge(record: UsedKey | Artifact | Turn | Prepared, private: Space, tx: Tra
     elif isinstance(record, UsedKey):
         # A key without its write, which an export beside a writer can have, would swallow a retry.
         if record.fact is None or tx.facts.named(record.fact):
-            tx.keys.add(record)
+            tx.keys.merge(record)
     elif isinstance(record, Artifact) and record.space == TEAM_SPACE:
         old = tx.artifacts.get(TEAM_SPACE, record.id)
         if old is None or old.modified_at < record.modified_at:

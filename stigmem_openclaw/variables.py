@@ -97,6 +97,10 @@ DKG_ALLOW_PUBLIC = Variable(_flag, "DKG_ALLOW_PUBLIC")
 DKG_TIMEOUT = Variable(_number, "DKG_TIMEOUT")
 DKG_SHARE_TIMEOUT = Variable(_number, "DKG_SHARE_TIMEOUT")
 
+# PostgreSQL's own, which decide whether TLS is asked for.
+PG_HOST = Variable(str, "PGHOSTADDR", "PGHOST")
+PG_SSL_MODE = Variable(str, "PGSSLMODE")
+
 # Set by the hosts themselves.
 IN_CLAUDE_CODE = Variable(str, "CLAUDECODE")
 CLAUDE_SESSION_ID = Variable(str, "CLAUDE_CODE_SESSION_ID")

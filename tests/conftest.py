@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from stigmem_openclaw import OpenClawStigmemAdapter
 from tests.support.node import Node
+from tests.support.postgres import Place, Postgres, every_row
 from tests.support.proxy import Proxy
 
 _PATIENT = {"deadline": None, "suppress_health_check": list(HealthCheck), "database": None}
@@ -41,6 +42,12 @@ def own_node(tmp_path):
         yield running
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as running:
+        yield running
+
+
 @pytest.fixture
 def unique():
     """A suffix that keeps this test's names apart from other tests' on a shared node."""
@@ -49,11 +56,13 @@ def unique():
 
 @pytest.fixture
 def connect(tmp_path):
-    """Opens adapters, on a node if one is given, and closes them after the test."""
+    """Opens adapters, by default on the embedded store, and closes them after the test."""
     opened = []
 
     def open_adapter(store=None, source="agent:a", targets=(), **options):
         url, key = (store.url, store.key) if store else (f"sqlite:///{tmp_path}/memory.db", None)
+        if isinstance(store, Place):
+            options.setdefault("database", url)
         opened.append(OpenClawStigmemAdapter(url, key, source, targets, **options))
         return opened[-1]
 
@@ -62,15 +71,38 @@ def connect(tmp_path):
         adapter.close()
 
 
-@pytest.fixture(params=["embedded", "node"])
-def store(request):
-    """Each kind of store in turn, for `connect`."""
+ON_POSTGRES = pytest.param("postgres", marks=pytest.mark.postgres)
+
+
+def _store(request):
+    if request.param == "postgres":
+        return Place(request.getfixturevalue("postgres").new_url())
     return request.getfixturevalue("node") if request.param == "node" else None
 
 
+@pytest.fixture(params=["embedded", "node", ON_POSTGRES])
+def store(request):
+    """Each kind of store in turn, for `connect`."""
+    return _store(request)
+
+
+@pytest.fixture(params=["embedded", ON_POSTGRES])
+def sql_store(request):
+    """Each dialect in turn, for `connect`. It holds working memory too."""
+    return _store(request)
+
+
 @pytest.fixture
-def memory(connect):
-    return connect().memory
+def on_disk(tmp_path, sql_store):
+    """Returns every byte of the embedded database and its log, or of PostgreSQL's tables."""
+    if sql_store:
+        return lambda: every_row(sql_store.url)
+    return lambda: b"".join(path.read_bytes() for path in tmp_path.glob("memory.db*"))
+
+
+@pytest.fixture
+def memory(connect, sql_store):
+    return connect(sql_store).memory
 
 
 @pytest.fixture(scope="session")

@@ -9,8 +9,9 @@ from contextlib import closing
 from tqdm import tqdm
 
 from .. import variables
-from ..conformance import EmbeddedTarget, NodeTarget, Outcome, Target, load, play
+from ..conformance import EmbeddedTarget, NodeTarget, Outcome, PostgresTarget, Target, load, play
 from ..conformance.targets import PREFIX
+from ..databases import is_postgres
 from ..endpoint import DEFAULT_TIMEOUT
 from .command import Args, Command, argument, report
 
@@ -18,6 +19,7 @@ _ON_NODE = (
     f"Writing to the node under throw-away names that contain {PREFIX!r}. Each case retracts what "
     "other agents could recall, but a node deletes nothing."
 )
+_ON_POSTGRES = "Writing to throw-away schemas, which are dropped afterwards, not to your own."
 _EMBEDDED = "Writing under throw-away names to a throw-away embedded store, not to your database."
 
 
@@ -25,7 +27,8 @@ def _run(args: Args) -> int:
     # Some cases provoke warnings on purpose.
     logging.getLogger("stigmem_openclaw").addHandler(logging.NullHandler())
     with closing(_target(args)) as target:
-        print(_EMBEDDED if args.url is None else _ON_NODE, file=sys.stderr)
+        notices = {EmbeddedTarget: _EMBEDDED, NodeTarget: _ON_NODE, PostgresTarget: _ON_POSTGRES}
+        print(next(v for kind, v in notices.items() if isinstance(target, kind)), file=sys.stderr)
         cases = tqdm(load(), unit="case", leave=False, disable=None)
         outcomes = [play(case, target, asynchronous=args.awaited) for case in cases]
     counted = Counter(outcome.status for outcome in outcomes)
@@ -38,11 +41,14 @@ def _run(args: Args) -> int:
 def _target(args: Args) -> Target:
     if args.url is None:
         return EmbeddedTarget()
+    timeout = variables.TIMEOUT.read_or(DEFAULT_TIMEOUT)
+    if is_postgres(args.url):
+        return PostgresTarget(args.url, timeout=timeout)
     return NodeTarget(
         args.url,
         variables.API_KEY.read(),
         bulk=args.bulk,
-        timeout=variables.TIMEOUT.read_or(DEFAULT_TIMEOUT),
+        timeout=timeout,
         allow_insecure_http=variables.ALLOW_INSECURE_HTTP.read_or(False),
     )
 
@@ -59,7 +65,8 @@ COMMANDS = {
         [
             argument(
                 "--url",
-                help="a Stigmem node, with its key in STIGMEM_API_KEY "
+                help="an owner's postgresql:// URL, or a Stigmem node "
+                "with its key in STIGMEM_API_KEY "
                 "(default: a throw-away embedded store)",
             ),
             argument("--async", dest="awaited", action="store_true", help="use the async adapter"),

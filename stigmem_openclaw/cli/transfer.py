@@ -8,7 +8,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from .. import files, variables
-from ..adapter import OpenClawStigmemAdapter, is_embedded
+from ..adapter import OpenClawStigmemAdapter
+from ..databases import is_embedded, is_postgres
 from ..errors import OpenClawInputError
 from ..storage.sqlite import SqliteDatabase
 from ..stores import Progress
@@ -49,9 +50,13 @@ def _tidy_adapter() -> Iterator[OpenClawStigmemAdapter]:
         yield stack.enter_context(connect())
 
 
-def _say_what_is_left_out() -> None:
-    if not is_embedded(variables.URL.read_or("sqlite:")):
-        print("The shared facts on the node are not included.", file=sys.stderr)
+def _say_what_is_left_out(*, of_backup: bool = False) -> None:
+    url = variables.URL.read_or("sqlite:")
+    if not is_embedded(url) and (of_backup or not is_postgres(url)):
+        where = "in PostgreSQL" if is_postgres(url) else "on the node"
+        print(f"The shared facts {where} are not included.", file=sys.stderr)
+    if of_backup and is_postgres(variables.DATABASE.read_or("")):
+        print("Working memory, which is in PostgreSQL, is not included.", file=sys.stderr)
 
 
 def _export(args: Args) -> None:
@@ -100,8 +105,8 @@ def _import(args: Args) -> None:
 
 def _backup(args: Args) -> None:
     with _tidy_adapter() as adapter:
-        _say_what_is_left_out()
         adapter.backup(args.file)
+        _say_what_is_left_out(of_backup=True)
     done = {"database": str(adapter.database_path), "backup": args.file}
     report(args, done, f"Backed up {adapter.database_path} to {args.file}")
 

@@ -2,6 +2,16 @@
 
 from .cases import Case, load
 from .player import Outcome, play
+from .postgres_target import PostgresTarget
 from .targets import EmbeddedTarget, NodeTarget, Target
 
-__all__ = ["Case", "EmbeddedTarget", "NodeTarget", "Outcome", "Target", "load", "play"]
+__all__ = [
+    "Case",
+    "EmbeddedTarget",
+    "NodeTarget",
+    "Outcome",
+    "PostgresTarget",
+    "Target",
+    "load",
+    "play",
+]

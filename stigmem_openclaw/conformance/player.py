@@ -34,7 +34,7 @@ def play(case: Case, target: Target, *, asynchronous: bool = False) -> Outcome:
     try:
         if lacking := [need for need in case.requires if not target.offers(need)]:
             return Outcome(case.name, "not_run", f"needs {', '.join(lacking)}")
-        with staged(target, asynchronous) as stage:
+        with staged(target, asynchronous, case.requires) as stage:
             _act(case, stage)
     except (_MismatchError, OpenClawError) as error:
         return Outcome(case.name, "failed", str(error))

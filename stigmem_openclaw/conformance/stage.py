@@ -3,17 +3,20 @@
 import asyncio
 import inspect
 import random
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+
+from attrs import evolve
 
 from ..adapter import OpenClawStigmemAdapter
 from ..asynchronous import AsyncOpenClawStigmemAdapter
 from ..facts import relations
 from ..facts.model import Draft, Fact, Value, normal_entity
 from ..facts.writer import OpenClawWriteResult
+from ..forgotten import Forgotten
 from ..formats import own_relations, packed_artifacts
 from ..text.extraction import extract_facts
 from ..text.redaction import redact
@@ -27,7 +30,9 @@ _LETTERS = "bcdfghjkmnpqrtvwxz"
 
 
 class Stage:
-    def __init__(self, target: Target, folder: Path, loop: asyncio.Runner | None) -> None:
+    def __init__(
+        self, target: Target, folder: Path, loop: asyncio.Runner | None, requires: Collection[str]
+    ) -> None:
         self._target, self._loop = target, loop
         self._database = folder / "memory.db"
         self._adapters: dict[str, Any] = {}
@@ -35,7 +40,9 @@ class Stage:
         self.agents: Mapping[str, Mapping[str, Any]] = {}
         self.names = _names() | {"workspace": str(folder / "workspace")}
         self.names["owner"] = target.owner() or self.names["a"]
-        self._store = target.open(self._database, [self.names[agent] for agent in _AGENTS])
+        self._store = target.open(
+            self._database, [self.names[agent] for agent in _AGENTS], requires
+        )
 
     def perform(self, step: Step) -> Any:
         call, args = step["call"], step.get("args", {})
@@ -44,6 +51,9 @@ class Stage:
             self._note(result.entity, result.relations, args.get("scope", "company"))
         elif call == "memory.promote":
             self._note(result.id, [own_relations.ARTIFACT], packed_artifacts.SCOPE)
+        elif isinstance(result, Forgotten):
+            usual = self._target.always_remains
+            return evolve(result, remains=tuple(r for r in result.remains if r not in usual))
         return result
 
     def close(self) -> None:
@@ -60,7 +70,7 @@ class Stage:
             "restart": lambda: self._restart(agent),
             "store.write": self._write,
             "store.read": self._read,
-            "disk.holds": lambda text: disk.holds(self._database, text),
+            "disk.holds": lambda text: self._target.holds(self._database, text),
             "disk.daily_notes": lambda: disk.daily_notes(Path(self.names["workspace"])),
             "memory.search_for_prompt": lambda **args: self._for_prompt(step, **args),
         }
@@ -81,7 +91,7 @@ class Stage:
                 "session_id": f"{self.names['run']}:{agent}",
                 **self.agents.get(agent, {}),
             }
-            where = {**self._target.settings(), "database": self._database, "dkg": False}
+            where = {"database": self._database, **self._target.settings(), "dkg": False}
             self._adapters[agent] = build(**identity, **where)
         return self._adapters[agent]
 
@@ -120,11 +130,11 @@ class Stage:
 
 
 @contextmanager
-def staged(target: Target, asynchronous: bool) -> Iterator[Stage]:
+def staged(target: Target, asynchronous: bool, requires: Collection[str]) -> Iterator[Stage]:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory(prefix=PREFIX)))
         loop = stack.enter_context(asyncio.Runner()) if asynchronous else None
-        stage = Stage(target, folder, loop)
+        stage = Stage(target, folder, loop, requires)
         stack.callback(stage.close)
         yield stage
 

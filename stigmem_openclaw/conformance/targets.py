@@ -1,7 +1,7 @@
 """The stores that the vectors run on, and what each of them can do."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -13,14 +13,17 @@ from ..errors import OpenClawStoreError
 from ..facts.model import Draft, Fact, Value
 from ..facts.store import Query
 from ..storage import Storage
+from ..storage.dialect import Dialect
 from ..storage.sqlite import SqliteDatabase
 from ..stores.sql_facts import SqlStore
+from . import disk
 from .cases import BULK
 
 if TYPE_CHECKING:
     from ..stores.node.client import Client
 
 PREFIX = "conformance-"
+SQL_CAPABILITIES = ("instruction:write", "complete-listing", "erasure", "backup", BULK)
 Triple = tuple[str, str, str]
 
 
@@ -34,9 +37,9 @@ class Outsider(Protocol):
     def close(self) -> None: ...
 
 
-class _SqlOutsider:
-    def __init__(self, database: Path, agent: str) -> None:
-        self._store = SqlStore(Storage(SqliteDatabase(database)), agent)
+class SqlOutsider:
+    def __init__(self, database: Dialect, agent: str) -> None:
+        self._store = SqlStore(Storage(database), agent)
 
     def write(self, draft: Draft) -> Fact:
         draft = evolve(draft, valid_until=draft.valid_until and clock.stamp(draft.valid_until))
@@ -70,16 +73,22 @@ class _NodeOutsider:
 
 
 class Target(Protocol):
-    def settings(self) -> dict[str, Any]:
-        """Return the arguments that point an adapter at this store."""
+    # What every erasure on this store reports as remaining, which no case spells out.
+    always_remains: Collection[str]
 
-    def open(self, database: Path, agents: Sequence[str]) -> Outsider:
+    def settings(self) -> dict[str, Any]:
+        """Return the arguments that point an adapter at this store, for the open case."""
+
+    def open(self, database: Path, agents: Sequence[str], requires: Collection[str]) -> Outsider:
         """Open the store itself, for one case."""
 
     def offers(self, capability: str) -> bool: ...
 
     def owner(self) -> str | None:
         """Return the identity that the store vouches for, if it has one."""
+
+    def holds(self, database: Path, text: str) -> bool:
+        """Whether a text is anywhere in what the open case has stored, on disk or in tables."""
 
     def retire(self, triples: Iterable[Triple]) -> None:
         """Keep what a case wrote out of real agents' recall."""
@@ -90,14 +99,17 @@ class Target(Protocol):
 class EmbeddedTarget:
     """Each case gets a database of its own, which is deleted afterwards."""
 
+    always_remains: Collection[str] = ()
+    holds = staticmethod(disk.holds)
+
     def settings(self) -> dict[str, Any]:
         return {"url": "sqlite:"}
 
-    def open(self, database: Path, agents: Sequence[str]) -> Outsider:
-        return _SqlOutsider(database, agents[0])
+    def open(self, database: Path, agents: Sequence[str], requires: Collection[str]) -> Outsider:
+        return SqlOutsider(SqliteDatabase(database), agents[0])
 
     def offers(self, capability: str) -> bool:
-        return capability in ("instruction:write", "complete-listing", "erasure", BULK)
+        return capability in SQL_CAPABILITIES
 
     def owner(self) -> None:
         return None
@@ -111,6 +123,9 @@ class EmbeddedTarget:
 
 class NodeTarget:
     """Raises at once if the node takes no writes. `bulk` allows cases that flood it for good."""
+
+    always_remains: Collection[str] = ()
+    holds = staticmethod(disk.holds)
 
     def __init__(
         self,
@@ -136,6 +151,7 @@ class NodeTarget:
                 "instruction:write": self._takes_instructions(),
                 "provenance-guard": True,
                 "append-only": True,
+                "backup": True,
                 BULK: bulk,
             }
         except BaseException:
@@ -145,7 +161,7 @@ class NodeTarget:
     def settings(self) -> dict[str, Any]:
         return self._settings
 
-    def open(self, database: Path, agents: Sequence[str]) -> Outsider:
+    def open(self, database: Path, agents: Sequence[str], requires: Collection[str]) -> Outsider:
         return _NodeOutsider(self._connect(agents))
 
     def offers(self, capability: str) -> bool:

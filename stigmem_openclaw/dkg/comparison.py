@@ -13,7 +13,7 @@ from contextlib import suppress
 from ..errors import OpenClawError
 from ..memory.model import SENSITIVITIES, asset_digest
 from ..memory.records import Records
-from ..storage import Storage, Transaction
+from ..storage import EVERYTHING, Storage, Transaction
 from ..storage.outbox_table import Entry
 from . import index, rdf, writing
 from . import vocabulary as v
@@ -113,7 +113,7 @@ class _Graph:
             return bool(undone)
 
         if undone:
-            self._storage.write_in_slices(repeat_one, lock="outbox")
+            self._storage.write_in_slices(repeat_one, lock=EVERYTHING)
         for space, id_, asset in self._unknown_copies(in_hand):
             with self._storage.write(lock=space) as tx:
                 if Records(tx).is_withdrawn(space, id_):

@@ -4,14 +4,13 @@ One sender works at a time, whatever its process, so a write never overtakes the
 follows it. The lock is taken a batch at a time, and discards go first.
 """
 
-import time
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 
 from ..memory.model import Artifact, Turn, may_leave
 from ..memory.records import Records
 from ..retries import attempts
-from ..storage import Storage
+from ..storage import EVERYTHING, Storage
 from ..storage.outbox_table import Entry
 from . import index, rdf, writing
 from . import vocabulary as v
@@ -32,9 +31,9 @@ class Delivery:
 
     def drain(self, *, among: Collection[int] = (), wait: bool = True) -> None:
         """Send all that is due now, or those rows of it. `wait` is for another sender's turn."""
-        now, patience = time.time(), 2 * self._client.settings.timeout if wait else 0.05
+        patience = 2 * self._client.settings.timeout if wait else 0.05
         with self._storage.read() as tx:
-            upto = tx.outbox.last()
+            now, upto = tx.sql.now().timestamp(), tx.outbox.last()
 
         def due() -> list[Entry]:
             with self._storage.read() as tx:
@@ -81,8 +80,8 @@ class Delivery:
                     self._deposit(entry)
                 else:
                     self._discard(entry)
-                with self._storage.write(lock="outbox") as tx:
-                    tx.outbox.finish(entry, time.time())
+                with self._storage.write(lock=EVERYTHING) as tx:
+                    tx.outbox.finish(entry, tx.sql.now().timestamp())
         except DkgRefusedError as error:
             # The node's own words could quote the item.
             reason = [f"HTTP {error.status}" if error.status else "", error.code or ""]
@@ -109,7 +108,9 @@ class Delivery:
             self._client.discard(graph, entry.asset)
             # A graph that takes no more writes takes no other machine's copy either.
             with suppress(DkgRefusedError):
-                index.withdraw(self._client, graph, entry.asset, time.time())
+                index.withdraw(
+                    self._client, graph, entry.asset, self._storage.dialect.now().timestamp()
+                )
         elif self._client.read(graph, entry.asset):
             self._client.discard(graph, entry.asset)
 
@@ -118,16 +119,16 @@ class Delivery:
             item = Records(tx).find(entry.space, entry.item) if entry.space else None
         if item and may_leave(item):
             return item
-        with self._storage.write(lock="outbox") as tx:
+        with self._storage.write(lock=EVERYTHING) as tx:
             tx.outbox.scrap(entry)
         raise _Stale
 
     def _mark_sent(self, entry: Entry) -> None:
-        with self._storage.write(lock="outbox") as tx:
+        with self._storage.write(lock=EVERYTHING) as tx:
             if not tx.outbox.mark_sent(entry):
                 raise _Stale
 
     def _set_aside(self, entries: Iterable[Entry], reason: str) -> None:
-        with self._storage.write(lock="outbox") as tx:
+        with self._storage.write(lock=EVERYTHING) as tx:
             for entry in entries:
-                tx.outbox.set_aside(entry, reason, time.time())
+                tx.outbox.set_aside(entry, reason, tx.sql.now().timestamp())

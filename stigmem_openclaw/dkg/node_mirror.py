@@ -17,7 +17,7 @@ from ..forks import PerProcess
 from ..memory.intake import Intake
 from ..memory.model import RETIRED, Artifact, Turn, asset_digest, may_leave, titled_text
 from ..memory.records import Records
-from ..storage import Storage, Transaction
+from ..storage import EVERYTHING, Storage, Transaction
 from ..text.ranking import rank
 from . import promotion, rdf, user_queries
 from .client import DkgClient
@@ -81,7 +81,7 @@ class DkgMirror:
             return bool(missing)
 
         if missing:
-            self._storage.write_in_slices(queue_one, lock="outbox")
+            self._storage.write_in_slices(queue_one, lock=EVERYTHING)
         return len(queued)
 
     def wake(self) -> None:
@@ -123,7 +123,7 @@ class DkgMirror:
     def flush(self) -> dict[str, Any]:
         self._node()
         owed = _owed(self._backlog()) + self._catch_up()
-        with self._storage.write(lock="outbox") as tx:
+        with self._storage.write(lock=EVERYTHING) as tx:
             tx.outbox.hurry(outbox_graph(self._settings))
         problem, workers = None, self._workers.get()
         try:

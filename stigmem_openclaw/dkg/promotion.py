@@ -5,7 +5,6 @@ working copy stays where it is.
 """
 
 import os
-import time
 from contextlib import suppress
 
 from attrs import evolve, frozen
@@ -90,7 +89,12 @@ class Promotion:
                 raise OpenClawSharingError(f"{item.id} was just erased or made confidential")
             graph = outbox_graph(self.client.settings)
             tx.outbox.record(
-                item.space, item.id, graph, asset, "stage", due=time.time() + _JOB_SECONDS
+                item.space,
+                item.id,
+                graph,
+                asset,
+                "stage",
+                due=tx.sql.now().timestamp() + _JOB_SECONDS,
             )
 
     def _hand_over(self, item: Artifact | Turn, asset: str, triples: list[Triple]) -> None:

@@ -3,7 +3,6 @@
 It changes nothing on the node, except to discard again what is forgotten or confidential here.
 """
 
-import time
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
@@ -162,7 +161,9 @@ class Pull:
                 tx.outbox.cancel(item.space, item.id)
             if new or not any((e.graph, e.asset) == (graph, asset) for e in entries):
                 role = "copy" if _is_own(holding) else "foreign"
-                tx.outbox.record(item.space, item.id, graph, asset, role, finished_at=time.time())
+                tx.outbox.record(
+                    item.space, item.id, graph, asset, role, finished_at=tx.sql.now().timestamp()
+                )
                 stored = None if new else records.find(item.space, item.id)
                 if role == "copy" and stored and stored != item:
                     records.follow_in_outbox(stored)

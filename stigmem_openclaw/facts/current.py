@@ -60,6 +60,11 @@ def is_credible(fact: Fact) -> bool:
     return fact.confidence > 0 and fact.confidence >= floor
 
 
+def is_replaceable(fact: Fact) -> bool:
+    """Whether a fact is a value that the next one on its triple ends."""
+    return fact.relation.startswith(relations.PREFERENCE) and is_credible(fact)
+
+
 def replaces_for_good(fact: Fact) -> bool:
     """Whether a preference rules out all earlier values, even after others have expired."""
     return is_credible(fact) and fact.valid_until is None

@@ -31,6 +31,7 @@ def retract(writer: Writer, fact_id: str, reader: Reader | None) -> OpenClawWrit
     """End one fact, unless it has already ended. What a `reader` may not see is not found."""
     fact_id = referenced_id(checks.name("fact_id", fact_id))
     with writer.transaction(fact_id) as tx:
+        tx.lock_entity_of(fact_id)
         held = tx.current(ids=[fact_id])
         known = _seen(held or tx.precheck([fact_id]).cited, reader)
         if not known:

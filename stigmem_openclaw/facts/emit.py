@@ -70,14 +70,14 @@ def escalation(
     text = prose("goal", goal)
     priority = checks.choice("priority", priority, relations.PRIORITIES)
     entity = _cluster_entity("escalation", given_key)
-    until = clock.stamp(clock.now() + ESCALATION_LIFE)
-    head = writer.draft(entity, relations.ESCALATION, Value("string", priority), until=until)
-    parts = [
-        writer.draft(entity, relations.ESCALATE_TO, Value("ref", target), until=until),
-        writer.draft(entity, relations.GOAL, text, until=until),
-    ]
     key = _key(writer, entity, target, text.v, priority) if given_key else None
     with writer.transaction(entity, relations.ESCALATION) as tx:
+        until = clock.stamp(tx.now() + ESCALATION_LIFE)
+        head = writer.draft(entity, relations.ESCALATION, Value("string", priority), until=until)
+        parts = [
+            writer.draft(entity, relations.ESCALATE_TO, Value("ref", target), until=until),
+            writer.draft(entity, relations.GOAL, text, until=until),
+        ]
         return committed(entity, tx.commit(Write(head, parts, key)))
 
 

@@ -11,7 +11,7 @@ from .writer import Writer
 
 def erase(writer: Writer, target: str, *, dry_run: bool) -> Forgotten:
     """Erase the entity that `target` names, or else the fact that has it as its id."""
-    with writer.transaction(target, dry_run=dry_run) as tx:
+    with writer.transaction(normal_entity(target), dry_run=dry_run) as tx:
         # An entity can end in a UUID, which would otherwise be taken for a fact's id.
         whole = tx.history(Query(normal_entity(target)))
         on_it = [fact for fact in whole.facts if not fact.relation.startswith(relations.OWN)]
@@ -27,6 +27,7 @@ def _with_copies(tx: FactTransaction, fact_id: str) -> tuple[list[Fact], list[st
     A part of a handoff or escalation takes the whole of it. A preference or constraint takes every
     other time that it was stated. Decisions in the same words are separate events, so they stay.
     """
+    tx.lock_entity_of(referenced_id(fact_id))
     found = tx.precheck([referenced_id(fact_id)]).cited
     if not found:
         raise OpenClawNotFoundError(f"there is no fact, entity or shared artifact {fact_id!r}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from datetime import datetime
 from typing import NamedTuple, Protocol
 
 from attrs import Factory, define, frozen
@@ -73,6 +74,12 @@ class FactTransaction(Protocol):
     In SQL nobody else changes the entity in between. A node has no such lock, so there only keyed
     writes are safe from rivals.
     """
+
+    def now(self) -> datetime:
+        """Return the present, by the store's own clock if it tells that."""
+
+    def lock_entity_of(self, fact_id: str) -> None:
+        """For a change that began with only a fact's id: keep others from its entity too."""
 
     def current(self, queries: Sequence[Query] = (), ids: Sequence[str] = ()) -> list[Fact]:
         """Return those that hold now, of the facts that `queries` match or `ids` name."""

@@ -203,6 +203,8 @@ def _checked_fact(fact: Fact) -> Fact:
         raise OpenClawInputError("bad fact: its confidence or its value is out of range")
     if fact.order is not None and not _ORDER.fullmatch(fact.order):
         raise OpenClawInputError("bad fact: its order is not a time and a count")
+    for name in ("id", "source"):
+        checks.nul_free(name, getattr(fact, name), checks.FACT_BYTES)
     checks.text("value", str(fact.value), checks.FACT_BYTES, blank=True)
     checked = evolve(
         fact,

@@ -82,7 +82,9 @@ class StigmemStore(BaseStore):
         writes = {(tuple(op.namespace), op.key): op for op in ops if isinstance(op, PutOp)}
         drafts = [self._draft(op) for op in writes.values() if op.value is not None]
         doomed = [_name(op) for op in writes.values() if op.value is None]
-        with self._storage.write(lock=self._space) if writes else self._storage.read() as tx:
+        is_one_get = len(ops) == 1 and isinstance(ops[0], GetOp)
+        read = self._storage.glance if is_one_get else self._storage.read
+        with self._storage.write(lock=self._space) if writes else read() as tx:
             results = [self._read(tx, op) for op in ops]
             for draft in drafts:
                 tx.documents.put(*draft)
@@ -100,7 +102,8 @@ class StigmemStore(BaseStore):
         if op.ttl is not None:
             raise NotImplementedError("TTL is not supported by StigmemStore: set ttl=None")
         value: Any = op.value
-        draft = documents.new_document(self._intake, self._space, op.namespace, op.key, value)
+        now = self._storage.stamp()
+        draft = documents.new_document(self._intake, self._space, op.namespace, op.key, value, now)
         paths = self._paths if op.index is None else _paths(op.index)
         if paths is None:
             return documents.prepared(draft)

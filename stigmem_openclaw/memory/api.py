@@ -16,6 +16,7 @@ from ..errors import (
 )
 from ..files import AnyPath
 from ..forgotten import Forgotten
+from ..storage import EVERYTHING
 from ..text import checks
 from ..text.summary import DEFAULT_BUDGET
 from . import artifact_search, conversations, forgetting, lineage, model, reports, turn_search
@@ -120,7 +121,13 @@ class Memory:
             The artifact. For a known text that is the first one, with `duplicate` set.
         """
         new = self._space.new_artifact(
-            content, provenance, type=type, title=title, status=status, sensitivity=sensitivity
+            content,
+            provenance,
+            self._space.storage.stamp(),
+            type=type,
+            title=title,
+            status=status,
+            sensitivity=sensitivity,
         )
         parents = {checked_id(id_) for id_ in checks.items("derived_from", derived_from)}
         with self._space.writing() as records:
@@ -453,7 +460,7 @@ class Memory:
             OpenClawInputError: The other space holds something. Two spaces are never merged.
         """
         new = self.space(name).name
-        with self._space.storage.write(lock=self.name) as tx:
+        with self._space.storage.write(lock=EVERYTHING) as tx:
             if not tx.spaces.is_in_use(self.name):
                 raise OpenClawNotFoundError(f"the space {self.name!r} holds nothing")
             if new == self.name:

@@ -29,4 +29,4 @@ def best(
             break
     plain = bm25(matched, {row: size for row, size, _ in passed[:wanted]})
     scores = {row: plain[row] * phrase_gain(phrase, text) for row, _, text in passed[:wanted]}
-    return [tx.artifacts.at(row, scores[row]) for row in top(scores, limit)]
+    return tx.artifacts.at(top(scores, limit), scores)

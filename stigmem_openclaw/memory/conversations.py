@@ -29,7 +29,7 @@ def new_turn(
         position=_LAST,
         speaker=space.intake.text("speaker", speaker, checks.NAME_BYTES),
         text=space.intake.text("text", text, checks.CONTENT_BYTES, blank=True),
-        at=clock.now() if at is None else clock.aware(at),
+        at=space.storage.dialect.now() if at is None else clock.aware(at),
         space=space.name,
         data=None if data is None else space.intake.data("data", data),
     )

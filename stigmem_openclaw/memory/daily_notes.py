@@ -32,7 +32,7 @@ def keep_notes(
     notes = extract_facts(space.intake.text("text", text, checks.CONTENT_BYTES, blank=True))
     if not notes:
         return []
-    now, sources = clock.now(), (checked_id(source_id),) if source_id else ()
+    now, sources = space.storage.dialect.now(), (checked_id(source_id),) if source_id else ()
     today = now.astimezone()
     path = (
         files.expanded(workspace) / "memory" / "daily" / f"{today:%Y-%m-%d}.md"
@@ -42,7 +42,9 @@ def keep_notes(
     drafts = []
     for note in notes:
         title = f"{note.label}: {title_of(note.text)}"
-        new = space.new_artifact(note.text, origin, type="implementation_log", title=title)
+        new = space.new_artifact(
+            note.text, origin, clock.stamp(now), type="implementation_log", title=title
+        )
         quoted = tuple(id_ for id_ in sources if id_ != new.id)
         in_files = (str(path),) if path else ()
         drafts.append(evolve(new, derived_from=quoted, quotes=quoted, daily_notes=in_files))

@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from .. import clock
 from ..errors import OpenClawInputError
 from ..storage import Transaction
 from ..text import checks
-from ..text.scoring import matches, term_counts, totals
+from ..text.scoring import matches, term_counts, top, totals
 from ..text.terms import query_weights
 from .intake import Intake, unrevealing
 from .model import Document, Namespace
@@ -23,14 +22,18 @@ class Prepared(NamedTuple):
 
 
 def new_document(
-    intake: Intake, space: str, namespace: Sequence[str], key: str, value: Mapping[str, Any]
+    intake: Intake,
+    space: str,
+    namespace: Sequence[str],
+    key: str,
+    value: Mapping[str, Any],
+    now: str,
 ) -> Document:
     """Return a checked and redacted document, which is not stored yet."""
     if not namespace:
         raise OpenClawInputError("a namespace needs at least one label")
     if not isinstance(value, Mapping):
         raise OpenClawInputError(f"value must be a mapping, not {type(value).__name__}")
-    now = clock.stamp()
     return Document(
         namespace=labels(namespace),
         key=checked_key(key),
@@ -60,16 +63,13 @@ def checked_key(key: object) -> str:
 
 def newest(tx: Transaction, space: str, prefix: Namespace) -> Iterator[Document]:
     """Yield the documents in a namespace and below it, the last written first."""
-    return map(tx.documents.at, tx.documents.newest(space, prefix))
+    return tx.documents.at(space, prefix, tx.documents.newest(space, prefix), {})
 
 
 def best(tx: Transaction, space: str, prefix: Namespace, query: str) -> Iterator[Document]:
     """Yield those of them that share a word with the query, best first."""
     scores = totals(matches(tx.documents.shelf(space, prefix), query_weights(query)))
-    ranked = sorted(
-        ((scores[row], row) for row in tx.documents.under(prefix, scores)), reverse=True
-    )
-    return (tx.documents.at(row, score) for score, row in ranked)
+    return tx.documents.at(space, prefix, top(scores, len(scores)), scores)
 
 
 def merge(tx: Transaction, imported: Prepared) -> None:

@@ -42,6 +42,7 @@ def synthesize(space: Space, conversation: str, title: str) -> Artifact:
         new = space.new_artifact(
             reports.synthesis(title, parts),
             {"conversation": conversation},
+            records.tx.stamp(),
             type=SYNTHESIS,
             title=title,
             status="validated",

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from attrs import evolve, frozen
 
-from .. import clock
 from ..storage import Transaction
 from .mirror import Mirror
 from .model import (
@@ -75,7 +74,7 @@ class Records:
     def set_status(self, artifact: Artifact, status: str) -> Artifact:
         if status == artifact.status:
             return artifact
-        change = StatusChange(clock.stamp(), status)
+        change = StatusChange(self.tx.stamp(), status)
         history = (*artifact.status_history, change)
         return self.update(
             evolve(artifact, status=status, modified_at=change.at, status_history=history)

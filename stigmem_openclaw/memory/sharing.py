@@ -6,9 +6,11 @@ from attrs import evolve, frozen
 
 from ..errors import OpenClawSharingError, OpenClawStoreError
 from ..forgotten import Forgotten
+from ..storage import EVERYTHING
 from ..text.ranking import rank
 from .mirror import Mirror
 from .model import ARTIFACT_PREFIX, RETIRED, SHAREABLE, Artifact, Provenance, Turn, titled_text
+from .records import Records
 from .space import Space
 
 
@@ -93,7 +95,8 @@ class Sharing:
         if forgotten is None and not on_dkg:
             return None
         if forgotten and not dry_run:
-            with space.writing() as records:
+            with space.storage.write(lock=EVERYTHING) as tx:
+                records = Records(tx, space.mirror)
                 if forgotten.erased:
                     records.tx.spaces.drop_offers(id_)
                 for copy in records.tx.artifacts.in_any_space(id_):

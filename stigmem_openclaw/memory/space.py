@@ -7,7 +7,6 @@ from typing import Any
 
 from attrs import field, frozen
 
-from .. import clock
 from ..errors import OpenClawNotFoundError
 from ..storage import Storage
 from ..text import checks
@@ -52,6 +51,7 @@ class Space:
         self,
         content: str,
         origin: Mapping[str, Any],
+        now: str,
         *,
         type: str,
         title: str | None,
@@ -64,7 +64,7 @@ class Space:
         type = checks.choice("type", type, model.TYPES)
         status = checks.choice("status", status or first_status(type, content), model.STATUSES)
         given = {name: value for name, value in origin.items() if value is not None}
-        provenance, now = self.intake.provenance({**self.defaults, **given}), clock.stamp()
+        provenance = self.intake.provenance({**self.defaults, **given})
         return Artifact(
             id=model.artifact_id(content),
             content=content,

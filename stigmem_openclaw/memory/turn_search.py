@@ -49,7 +49,7 @@ def best(
     span = tx.turns.places(space, conversation) if conversation else None
     search = _by_question if cues.is_question(query) else _by_keywords
     scores = search(tx, tx.turns.shelf(space), query, span, limit)
-    return [tx.turns.at(place, scores[place]) for place in top(scores, limit)]
+    return tx.turns.at(top(scores, limit), scores)
 
 
 def _by_keywords(

@@ -1,6 +1,6 @@
 """Artifacts, the links by which they are filtered, and their entries in the term index."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from attrs import fields
@@ -15,7 +15,7 @@ _LINKS = ("derived_from", "quotes", "conversations")
 _LABELS = ("type", "status", "sensitivity", "captured_at", "modified_at")
 _ORIGIN = [field.name for field in fields(Provenance)]
 _SELECT = (
-    f"SELECT seq, space, id, {', '.join(_LABELS)}, TEXT_OF(details), TEXT_OF(content)"
+    f"SELECT seq, space, id, {', '.join(_LABELS)}, writer, TEXT_OF(details), TEXT_OF(content)"
     " FROM artifacts"
 )
 _INSERT = (
@@ -45,7 +45,9 @@ class ArtifactTable:
         if _LINKED not in where:
             # A link names its space, and leads to fewer rows than the space's own index would.
             where, values = f"{where} AND space = ?", [*values, self._spaces.number(space)]
-        order = "ORDER BY captured_at DESC, seq DESC" + (f" LIMIT {limit:d}" if limit else "")
+        order = "ORDER BY captured_at DESC, seq DESC"
+        if limit:
+            order, values = f"{order} LIMIT ?", [*values, limit]
         rows = self._sql.run(f"{_SELECT} WHERE {where} {order}", *values).fetchall()
         return [self._artifact(row) for row in rows]
 
@@ -64,9 +66,17 @@ class ArtifactTable:
         passed = {row[0]: row for row in self._sql.run(select, self._sql.numbers(rows), *values)}
         return [passed[row] for row in rows if row in passed]
 
-    def at(self, row: int, score: float) -> Artifact:
-        """Return the artifact in a row that a search found."""
-        return self._artifact(self._sql.run(f"{_SELECT} WHERE seq = ?", row).fetchall()[0], score)
+    def at(self, rows: Sequence[int], scores: Mapping[int, float]) -> list[Artifact]:
+        """Return the artifacts in rows that a search found, in that order."""
+        select = self._sql.run(f"{_SELECT} WHERE seq = ANY(?)", self._sql.numbers(rows))
+        found = {row[0]: row for row in select.fetchall()}
+        return [self._artifact(found[row], scores[row]) for row in rows if row in found]
+
+    def writer(self, artifact: Artifact) -> str | None:
+        """Return the agent whose role stored an artifact, if the database knows of one."""
+        select = "SELECT writer FROM artifacts WHERE id = ? AND space = ?"
+        found = self._sql.run(select, artifact.id, self._spaces.number(artifact.space))
+        return next((writer for (writer,) in found.fetchall()), None)
 
     def count(self) -> int:
         return int(self._sql.run("SELECT count(*) FROM artifacts").fetchall()[0][0])
@@ -161,15 +171,18 @@ class ArtifactTable:
         return f"artifacts:{self._spaces.number(space)}"
 
     def _placed(self, where: str, value: int) -> Iterator[Placed[Artifact]]:
-        for row in self._sql.run(f"{_SELECT} WHERE {where}", value):
+        for row in self._sql.scan(f"{_SELECT} WHERE {where}", value):
             yield Placed(row[0], len(row[-1]) + len(row[-2]), self._artifact(row))
 
     def _artifact(self, row: Row, score: float | None = None) -> Artifact:
-        _, space, id_, type_, status, sensitivity, captured_at, modified_at, details, content = row
+        _, space, id_, type_, status, sensitivity, captured_at, modified_at, *rest = row
+        writer, details, content = rest
         title, shared_as, origin, changes, parents, quotes, conversations, notes = unpack(details)
         given: dict[str, Any] = {
             k: tuple(v) if isinstance(v, list) else v for k, v in origin.items()
         }
+        if writer:
+            given["agent"] = writer
         return Artifact(
             id=id_,
             content=content.decode(),

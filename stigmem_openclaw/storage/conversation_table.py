@@ -1,5 +1,7 @@
 """The conversations of each space. One is kept for as long as a turn or an artifact is in it."""
 
+from collections.abc import Set
+
 from ..memory.model import POSITIONS
 from .dialect import name_digest
 from .transactions import Transaction
@@ -32,10 +34,14 @@ class ConversationTable:
     def locate(self, number: int) -> tuple[str, str]:
         """Return a conversation's space and name."""
         if number not in self._located:
-            select = "SELECT space, TEXT_OF(name) FROM conversations WHERE number = ?"
-            ((space, name),) = self._sql.run(select, number).fetchall()
-            self._located[number] = self._spaces.name(space), name.decode()
+            self.look_up({number})
         return self._located[number]
+
+    def look_up(self, numbers: Set[int]) -> None:
+        """Read several conversations at once, which `locate` will be asked for."""
+        select = "SELECT number, space, TEXT_OF(name) FROM conversations WHERE number = ANY(?)"
+        for number, space, name in self._sql.run(select, self._sql.numbers(numbers)).fetchall():
+            self._located[number] = self._spaces.name(space), name.decode()
 
     def names(self, space: str) -> list[str]:
         """Return the names of a space's conversations, in the order in which they began."""

@@ -1,14 +1,19 @@
 """All that one kind of database supplies. The tables' code is written once, on top of this.
 
-Statements are plain SQL with `?` for each value, and two forms that a dialect rewrites:
+Statements are plain SQL with `?` for each value, and three forms that a dialect rewrites:
 
     TEXT_OF(column)     the bytes behind a handle from `Texts.keep`
     column = ANY(?)     whether the column is among the numbers from `Sql.numbers`
+    INDEXED BY index    a hint, which a dialect may drop
+
+A database may be across a network. So code runs all the statements that it can before it reads the
+result of any, and a dialect sends those together.
 """
 
 import hashlib
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
+from datetime import datetime
 from functools import lru_cache
 from typing import Any, Protocol
 
@@ -17,10 +22,12 @@ from ..text.scoring import Shelf
 # What a column holds in place of a user's text. Only the dialect knows what it is.
 Handle = Any
 Row = tuple[Any, ...]
+# The lock that excludes every other write. No entity or space has this name.
+EVERYTHING = ""
 
 
 class Rows(Protocol):
-    """The result of a statement."""
+    """The result of a statement. Reading it waits for the database."""
 
     @property
     def rowcount(self) -> int: ...
@@ -45,11 +52,8 @@ class Texts(Protocol):
 class TermIndex(Protocol):
     """Finds rows by their search terms. Each named shelf of it is searched and ranked alone."""
 
-    def add(self, shelf: str, row: int, counts: Mapping[str, int], *, brief: bool = False) -> None:
-        """Index a row under terms, each with how often it occurs.
-
-        A `brief` row is cheap to remove again, and is found only through `among`.
-        """
+    def add(self, shelf: str, row: int, counts: Mapping[str, int]) -> None:
+        """Index a row under terms, each with how often it occurs."""
 
     def remove(self, shelf: str, rows: Collection[int]) -> None:
         """Forget rows, and leave none of their terms behind. Unknown rows are passed over."""
@@ -73,11 +77,27 @@ class Sql(Protocol):
     @property
     def terms(self) -> TermIndex: ...
 
+    @property
+    def agent(self) -> str | None:
+        """The one agent as which the database lets this connection write, or None for any."""
+
     def run(self, statement: str, *values: object) -> Rows:
-        """Run one statement."""
+        """Run one statement. Its failure may be raised by a later call, or by the commit."""
+
+    def scan(self, statement: str, *values: object) -> Iterable[Row]:
+        """Run a query that may have very many rows, and fetch about as many as are read."""
 
     def insert(self, statement: str, *values: object) -> int | None:
         """Run an INSERT, and return the new row's number; None if a conflict left it out."""
+
+    def insert_all(self, statement: str, rows: Iterable[Sequence[object]]) -> list[int | None]:
+        """As `insert`, for each of several sets of values."""
+
+    def lock(self, name: str) -> None:
+        """Exclude from now on the writes that name this too. In a read it does nothing."""
+
+    def now(self) -> datetime:
+        """Return the database's time. In a write, it is after that of the lock's last holder."""
 
     def numbers(self, numbers: Iterable[int]) -> object:
         """Return the value for the `?` in `= ANY(?)`."""
@@ -89,8 +109,19 @@ class Sql(Protocol):
 class Dialect(Protocol):
     """One database. Every method raises OpenClawStoreError when it fails."""
 
+    # Where it is, for people. It has no password.
+    location: str
+    # False for one that has only the tables of working memory.
+    holds_facts: bool
+
     def transaction(self, lock: str | None) -> AbstractContextManager[Sql]:
         """Begin a read, or with a `lock` a write, which excludes other writes that name it."""
+
+    def glance(self) -> AbstractContextManager[Sql]:
+        """Begin a read that need not be of one moment, and that cannot `scan`."""
+
+    def now(self) -> datetime:
+        """Return the database's time, which all of its clients agree on."""
 
     def scrub(self) -> list[str]:
         """Clear erased text out of the log, and return a line for any that has to stay for now."""

@@ -1,6 +1,7 @@
 """JSON documents. A namespace is stored as its labels' digests in a row, so a prefix is a range."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import islice
 
 from ..memory.model import Document, Namespace
 from ..text.scoring import Shelf
@@ -15,6 +16,7 @@ _UNDER = "space = ? AND path >= ? AND path < ?"
 _PAST_LABELS = b"\xff" * 17
 # Reading one document's own terms costs about as much as this many entries of the index.
 _FEW_IN = 32
+_MOST_AT_ONCE = 200
 
 
 class DocumentTable:
@@ -22,13 +24,15 @@ class DocumentTable:
         self._sql, self._spaces = tx.sql, tx.spaces
 
     def get(self, space: str, namespace: Namespace, key: str) -> Document | None:
-        row = self._sql.run(f"{_SELECT} WHERE {_ONE}", *self._one(space, namespace, key)).fetchone()
-        return self._document(row) if row else None
+        where = "space = (SELECT number FROM spaces WHERE digest = ?) AND path = ? AND key = ?"
+        names = name_digest(space), _path(namespace), name_digest(key)
+        row = self._sql.run(f"{_SELECT} WHERE {where}", *names).fetchone()
+        return _document(row, space) if row else None
 
-    def newest(self, space: str, prefix: Namespace) -> list[int]:
-        """Return the rows of a namespace and those below it, the last written first."""
+    def newest(self, space: str, prefix: Namespace) -> Iterator[int]:
+        """Yield the rows of a namespace and those below it, the last written first."""
         select = f"SELECT seq FROM documents WHERE {_UNDER} ORDER BY updated_at DESC, seq DESC"
-        return [seq for (seq,) in self._sql.run(select, *self._under(space, prefix))]
+        return (seq for (seq,) in self._sql.scan(select, *self._under(space, prefix)))
 
     def shelf(self, space: str, prefix: Namespace) -> Shelf:
         """Open an index of at least the documents under `prefix`: only them, if they are few."""
@@ -39,13 +43,17 @@ class DocumentTable:
         rows = [seq for (seq,) in self._sql.run(select, *self._under(space, prefix), few + 1)]
         return whole if len(rows) > few else self._sql.terms.among(name, rows)
 
-    def under(self, prefix: Namespace, rows: Collection[int]) -> list[int]:
-        """Return those of a search's rows that are in a namespace or below it."""
-        select = "SELECT seq FROM documents WHERE seq = ANY(?) AND path >= ? AND path < ?"
-        return [seq for (seq,) in self._sql.run(select, self._sql.numbers(rows), *_span(prefix))]
-
-    def at(self, row: int, score: float | None = None) -> Document:
-        return self._document(self._sql.run(f"{_SELECT} WHERE seq = ?", row).fetchall()[0], score)
+    def at(
+        self, space: str, prefix: Namespace, rows: Iterable[int], scores: Mapping[int, float]
+    ) -> Iterator[Document]:
+        """Yield those of a space's rows that are under `prefix`, reading more at each step."""
+        select = f"{_SELECT} WHERE seq = ANY(?) AND path >= ? AND path < ?"
+        rest, count = iter(rows), 10
+        while some := list(islice(rest, count)):
+            asked = self._sql.run(select, self._sql.numbers(some), *_span(prefix))
+            found = {row[0]: row for row in asked}
+            yield from (_document(found[r], space, scores.get(r)) for r in some if r in found)
+            count = min(2 * count, _MOST_AT_ONCE)
 
     def namespaces(self, space: str, prefix: Namespace) -> Iterator[Namespace]:
         """Yield each namespace under `prefix`, reading one document of it."""
@@ -113,22 +121,23 @@ class DocumentTable:
         return f"documents:{self._spaces.number(space)}"
 
     def _placed(self, where: str, value: int) -> Iterator[Placed[Document]]:
-        for row in self._sql.run(f"{_SELECT} WHERE {where}", value):
-            yield Placed(row[0], len(row[-1]), self._document(row))
+        for row in self._sql.scan(f"{_SELECT} WHERE {where}", value):
+            yield Placed(row[0], len(row[-1]), _document(row, self._spaces.name(row[1])))
 
-    def _document(self, row: Row, score: float | None = None) -> Document:
-        _, space, created_at, updated_at, name, body = row
-        (namespace, key), (value, indexed) = unpack(name), unpack(body)
-        return Document(
-            namespace=tuple(namespace),
-            key=key,
-            value=value,
-            created_at=created_at,
-            updated_at=updated_at,
-            space=self._spaces.name(space),
-            indexed=indexed,
-            score=score,
-        )
+
+def _document(row: Row, space: str, score: float | None = None) -> Document:
+    *_, created_at, updated_at, name, body = row
+    (namespace, key), (value, indexed) = unpack(name), unpack(body)
+    return Document(
+        namespace=tuple(namespace),
+        key=key,
+        value=value,
+        created_at=created_at,
+        updated_at=updated_at,
+        space=space,
+        indexed=indexed,
+        score=score,
+    )
 
 
 def _value(document: Document) -> bytes:

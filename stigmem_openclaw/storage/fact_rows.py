@@ -2,9 +2,13 @@
 
 `standing` says whether the fact holds. `rank` is what orders it on its triple: its `order` if it
 has one, and else its time. `ends` is set on a retraction, so that it is found from what it ends.
+`replaceable` marks a value that any later one on its triple ends.
 """
 
-from ..facts.current import age, retracted_name
+import hashlib
+from collections.abc import Iterable, Sequence
+
+from ..facts.current import age, is_replaceable, retracted_name
 from ..facts.model import Fact, Value
 from ..facts.personal import owner_of
 from ..facts.store import Query
@@ -15,38 +19,53 @@ from .json_bytes import pack, unpack
 # earlier value back. The reader then applies the rules.
 ENDED, HOLDS, UNDECIDED = 0, 1, 2
 LIVE = f"standing IN ({HOLDS}, {UNDECIDED})"
-SELECT = "SELECT seq, standing, id, cid, source, timestamp, TEXT_OF(details) FROM facts"
+SELECT = "SELECT seq, standing, id, cid, source, attested, timestamp, TEXT_OF(details) FROM facts"
 _INSERT = (
-    "INSERT INTO facts (id, cid, entity, triple, rank, ends, standing, source, timestamp, details)"
-    " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
+    "INSERT INTO facts"
+    " (id, cid, entity, triple, rank, ends, replaceable, standing, source, attested, timestamp,"
+    " details) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
 )
 
+# A WHERE clause, and its values.
+Condition = tuple[str, *tuple[object, ...]]
 Triple = tuple[str, str, str]
 # Facts by the numbers of their rows.
 Numbered = dict[int, Fact]
 
 
-def insert(sql: Sql, fact: Fact, standing: int) -> int | None:
-    """Return the new row's number, or None if the fact's id or content id is taken."""
+def insert(sql: Sql, standings: Sequence[tuple[Fact, int]]) -> list[int | None]:
+    """Return each new row's number, or None if the fact's id or content id is taken."""
+    rows = [_row(sql, fact, standing) for fact, standing in standings]
+    numbers = sql.insert_all(_INSERT, rows)
+    sql.texts.wipe(*(row[-1] for row, seq in zip(rows, numbers, strict=True) if seq is None))
+    return numbers
+
+
+def _row(sql: Sql, fact: Fact, standing: int) -> Row:
     value = fact.value.type, fact.value.v, fact.value.interpret_as
     labels = fact.confidence, fact.valid_until, fact.derived_from, fact.nonce, fact.order
-    details = sql.texts.keep(pack((*fact.triple, value, *labels)))
     ends = None if fact.confidence else ending(fact.triple, retracted_name(fact))
-    place = name_digest(fact.entity), name_digest(*fact.triple), age(fact)[0], ends
-    seq = sql.insert(
-        _INSERT, fact.id, fact.cid, *place, standing, fact.source, fact.timestamp, details
+    return (
+        *(fact.id, fact.cid, name_digest(fact.entity), name_digest(*fact.triple), age(fact)[0]),
+        *(ends, is_replaceable(fact), standing, fact.source),
+        False if fact.attested is False else None,
+        fact.timestamp,
+        sql.texts.keep(pack((*fact.triple, value, *labels))),
     )
-    if seq is None:
-        sql.texts.wipe(details)
-    return seq
 
 
 def select(sql: Sql, where: str, *values: object) -> Numbered:
     return {row[0]: fact_in(row) for row in sql.run(f"{SELECT} WHERE {where}", *values)}
 
 
+def rows_of(sql: Sql, conditions: Iterable[Condition]) -> list[Row]:
+    """Return the rows that meet each condition in turn, asking for all at once."""
+    asked = [sql.run(f"{SELECT} WHERE {where}", *values) for where, *values in conditions]
+    return [row for rows in asked for row in rows]
+
+
 def fact_in(row: Row) -> Fact:
-    _, _, id_, cid, source, timestamp, details = row
+    _, _, id_, cid, source, attested, timestamp, details = row
     entity, relation, scope, value, confidence, until, cited, nonce, order = unpack(details)
     return Fact(
         id=id_,
@@ -62,10 +81,11 @@ def fact_in(row: Row) -> Fact:
         nonce=nonce,
         timestamp=timestamp,
         order=order,
+        attested=None if attested is None else bool(attested),
     )
 
 
-def matching(query: Query, *, live: bool = False) -> tuple[str, *tuple[bytes, ...]]:
+def matching(query: Query, *, live: bool = False) -> Condition:
     """Return a condition, and its values, that is true at least of the facts that match."""
     entity = name_digest(query.entity)
     if not (query.relation and query.scope):
@@ -84,8 +104,12 @@ def named(name: str) -> str:
 
 
 def ending(triple: Triple, name: str | None) -> bytes:
-    """Return `ends` for a retraction that names a fact, or with None for one that does not."""
-    return name_digest(*triple) if name is None else name_digest(*triple, name)
+    """Return `ends` for a retraction that names a fact, or with None for one that does not.
+
+    It is a SHA-256, which PostgreSQL can work out too, to check that a fact was really retracted.
+    """
+    named = b"" if name is None else b":" + name.encode(errors="surrogatepass")
+    return hashlib.sha256(name_digest(*triple) + named).digest()[:16]
 
 
 def shelf_named(scope: str, user: str | None) -> str:

@@ -4,7 +4,7 @@ The rules are applied to as little of a triple's history as settles the matter. 
 retractions, which name no fact and depend on every value before them, need all of it.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from ..facts import relations
 from ..facts.current import current, is_credible, replaces_for_good, retracted_name
@@ -24,25 +24,20 @@ class Standings:
         # The triples to look at again, each with whether that takes its whole history.
         self._unsettled: dict[Triple, bool] = {}
 
-    def insert(self, fact: Fact, *, is_newest: bool) -> bool:
-        """Store a fact, and return whether it was new. `is_newest`: nothing here can end it."""
-        triple, name = fact.triple, None if fact.confidence else retracted_name(fact)
-        replaced: Numbered = {}
-        if _is_preference(triple):
-            holds = is_newest and replaces_for_good(fact)
-            replaced = self._live(triple) if holds else {}
-        else:
-            holds = is_credible(fact) and (is_newest or not self._retractions([fact]))
-            replaced = rows.select(self._sql, rows.named(name), name) if name else {}
-        seq = rows.insert(self._sql, fact, HOLDS if holds else ENDED)
-        if seq is None:
-            return False
-        if holds:
-            self._index(seq, fact)
-        self._end({seq: old for seq, old in replaced.items() if old.triple == triple})
-        if not (is_newest and (holds or replaced)):
-            self._unsettled.setdefault(triple, False)
-        return True
+    def insert(self, facts: Sequence[Fact], *, are_newest: bool) -> Numbered:
+        """Store facts, and return those that were new. `are_newest`: nothing here can end them."""
+        holding = self._holding(facts, are_newest)
+        numbers = rows.insert(self._sql, [(f, HOLDS if f.id in holding else ENDED) for f in facts])
+        added = {seq: fact for seq, fact in zip(numbers, facts, strict=True) if seq is not None}
+        for seq, fact in added.items():
+            if fact.id in holding:
+                self._index(seq, fact)
+        for seq, fact in added.items():
+            replaced = self._replaced_by(seq, fact, fact.id in holding)
+            self._end({seq: old for seq, old in replaced.items() if old.triple == fact.triple})
+            if not (are_newest and (fact.id in holding or replaced)):
+                self._unsettled.setdefault(fact.triple, False)
+        return added
 
     def removed(self, facts: Collection[Fact]) -> None:
         """Note that these facts' rows are gone."""
@@ -53,18 +48,35 @@ class Standings:
 
     def settle(self) -> None:
         unnamed = "SELECT 1 FROM facts WHERE ends = ? LIMIT 1"
+        asked = {t: self._sql.run(unnamed, rows.ending(t, None)) for t in self._unsettled}
         for triple, is_deep in self._unsettled.items():
-            if is_deep or self._sql.run(unnamed, rows.ending(triple, None)).fetchone():
+            if asked[triple].fetchall() or is_deep:
                 self._apply_rules(triple, rows.select(self._sql, *rows.matching(Query(*triple))))
             elif _is_preference(triple):
                 values = self._recent_values(triple)
                 self._apply_rules(triple, values | self._retractions(values.values()))
 
+    def _holding(self, facts: Sequence[Fact], are_newest: bool) -> set[str]:
+        """Return the ids of the facts that surely hold. `settle` decides on other preferences."""
+        if are_newest:
+            sure = (replaces_for_good if _is_preference(f.triple) else is_credible for f in facts)
+            return {fact.id for fact, holds in zip(facts, sure, strict=True) if holds(fact)}
+        stated = [f for f in facts if is_credible(f) and not _is_preference(f.triple)]
+        ended = {(f.triple, retracted_name(f)) for f in self._retractions(stated).values()}
+        return {f.id for f in stated if ended.isdisjoint((f.triple, name) for name in f.names)}
+
+    def _replaced_by(self, seq: int, fact: Fact, holds: bool) -> Numbered:
+        if _is_preference(fact.triple):
+            live = self._live(fact.triple) if holds else {}
+            return {other: old for other, old in live.items() if other < seq}
+        name = None if fact.confidence else retracted_name(fact)
+        return rows.select(self._sql, rows.named(name), name) if name else {}
+
     def _recent_values(self, triple: Triple) -> Numbered:
         """Read back only as far as the last value that replaced all earlier ones for good."""
         newest = f"{rows.SELECT} WHERE triple = ? AND ends IS NULL ORDER BY rank DESC, id DESC"
         recent: Numbered = {}
-        for row in self._sql.run(newest, name_digest(*triple)):
+        for row in self._sql.scan(newest, name_digest(*triple)):
             fact = recent[row[0]] = rows.fact_in(row)
             if replaces_for_good(fact):
                 break
@@ -72,11 +84,11 @@ class Standings:
 
     def _retractions(self, facts: Collection[Fact]) -> Numbered:
         """Return the retractions that name one of these facts."""
-        found: Numbered = {}
-        for fact in facts:
-            names = (rows.ending(fact.triple, name) for name in (fact.names[0], fact.id))
-            found |= rows.select(self._sql, "ends IN (?, ?)", *names)
-        return found
+        conditions = [
+            ("ends IN (?, ?)", rows.ending(f.triple, f.names[0]), rows.ending(f.triple, f.id))
+            for f in facts
+        ]
+        return {row[0]: rows.fact_in(row) for row in rows.rows_of(self._sql, conditions)}
 
     def _apply_rules(self, triple: Triple, history: Numbered) -> None:
         """Let exactly those facts on the triple stand that `history` says can hold."""

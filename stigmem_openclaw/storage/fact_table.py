@@ -1,8 +1,9 @@
 """Shared facts. Each row says whether its fact still holds, so that no reader walks the past."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from ..errors import OpenClawInputError
+from ..errors import OpenClawInputError, OpenClawStoreError
 from ..facts import relations
 from ..facts.current import age, current, expired
 from ..facts.model import Draft, Fact
@@ -13,9 +14,12 @@ from .fact_rows import (
     LIVE,
     SELECT,
     UNDECIDED,
+    Condition,
+    Numbered,
     fact_in,
     matching,
     named,
+    rows_of,
     select,
     shelf_named,
     shelf_of,
@@ -24,25 +28,44 @@ from .fact_standing import Standings
 from .transactions import Placed, Transaction
 
 
+class Precedents(NamedTuple):
+    """The time of the fact that was stored last, and for each draft, whether its content id is
+    taken and the latest rank on its triple. A time or rank is "" if there is none.
+    """
+
+    last_timestamp: str
+    are_taken: list[bool]
+    ranks: list[str]
+
+
 class FactTable:
     def __init__(self, tx: Transaction) -> None:
         self._sql, self._work = tx.sql, tx.work
 
-    def holding(self, query: Query, now: str) -> list[Fact]:
-        """Return the facts that match and that hold at `now`."""
-        return list(filter(query.matches, self._holding(now, *matching(query, live=True))))
-
-    def holding_named(self, names: Iterable[str], now: str) -> list[Fact]:
-        """Return the facts with these ids or content ids that hold at `now`."""
-        return [f for name in names for f in self._holding(now, named(name) + f" AND {LIVE}", name)]
+    def holding(
+        self,
+        now: str,
+        queries: Collection[Query] = (),
+        names: Iterable[str] = (),
+        inbox_of: str | None = None,
+    ) -> list[Fact]:
+        """Return the facts that hold at `now`: those that a query matches, those with one of the
+        ids or content ids in `names`, and those of the work that waits for `inbox_of`.
+        """
+        conditions = [matching(query, live=True) for query in queries]
+        conditions += [(f"{named(name)} AND {LIVE}", name) for name in names]
+        if inbox_of is not None:
+            waiting, *values = self._work.inbox(inbox_of, now)
+            conditions.append((f"entity IN ({waiting}) AND {LIVE}", *values))
+        return self._holding(now, conditions)
 
     def holding_at(self, rows: Collection[int], now: str) -> list[Fact]:
         """Return those of the rows, as a search gives them, that hold at `now`."""
-        return self._holding(now, f"seq = ANY(?) AND {LIVE}", self._sql.numbers(rows))
+        return self._holding(now, [(f"seq = ANY(?) AND {LIVE}", self._sql.numbers(rows))])
 
     def holding_on(self, entities: Iterable[bytes], now: str) -> list[Fact]:
         """Return the facts that hold on entities, given by their digests."""
-        return [f for e in entities for f in self._holding(now, f"entity = ? AND {LIVE}", e)]
+        return self._holding(now, [(f"entity = ? AND {LIVE}", entity) for entity in entities])
 
     def history(self, query: Query) -> list[Fact]:
         """Return every fact that matches, oldest first."""
@@ -50,38 +73,46 @@ class FactTable:
 
     def named(self, name: str) -> Fact | None:
         """Return the fact with this id or content id, whether or not it holds."""
-        return next(iter(select(self._sql, named(name), name).values()), None)
+        return next(iter(self.all_named([name])), None)
+
+    def all_named(self, names: Iterable[str]) -> list[Fact]:
+        """As `named`, for those of several names that a fact has."""
+        return list(map(fact_in, rows_of(self._sql, [(named(name), name) for name in names])))
 
     def shelf(self, scope: str, user: str | None) -> Shelf:
         """Open the index of a user's own facts that hold in a scope, or with None the team's."""
         return self._sql.terms.whole(shelf_named(scope, user))
 
-    def last_timestamp(self) -> str:
-        """Return the time of the fact that was stored last, or "" if there is none."""
-        row = self._sql.run("SELECT timestamp FROM facts ORDER BY seq DESC LIMIT 1").fetchone()
-        return row[0] if row else ""
-
-    def precedents(self, draft: Draft, cid: str) -> tuple[bool, str]:
-        """Say whether a draft's content id is taken, and what it must sort after on its triple."""
-        ((is_taken, rank),) = self._sql.run(
-            "SELECT EXISTS (SELECT 1 FROM facts WHERE cid = ?),"
-            " (SELECT max(rank) FROM facts WHERE triple = ?)",
-            *(cid, name_digest(*draft.triple)),
-        ).fetchall()
-        return bool(is_taken), rank or ""
+    def precedents(self, drafts: Sequence[Draft], cids: Sequence[str]) -> Precedents:
+        """Look up what drafts, which have these content ids, must differ from and sort after."""
+        last = self._sql.run("SELECT timestamp FROM facts ORDER BY seq DESC LIMIT 1")
+        asked = [
+            self._sql.run(
+                "SELECT (SELECT 1 FROM facts WHERE cid = ?),"
+                " (SELECT max(rank) FROM facts WHERE triple = ?)",
+                *(cid, name_digest(*draft.triple)),
+            )
+            for draft, cid in zip(drafts, cids, strict=True)
+        ]
+        found = [rows.fetchall()[0] for rows in asked]
+        return Precedents(
+            next((timestamp for (timestamp,) in last.fetchall()), ""),
+            [bool(is_taken) for is_taken, _ in found],
+            [rank or "" for _, rank in found],
+        )
 
     def count(self) -> int:
         return int(self._sql.run("SELECT count(*) FROM facts").fetchall()[0][0])
 
     def after(self, place: int) -> Iterator[Placed[Fact]]:
         """Yield the facts that were stored after `place`, in that order."""
-        for row in self._sql.run(f"{SELECT} WHERE seq > ? ORDER BY seq", place):
+        for row in self._sql.scan(f"{SELECT} WHERE seq > ? ORDER BY seq", place):
             yield Placed(row[0], len(row[-1]), fact_in(row))
 
     def entities_after(self, place: int) -> Iterator[Placed[str]]:
         """Yield each entity whose first fact was stored after `place`, in that order."""
         first = "seq = (SELECT min(seq) FROM facts AS same WHERE same.entity = facts.entity)"
-        for row in self._sql.run(f"{SELECT} WHERE seq > ? AND {first} ORDER BY seq", place):
+        for row in self._sql.scan(f"{SELECT} WHERE seq > ? AND {first} ORDER BY seq", place):
             yield Placed(row[0], 0, fact_in(row).entity)
 
     def add(self, facts: Iterable[Fact], *, are_newest: bool = False) -> None:
@@ -89,14 +120,14 @@ class FactTable:
 
         `are_newest` promises that each sorts after all others on its triple, which saves looking.
         """
-        standings, added = Standings(self._sql), []
-        for fact in facts:
-            if standings.insert(fact, is_newest=are_newest):
-                added.append(fact)
-            elif not self.named(fact.names[0]):
-                raise OpenClawInputError(f"another fact already has the id {fact.id!r}")
+        facts, standings = self._permitted(list(facts)), Standings(self._sql)
+        added = standings.insert(facts, are_newest=are_newest)
+        if len(added) < len(facts):
+            for fact in facts:
+                if not self.named(fact.names[0]):
+                    raise OpenClawInputError(f"another fact already has the id {fact.id!r}")
         standings.settle()
-        self._refresh_work(added)
+        self._refresh_work(added.values())
 
     def delete(self, facts: Collection[Fact]) -> None:
         """Remove facts, and work out afresh which of those left on their triples hold."""
@@ -109,19 +140,38 @@ class FactTable:
                 rows.setdefault(shelf_of(fact), []).append(seq)
         for shelf, gone in rows.items():
             self._sql.terms.remove(shelf, gone)
-            self._work.erase_terms(gone)
         standings = Standings(self._sql)
         standings.removed(facts)
         standings.settle()
         self._refresh_work(facts)
 
-    def _refresh_work(self, changed: Iterable[Fact]) -> None:
-        for entity in dict.fromkeys(f.entity for f in changed if f.relation in relations.CLUSTER):
-            self._work.refresh(entity, select(self._sql, *matching(Query(entity), live=True)))
+    def _permitted(self, facts: list[Fact]) -> list[Fact]:
+        """An agent's role stores only its own facts. Others' that are here already are left out."""
+        agent = self._sql.agent
+        others = [fact for fact in facts if agent not in (None, fact.source)]
+        known = {fact.cid for fact in self.all_named(fact.names[0] for fact in others)}
+        for fact in others:
+            if fact.cid not in known:
+                raise OpenClawStoreError(
+                    f"this URL's role writes only as {agent}, not as {fact.source}: set "
+                    "source_entity or STIGMEM_SOURCE_ENTITY to that, or use the owner's URL"
+                )
+        return [fact for fact in facts if agent in (None, fact.source)]
 
-    def _holding(self, now: str, where: str, *values: object) -> list[Fact]:
+    def _refresh_work(self, changed: Iterable[Fact]) -> None:
+        authors: dict[str, set[str]] = {}
+        for fact in changed:
+            if fact.relation in relations.CLUSTER:
+                authors.setdefault(fact.entity, set()).update([fact.source] * bool(fact.confidence))
+        held: dict[str, Numbered] = {entity: {} for entity in authors}
+        for row in rows_of(self._sql, [matching(Query(entity), live=True) for entity in authors]):
+            fact = fact_in(row)
+            held.get(fact.entity, {})[row[0]] = fact
+        self._work.refresh(held, authors)
+
+    def _holding(self, now: str, conditions: Iterable[Condition]) -> list[Fact]:
         held, undecided = [], []
-        for row in self._sql.run(f"{SELECT} WHERE {where}", *values).fetchall():
+        for row in rows_of(self._sql, conditions):
             fact = fact_in(row)
             if row[1] == UNDECIDED:
                 undecided.append(fact)

@@ -23,16 +23,24 @@ class KeyTable:
         return _key(row) if row else None
 
     def add(self, key: UsedKey) -> None:
-        """Record a key, unless it is known. One whose write was erased can get that back."""
+        """Record a key that is not known."""
         name = None if key.name is None else self._sql.texts.keep(key.name.encode())
-        stored = self._sql.run(
-            "INSERT INTO used_keys (name_digest, payload, name, fact) VALUES (?, ?, ?, ?)"
-            " ON CONFLICT (name_digest) DO UPDATE SET name = excluded.name, fact = excluded.fact"
-            " WHERE used_keys.fact IS NULL AND used_keys.payload = excluded.payload",
+        self._sql.run(
+            "INSERT INTO used_keys (name_digest, payload, name, fact) VALUES (?, ?, ?, ?)",
             *(key.name_digest, key.payload, name, key.fact),
         )
-        if not stored.rowcount:
-            self._sql.texts.wipe(name)
+
+    def merge(self, key: UsedKey) -> None:
+        """Record a key, unless it is known. One whose write was erased can get that back."""
+        known = "SELECT payload, fact FROM used_keys WHERE name_digest = ?"
+        found = self._sql.run(known, key.name_digest).fetchall()
+        if not found:
+            self.add(key)
+        elif key.name is not None and found == [(key.payload, None)]:
+            self._sql.run(
+                "UPDATE used_keys SET name = ?, fact = ? WHERE name_digest = ?",
+                *(self._sql.texts.keep(key.name.encode()), key.fact, key.name_digest),
+            )
 
     def blank(self, cids: Iterable[str]) -> None:
         """Keep only the digests of the keys whose heads have these content ids."""
@@ -45,7 +53,7 @@ class KeyTable:
         return int(self._sql.run("SELECT count(*) FROM used_keys").fetchall()[0][0])
 
     def after(self, place: int) -> Iterator[Placed[UsedKey]]:
-        for row in self._sql.run(f"{_SELECT} WHERE seq > ? ORDER BY seq", place):
+        for row in self._sql.scan(f"{_SELECT} WHERE seq > ? ORDER BY seq", place):
             yield Placed(row[0], 0, _key(row))
 
 

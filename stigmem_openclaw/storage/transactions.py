@@ -11,6 +11,7 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
+from .. import clock
 from .dialect import Dialect, Sql
 
 if TYPE_CHECKING:
@@ -75,6 +76,10 @@ class Transaction:
         # What to call once a write is committed, and others can see it.
         self.afterwards: set[Callable[[], object]] = set()
 
+    def stamp(self) -> str:
+        """Return the present by the database's clock."""
+        return clock.stamp(self.sql.now())
+
     if not TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> object:
@@ -102,6 +107,16 @@ class Storage:
         """See the database as it is at one moment. No writer holds a reader up."""
         with self.dialect.transaction(None) as sql:
             yield Transaction(sql)
+
+    @contextmanager
+    def glance(self) -> Iterator[Transaction]:
+        """Read with fewer round trips. Each statement may see a later moment than the last."""
+        with self.dialect.glance() as sql:
+            yield Transaction(sql)
+
+    def stamp(self) -> str:
+        """Return the present by the database's clock. Inside a transaction, use `tx.stamp`."""
+        return clock.stamp(self.dialect.now())
 
     @contextmanager
     def write(self, *, lock: str) -> Iterator[Transaction]:

@@ -1,6 +1,6 @@
 """Turns. A turn's place is its conversation's number and its position, so neighbours adjoin."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 
 from ..memory.model import POSITIONS, Turn
@@ -31,10 +31,9 @@ class TurnTable:
     def history(self, space: str, conversation: str, limit: int | None = None) -> list[Turn]:
         """Return a conversation in order; with `limit`, only its last turns."""
         span = self.places(space, conversation)
-        order = "ORDER BY place DESC" + (f" LIMIT {limit:d}" if limit else "")
-        where = f"WHERE place >= ? AND place < ? {order}"
-        rows = self._sql.run(f"{_SELECT} {where}", span.start, span.stop).fetchall()
-        return [self._turn(row) for row in reversed(rows)]
+        where = "WHERE place >= ? AND place < ? ORDER BY place DESC LIMIT ?"
+        rows = self._sql.run(f"{_SELECT} {where}", span.start, span.stop, limit or POSITIONS)
+        return [self._turn(row) for row in reversed(rows.fetchall())]
 
     def shelf(self, space: str) -> Shelf:
         return self._sql.terms.whole(self._shelf_of(space))
@@ -50,9 +49,12 @@ class TurnTable:
         select = "SELECT place FROM turns WHERE place = ANY(?) AND cues & ? != 0"
         return {place for (place,) in self._sql.run(select, self._sql.numbers(places), cue)}
 
-    def at(self, place: int, score: float) -> Turn:
-        """Return the turn in a place that a search found."""
-        return self._turn(self._sql.run(f"{_SELECT} WHERE place = ?", place).fetchall()[0], score)
+    def at(self, places: Sequence[int], scores: Mapping[int, float]) -> list[Turn]:
+        """Return the turns in places that a search found, in that order."""
+        select = self._sql.run(f"{_SELECT} WHERE place = ANY(?)", self._sql.numbers(places))
+        self._conversations.look_up({place // POSITIONS for place in places})
+        found = {row[0]: row for row in select.fetchall()}
+        return [self._turn(found[place], scores[place]) for place in places]
 
     def count(self) -> int:
         return int(self._sql.run("SELECT count(*) FROM turns").fetchall()[0][0])
@@ -131,7 +133,7 @@ class TurnTable:
         return f"turns:{self._spaces.number(space)}"
 
     def _placed(self, where: str, *values: int) -> Iterator[Placed[Turn]]:
-        for row in self._sql.run(f"{_SELECT} WHERE {where}", *values):
+        for row in self._sql.scan(f"{_SELECT} WHERE {where}", *values):
             yield Placed(row[0], len(row[-1]) + len(row[-2] or b""), self._turn(row))
 
     def _turn(self, row: Row, score: float | None = None) -> Turn:

@@ -23,6 +23,9 @@ class Store(FactStore, Protocol):
     def team(self) -> "TeamStore":
         """Return the part of it that holds promoted artifacts."""
 
+    def sending(self, private: "Storage") -> "Storage":
+        """Return where an export finds its shared records, given where working memory is."""
+
     def receiving(
         self, counts: dict[str, int], progress: Progress
     ) -> "AbstractContextManager[Storage]":

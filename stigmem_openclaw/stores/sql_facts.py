@@ -3,12 +3,13 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any, Self
 
 from attrs import evolve, fields
 
 from .. import clock
+from ..errors import OpenClawStoreError
 from ..facts import relations
 from ..facts.current import age, current, retraction
 from ..facts.idempotency import as_sent, is_written, key_conflict
@@ -44,14 +45,17 @@ class SqlStore:
         return self
 
     def briefing(self, queries: Sequence[Query], recipient: str) -> Reading:
-        now = clock.stamp()
-        with self._storage.read() as tx:
-            inbox = tx.facts.holding_on(tx.work.inbox(recipient, now), now)
-            refs = {str(fact.value) for fact in inbox if fact.relation == relations.CONTEXT_REF}
-            return Reading(_in_order(inbox + _current(tx, queries, map(referenced_id, refs), now)))
+        with self._storage.glance() as tx:
+            now = tx.stamp()
+            held = tx.facts.holding(now, queries, inbox_of=recipient)
+            refs = {str(fact.value) for fact in held if fact.relation == relations.CONTEXT_REF}
+            cited = tx.facts.holding(now, names=map(referenced_id, refs))
+            agent = tx.sql.agent
+        other = f"the URL is the role of {agent}, and the inbox that was read is {recipient}'s"
+        return Reading(_in_order(held + cited), [] if agent in (None, recipient) else [other])
 
     def search(self, query: str, scopes: Sequence[str], reader: Reader, limit: int) -> Reading:
-        weights, now, enough = query_weights(query), clock.stamp(), max(_CANDIDATES, 2 * limit)
+        weights, enough = query_weights(query), max(_CANDIDATES, 2 * limit)
 
         def best(shelf: Shelf, read: Callable[[list[int]], list[Fact]]) -> list[Fact]:
             count = enough
@@ -72,6 +76,7 @@ class SqlStore:
             return found
 
         with self._storage.read() as tx:
+            now = tx.stamp()
             found = [fact for scope in scopes for fact in in_scope(tx, scope)]
         return Reading(_in_order(found))
 
@@ -82,6 +87,9 @@ class SqlStore:
 
     def scrub(self) -> Forgotten:
         return Forgotten(remains=tuple(self._storage.dialect.scrub()))
+
+    def sending(self, private: Storage) -> Storage:
+        return self._storage
 
     def team(self) -> "SqlTeam":
         from .sql_team import SqlTeam
@@ -105,16 +113,23 @@ class SqlFactTransaction:
 
     def __init__(self, tx: Transaction) -> None:
         self._tx = tx
+        self._used: dict[str, UsedKey | None] = {}
+
+    def now(self) -> datetime:
+        return self._tx.sql.now()
+
+    def lock_entity_of(self, fact_id: str) -> None:
+        if fact := self._tx.facts.named(fact_id):
+            self._tx.sql.lock(fact.entity)
 
     def current(self, queries: Sequence[Query] = (), ids: Sequence[str] = ()) -> list[Fact]:
-        return _in_order(_current(self._tx, queries, ids, clock.stamp()))
+        return _in_order(self._tx.facts.holding(self._tx.stamp(), queries, ids))
 
     def history(self, query: Query) -> Reading:
         return Reading(self._tx.facts.history(query))
 
     def precheck(self, ids: Sequence[str], key: Key | None = None) -> Precheck:
-        used = self._tx.keys.get(key.name) if key else None
-        cited = [fact for fact in map(self._tx.facts.named, ids) if fact]
+        used, cited = key and self._use_of(key), self._tx.facts.all_named(ids)
         return Precheck(cited, bool(key and used and used.payload == key.payload))
 
     def commit(self, write: Write) -> Committed:
@@ -123,10 +138,10 @@ class SqlFactTransaction:
             return Committed(self.append(drafts), True)
         is_cluster = write.head.relation in relations.HEADS
         sent = as_sent(self._tx.facts.history(Query(key.name))) if is_cluster else []
-        if used := self._tx.keys.get(key.name):
-            if used.payload != key.payload:
-                raise key_conflict(write, key)
+        if used := self._use_of(key):
             head = self._tx.facts.named(used.fact) if used.fact else None
+            if used.payload != key.payload or (head and head.source != write.head.source):
+                raise key_conflict(write, key)
             return Committed(sent or ([head] if head else []), False)
         if is_written(write, key, sent):
             return Committed(sent, False)
@@ -143,45 +158,58 @@ class SqlFactTransaction:
         return self.append([retraction(fact, source) for fact in facts])
 
     def acknowledge(self, heads: Sequence[Fact], recipient: str) -> list[Fact]:
-        standing = self._tx.facts.holding_named((head.id for head in heads), "")
+        standing = self._tx.facts.holding("", names=(head.id for head in heads))
         return self.retract(standing, recipient)
 
     def erase(self, facts: Sequence[Fact], source: str, *, dry_run: bool) -> Forgotten:
+        doomed, remains = self._erasable(facts)
         if not dry_run:
-            uncovered = self._uncovered_by(facts)
-            self._tx.keys.blank(fact.names[0] for fact in facts)
-            self._tx.facts.delete(facts)
-            self.retract(uncovered, source)
+            self.retract(self._uncovered_by(doomed), source)
+            self._tx.keys.blank(fact.names[0] for fact in doomed)
+            self._tx.facts.delete(doomed)
             self._tx.sql.owe_scrub()
-        return Forgotten(tuple(fact.id for fact in facts))
+        return Forgotten(tuple(fact.id for fact in doomed), remains)
 
     def append(self, drafts: Iterable[Draft]) -> list[Fact]:
         """Store each draft as a new fact, in this order, whatever was said before."""
-        facts: list[Fact] = []
-        last = self._tx.facts.last_timestamp()
-        for draft in drafts:
-            last = _time_after(last)
-            facts.append(self._as_fact(draft, last))
+        drafts, facts = list(drafts), []
+        cids = [draft.content_id() for draft in drafts]
+        last, are_taken, ranks = self._tx.facts.precedents(drafts, cids)
+        for draft, cid, is_taken, rank in zip(drafts, cids, are_taken, ranks, strict=True):
+            last = _time_after(last, self.now())
+            if is_taken:
+                draft = evolve(draft, nonce=os.urandom(8).hex())
+                cid = draft.content_id()
+            facts.append(_as_fact(draft, cid, last, rank))
         self._tx.facts.add(facts, are_newest=True)
         return facts
 
-    def _as_fact(self, draft: Draft, timestamp: str) -> Fact:
-        cid, digits = draft.content_id(), clock.ordered_hex()
-        is_taken, latest = self._tx.facts.precedents(draft, cid)
-        if is_taken:
-            draft = evolve(draft, nonce=os.urandom(8).hex())
-            cid = draft.content_id()
-        return Fact(
-            **{name: getattr(draft, name) for name in _DRAFT_FIELDS},
-            id=f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}",
-            cid=cid,
-            timestamp=timestamp,
-            order=_order_after(latest) if latest >= timestamp else None,
+    def _use_of(self, key: Key) -> UsedKey | None:
+        if key.name not in self._used:
+            # A decision's key is not its entity, so rivals for it can hold different locks.
+            self._tx.sql.lock(key.name)
+            self._used[key.name] = self._tx.keys.get(key.name)
+        return self._used[key.name]
+
+    def _erasable(self, facts: Sequence[Fact]) -> tuple[list[Fact], tuple[str, ...]]:
+        """An agent's role erases only its own facts, and leaves others' retractions of them."""
+        agent = self._tx.sql.agent
+        own = [fact for fact in facts if agent in (None, fact.source)]
+        others = [fact for fact in facts if agent not in (None, fact.source)]
+        for fact in others:
+            if fact.confidence or not own:
+                raise OpenClawStoreError(
+                    f"{fact.source} wrote {fact.id}, which the role of {agent} cannot erase; "
+                    "nothing was erased, so use the owner's URL"
+                )
+        return own, tuple(
+            f"the retraction {fact.id} by {fact.source}, which names {fact.entity}"
+            for fact in others
         )
 
     def _uncovered_by(self, doomed: Sequence[Fact]) -> list[Fact]:
         """Return what would hold again without these, such as a preference's old value."""
-        ids, now = {fact.id for fact in doomed}, clock.stamp()
+        ids, now = {fact.id for fact in doomed}, self._tx.stamp()
         uncovered: dict[str, Fact] = {}
         for triple in {fact.triple for fact in doomed}:
             history = self._tx.facts.history(Query(*triple))
@@ -193,18 +221,23 @@ class SqlFactTransaction:
         return list(uncovered.values())
 
 
-def _current(tx: Transaction, queries: Iterable[Query], ids: Iterable[str], now: str) -> list[Fact]:
-    asked = [fact for query in queries for fact in tx.facts.holding(query, now)]
-    return asked + tx.facts.holding_named(ids, now)
+def _as_fact(draft: Draft, cid: str, timestamp: str, latest_rank: str) -> Fact:
+    digits = clock.ordered_hex()
+    return Fact(
+        **{name: getattr(draft, name) for name in _DRAFT_FIELDS},
+        id=f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}",
+        cid=cid,
+        timestamp=timestamp,
+        order=_order_after(latest_rank) if latest_rank >= timestamp else None,
+    )
 
 
 def _in_order(facts: Iterable[Fact]) -> list[Fact]:
     return sorted({fact.id: fact for fact in facts}.values(), key=age)
 
 
-def _time_after(last: str) -> str:
+def _time_after(last: str, now: datetime) -> str:
     """Return the present, or just after `last` if that is only a moment ahead of it."""
-    now = clock.now()
     stamp = clock.stamp(now)
     if stamp <= last < clock.stamp(now + _MOST_AHEAD):
         return clock.stamp(clock.parse(last) + _TICK)

@@ -2,11 +2,12 @@
 
 from attrs import evolve
 
+from ..errors import OpenClawStoreError
 from ..facts.writer import failing_as_write
 from ..forgotten import Forgotten
 from ..memory import artifact_search
-from ..memory.model import DEFAULT_SPACE, TEAM_SPACE, Artifact, Selection
-from ..storage import Storage
+from ..memory.model import DEFAULT_SPACE, RETIRED, TEAM_SPACE, Artifact, Selection
+from ..storage import Storage, Transaction
 
 
 class SqlTeam:
@@ -18,7 +19,12 @@ class SqlTeam:
     def share(self, copy: Artifact) -> None:
         copy = evolve(copy, space=TEAM_SPACE)
         with failing_as_write(copy.id), self._storage.write(lock=copy.id) as tx:
-            if tx.artifacts.get(TEAM_SPACE, copy.id) != copy:
+            old = tx.artifacts.get(TEAM_SPACE, copy.id)
+            if old and not _may_change(tx, old):
+                # Another agent has shared the same text, which serves as long as both stand by it.
+                if old.content != copy.content or old.status in RETIRED or copy.status in RETIRED:
+                    raise _not_ours(tx, old)
+            elif old != copy:
                 tx.artifacts.replace(copy)
 
     def get(self, id_: str) -> Artifact | None:
@@ -37,9 +43,22 @@ class SqlTeam:
             self._storage.read() if dry_run else self._storage.write(lock=id_) as tx,
         ):
             found = tx.artifacts.get(TEAM_SPACE, id_)
+            if found and not _may_change(tx, found):
+                raise _not_ours(tx, found)
             if found and not dry_run:
                 tx.artifacts.delete(TEAM_SPACE, [found])
                 tx.sql.owe_scrub()
         if found is None:
             return None
         return Forgotten((id_,), () if dry_run else tuple(self._storage.dialect.scrub()))
+
+
+def _may_change(tx: Transaction, shared: Artifact) -> bool:
+    return tx.sql.agent is None or tx.sql.agent == tx.artifacts.writer(shared)
+
+
+def _not_ours(tx: Transaction, shared: Artifact) -> OpenClawStoreError:
+    return OpenClawStoreError(
+        f"{tx.artifacts.writer(shared) or 'the owner'} shared it, as {shared.status}, and the role "
+        f"of {tx.sql.agent} cannot change that copy: use the owner's URL"
+    )

@@ -9,7 +9,7 @@ from stigmem_openclaw.conformance import EmbeddedTarget, load, play
 from stigmem_openclaw.facts.clusters import Cluster
 from stigmem_openclaw.memory.intake import unrevealing
 from stigmem_openclaw.memory.model import STATUSES
-from stigmem_openclaw.stores.sql_facts import SqlFactTransaction
+from stigmem_openclaw.stores.sql_facts import _as_fact
 
 CASES = load()
 
@@ -30,8 +30,8 @@ BREAKS = [
     (
         "decisions append",
         "emit_decision",
-        "stores.sql_facts.SqlFactTransaction._as_fact",
-        lambda *given: evolve(AS_FACT(*given), cid=evolve(given[1], nonce=None).content_id()),
+        "stores.sql_facts._as_fact",
+        lambda *given: evolve(_as_fact(*given), cid=evolve(given[0], nonce=None).content_id()),
     ),
     ("half a cluster is invisible", "boot", "facts.clusters.Cluster.is_whole", True),
     ("instructions stay apart", "recall_context", "facts.model.Fact.is_instruction", False),
@@ -62,7 +62,6 @@ BREAKS = [
     ("erased text is wiped", "erase", "storage.sqlite.text_slots.TextSlots.wipe", nothing),
     ("forgetting empties the log", "forget", "storage.sqlite.SqliteDatabase.scrub", lambda *_: []),
 ]
-AS_FACT = SqlFactTransaction._as_fact
 RECIPIENTS = Cluster.recipients.fget
 
 

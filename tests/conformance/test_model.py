@@ -1,14 +1,19 @@
-"""The embedded store against a model made of plain dictionaries."""
+"""Each SQL dialect against a model made of plain dictionaries."""
 
 import tempfile
 from datetime import timedelta
-from pathlib import Path
 from unittest import mock
 
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
 from stigmem_openclaw import (
     OpenClawNotFoundError,
@@ -18,6 +23,7 @@ from stigmem_openclaw import (
     OpenClawWriteError,
     clock,
 )
+from stigmem_openclaw.storage.postgres.server import ServerClock
 
 AGENTS = ("agent:a", "agent:b")
 USER, PROJECT = "user:owner", "project:site"
@@ -35,17 +41,17 @@ def pick(data, items):
     return items[data.draw(st.integers(0, len(items) - 1))]
 
 
-class OnTheEmbeddedStore(RuleBasedStateMachine):
-    def __init__(self):
+class OnAStore(RuleBasedStateMachine):
+    """On PostgreSQL if it is given a URL, and else on the embedded store."""
+
+    def __init__(self, url=None):
         super().__init__()
         self.folder = tempfile.TemporaryDirectory()
+        self.url, self.database = url or f"sqlite:///{self.folder.name}/memory.db", url
         self.adapters = {agent: self.open(agent) for agent in AGENTS}
 
     def open(self, agent):
-        path = Path(self.folder.name) / "memory.db"
-        return OpenClawStigmemAdapter.local(
-            path, source_entity=agent, allowed_handoff_targets=AGENTS, dkg=False
-        )
+        return OpenClawStigmemAdapter(self.url, None, agent, AGENTS, database=self.database)
 
     def teardown(self):
         for adapter in self.adapters.values():
@@ -58,12 +64,14 @@ class OnTheEmbeddedStore(RuleBasedStateMachine):
         self.adapters[agent] = self.open(agent)
 
 
-class SharedFacts(OnTheEmbeddedStore):
-    def __init__(self):
-        super().__init__()
-        self.start, self.hour = clock.now(), 0
+class SharedFacts(OnAStore):
+    def __init__(self, url=None):
+        super().__init__(url)
+        self.hour = 0
+        owner = ServerClock if url else clock
+        real_time = owner.now
         self.clock = mock.patch.object(
-            clock, "now", lambda: self.start + timedelta(hours=self.hour)
+            owner, "now", lambda *of: real_time(*of) + timedelta(hours=self.hour)
         )
         self.clock.start()
         self.ids = {}  # every fact id that a writer returned
@@ -201,9 +209,9 @@ class SharedFacts(OnTheEmbeddedStore):
         }
 
 
-class WorkingMemory(OnTheEmbeddedStore):
-    def __init__(self):
-        super().__init__()
+class WorkingMemory(OnAStore):
+    def __init__(self, url=None):
+        super().__init__(url)
         self.ids = {}  # word -> artifact id
         self.artifacts = {}  # (space, word) -> labels
         self.shared = set()
@@ -288,8 +296,16 @@ class WorkingMemory(OnTheEmbeddedStore):
         assert {artifact.content for artifact in memory.search_shared(everything)} == self.shared
 
 
-TestSharedFacts, TestWorkingMemory = SharedFacts.TestCase, WorkingMemory.TestCase
 # One example here is a whole run of steps.
-TestSharedFacts.settings = TestWorkingMemory.settings = settings(
-    max_examples=settings().max_examples * 2 // 5, stateful_step_count=40
-)
+RUNS = settings(max_examples=settings().max_examples * 2 // 5, stateful_step_count=40)
+
+
+@pytest.mark.parametrize("machine", [SharedFacts, WorkingMemory])
+def test_on_the_embedded_store(machine):
+    run_state_machine_as_test(machine, settings=RUNS)
+
+
+@pytest.mark.postgres
+@pytest.mark.parametrize("machine", [SharedFacts, WorkingMemory])
+def test_on_postgres(machine, postgres):
+    run_state_machine_as_test(lambda: machine(postgres.new_url()), settings=RUNS)

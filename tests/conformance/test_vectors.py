@@ -1,4 +1,4 @@
-"""Every vector on the embedded store and on a live node, sync and async, and on PostgreSQL."""
+"""Every vector on the embedded store, on PostgreSQL and on a live node, sync and async."""
 
 import json
 from contextlib import closing, contextmanager
@@ -7,7 +7,7 @@ import pytest
 
 from stigmem_openclaw import OpenClawStigmemAdapter
 from stigmem_openclaw.cli import main
-from stigmem_openclaw.conformance import EmbeddedTarget, NodeTarget, load, play
+from stigmem_openclaw.conformance import EmbeddedTarget, NodeTarget, PostgresTarget, load, play
 from tests.support.node import Node
 from tests.support.postgres import Postgres
 
@@ -71,6 +71,14 @@ def test_on_the_embedded_store(case, asynchronous):
     check(case, EmbeddedTarget(), asynchronous=asynchronous)
 
 
+@pytest.mark.postgres
+@each(without("append-only", "provenance-guard"))
+@pytest.mark.parametrize("asynchronous", [False, True], ids=["sync", "async"])
+def test_on_postgres(case, postgres, asynchronous):
+    with closing(PostgresTarget(postgres.url)) as target:
+        check(case, target, asynchronous=asynchronous)
+
+
 @each(without("erasure", *NEEDS_A_KEY))
 def test_async_on_a_node(case, keyless_node):
     check(case, keyless_node, asynchronous=True)
@@ -84,7 +92,7 @@ def test_on_a_node_with_a_privileged_key(case, privileged_node, asynchronous):
 
 @pytest.mark.postgres
 @each(without("bulk", "erasure", *NEEDS_A_KEY))
-def test_on_postgres(case, postgres_node):
+def test_on_a_node_on_postgres(case, postgres_node):
     check(case, postgres_node, asynchronous=False)
 
 

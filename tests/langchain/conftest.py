@@ -11,16 +11,10 @@ def no_tracing(monkeypatch):
 
 
 @pytest.fixture
-def adapter(connect):
-    return connect()
+def adapter(connect, sql_store):
+    return connect(sql_store)
 
 
 @pytest.fixture
 def secret():
     return "ghp_" + secrets.token_hex(18)
-
-
-@pytest.fixture
-def on_disk(tmp_path):
-    """Returns every byte of the database and its log."""
-    return lambda: b"".join(path.read_bytes() for path in tmp_path.glob("memory.db*"))

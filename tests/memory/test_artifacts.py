@@ -15,14 +15,11 @@ from stigmem_openclaw import (
     OpenClawStoreError,
     OpenClawWriteError,
 )
+from stigmem_openclaw.storage.postgres.database import LOG_REMAINS
 from stigmem_openclaw.text.fence import CLOSE, OPEN
 from tests.storage.helpers import run
 
 REPORT = "I restarted the gateway on port 8080. We decided to use Postgres for the queue."
-
-
-def on_disk(folder):
-    return b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file()).lower()
 
 
 def fake_token():
@@ -69,8 +66,8 @@ def test_a_capture_that_stores_nothing_says_so(memory, content, cause):
     assert memory.search() == []
 
 
-def test_no_secret_is_stored_from_any_field(connect, tmp_path):
-    adapter, token = connect(), fake_token()
+def test_no_secret_is_stored_from_any_field(connect, sql_store, on_disk, tmp_path):
+    adapter, token = connect(sql_store), fake_token()
     memory, text = adapter.memory.space(token), f"I set the key to {token}."
     memory.capture(text, title=text, conversation=token, files=[text], role=text)
     memory.add_turn(token, text, text, data={"nested": [text], token: 1})
@@ -80,12 +77,12 @@ def test_no_secret_is_stored_from_any_field(connect, tmp_path):
     adapter.emit_escalation("agent:a", text)
     adapter.set_preference("user:u", "key", token)
     adapter.add_constraint("project:p", text)
-    assert token[4:].encode() not in on_disk(tmp_path)
+    assert token[4:].encode() not in on_disk()
     assert (len(memory.history(token)), memory.history(fake_token())) == (1, [])
 
 
-def test_forgotten_text_is_nowhere_on_disk(connect, tmp_path):
-    memory, other = connect().memory, connect().memory
+def test_forgotten_text_is_nowhere_on_disk(connect, sql_store, on_disk):
+    memory, other = connect(sql_store).memory, connect(sql_store).memory
     for number in range(200):
         memory.capture(f"filler number {number}")
     text = "I deleted the zyxwvut cluster. " + "padding " * 3000
@@ -98,8 +95,8 @@ def test_forgotten_text_is_nowhere_on_disk(connect, tmp_path):
 
     forgotten = memory.forget(artifact.id)
     memory.forget(turn.id)
-    assert (len(forgotten.erased), forgotten.remains) == (3, ())
-    assert not re.search(b"xwvu|ponm|ihgf", on_disk(tmp_path))
+    assert (len(forgotten.erased), forgotten.remains) == (3, (LOG_REMAINS,) if sql_store else ())
+    assert not re.search(b"xwvu|ponm|ihgf", on_disk())
     assert len(other.search("filler", limit=500)) == 200
 
 
@@ -109,7 +106,7 @@ def test_forget_names_the_copies_that_remain(memory, tmp_path):
     memory.promote(artifact.id, confirm=True)
     forgotten = memory.forget(artifact.id)
     assert forgotten.shared_copy_remains
-    assert [copy.split(":")[0] for copy in forgotten.remains] == ["shared copy", "daily note"]
+    assert [copy.split(":")[0] for copy in forgotten.remains][:2] == ["shared copy", "daily note"]
 
 
 def test_a_synthesis_has_no_cap_and_follows_its_parts_sensitivity(memory):

@@ -149,7 +149,8 @@ def test_erasing_a_space_takes_its_documents_and_many_pages_of_items(connect, pa
     assert adapter.memory.search_turns("kept") and adapter.memory.spaces() == ["default"]
 
 
-def test_forgetting_one_part_of_an_answer_names_the_others(memory, monkeypatch):
+def test_forgetting_one_part_of_an_answer_names_the_others(connect, monkeypatch):
+    memory = connect().memory
     monkeypatch.setattr(capture, "_PART_BYTES", 200)
     answer = "\n".join(f"Line {number} of a long answer, with no news." for number in range(16))
     first, middle, *rest = capture.capture_answer(
@@ -160,7 +161,8 @@ def test_forgetting_one_part_of_an_answer_names_the_others(memory, monkeypatch):
     assert all(any(part.id in line for line in remains) for part in (first, *rest))
 
 
-def test_forgetting_a_synthesis_names_its_parts_and_forgetting_a_part_no_other(memory):
+def test_forgetting_a_synthesis_names_its_parts_and_forgetting_a_part_no_other(connect):
+    memory = connect().memory
     parts = [memory.capture(text, conversation="c") for text in ("one finding", "another")]
     assert len(memory.forget(memory.synthesize("c").id).remains) == 2
     memory.synthesize("c")

@@ -105,7 +105,7 @@ def test_a_link_that_is_replaced_by_a_file_is_followed(server, path, tmp_path):
 def test_a_write_during_which_the_file_goes_fails(server, path):
     space = space_of(server.memory)
     with pytest.raises(OpenClawStoreError, match="deleted or replaced"), space.writing() as records:
-        records.add(space.new_artifact("lost", {}, type="other", title=None))
+        records.add(space.new_artifact("lost", {}, records.tx.stamp(), type="other", title=None))
         shutil.rmtree(path.parent)
     assert contents(server) == []
 

@@ -7,7 +7,7 @@ from unittest import mock
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
-from stigmem_openclaw.storage.sqlite import term_index
+from stigmem_openclaw.storage import segmented_index
 from stigmem_openclaw.storage.sqlite.migrations import migrate
 from stigmem_openclaw.storage.sqlite.statements import SqliteSql
 
@@ -22,7 +22,7 @@ counts = st.dictionaries(st.sampled_from(TERMS), st.integers(1, 8), max_size=5)
 class Index(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
-        self.limits = mock.patch.multiple(term_index, **SMALL)
+        self.limits = mock.patch.multiple(segmented_index, **SMALL)
         self.limits.start()
         self.sql = SqliteSql(sqlite3.connect(":memory:"))
         migrate(self.sql, 0)

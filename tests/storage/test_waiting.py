@@ -67,7 +67,8 @@ memory.capture("afterwards")
     assert contents(connect()) == ["afterwards"]
 
 
-def test_a_write_inside_a_write_is_refused_at_once(memory):
+def test_a_write_inside_a_write_is_refused_at_once(connect):
+    memory = connect().memory
     with space_of(memory).writing(), pytest.raises(OpenClawStoreError, match="signal handler"):
         memory.capture("from a signal handler")
 
@@ -174,7 +175,7 @@ def test_ctrl_c_at_any_call_leaves_no_lock_behind(connect, path):
         try:
             adapter.set_preference("user:u", "count", at)
         except KeyboardInterrupt:
-            pool = adapter._database.pool()
+            pool = adapter._databases.file.pool()
         else:
             break
         finally:

@@ -5,6 +5,8 @@ import os
 
 from ... import variables
 from ...adapter import OpenClawStigmemAdapter
+from ...databases import is_embedded
+from ...endpoint import DEFAULT_TIMEOUT
 from ...memory.model import DEFAULT_SPACE
 from ..tools.tool import MIN_LENGTH, Context
 
@@ -25,11 +27,12 @@ def project_space(folder: str) -> str:
 
 
 def open_adapter(*, facts: bool = True, timeout: float | None = None) -> OpenClawStigmemAdapter:
-    """Without `facts`, a Stigmem node is left out, so that no fault of it can cost an answer."""
+    """Without `facts`, their server is left out, so that no fault of it can cost an answer."""
     url = variables.URL.read_or("")
-    if facts or url.lower().startswith("sqlite:"):
+    if facts or is_embedded(url):
         return OpenClawStigmemAdapter.from_env(default_to_local=True, timeout=timeout)
-    return OpenClawStigmemAdapter.local()
+    seconds = variables.TIMEOUT.read() or timeout or DEFAULT_TIMEOUT
+    return OpenClawStigmemAdapter("sqlite:", timeout=seconds)
 
 
 def context_for(

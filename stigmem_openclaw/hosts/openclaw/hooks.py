@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 from attrs import evolve
 
 from ...adapter import OpenClawStigmemAdapter
+from ...databases import embedded_path
 from ...errors import OpenClawConfigError
 from ...memory.model import DEFAULT_SPACE as OWNER
-from ...storage.sqlite import default_path
 from ...storage.sqlite.ledger import Ledger
 from ...text.fence import SYSTEM_PROMPT_DIRECTIVE
 from .. import tools
@@ -137,9 +137,9 @@ class Plugin:
 
     def _names_memory(self, params: object) -> bool:
         """Whether a path or command names the daily notes, the database or our own program."""
-        database = self._settings.text("database") or default_path()
+        database = embedded_path(None, self._settings.text("database"))
         said = json.dumps(params, ensure_ascii=False).lower()
-        return bool(_OUR_FILES.search(said)) or Path(database).name.lower() in said
+        return bool(_OUR_FILES.search(said)) or database.name.lower() in said
 
     def _guard(self, tool: str, run: Run) -> Fields | None:
         guarded = self._settings.on("guardHostTools")

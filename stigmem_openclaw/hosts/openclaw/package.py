@@ -86,7 +86,9 @@ def _manifest() -> dict[str, Any]:
         "version": __version__,
         "contracts": {"tools": list(TOOLS)},
         "configSchema": {"type": "object", "additionalProperties": True, "properties": properties},
-        "uiHints": {"stigmemApiKey": {"sensitive": True}},
+        "uiHints": {
+            name: {"sensitive": True} for name in ("stigmemApiKey", "stigmemUrl", "database")
+        },
     }
 
 

@@ -15,7 +15,9 @@ NAME = "stigmem-openclaw"
 _PACKAGE = Path(__file__).parents[2]
 _TEMPLATES = Path(__file__).with_name("bundle")
 _EXTRA = re.compile(r"""\s*;\s*extra == ["'](\w+)["']$""")
-_BUNDLED_EXTRAS = ("dkg",)
+_BUNDLED_EXTRAS = ("dkg", "postgres")
+# OpenClaw takes at most 256 files, and an agent has no use for these.
+_LEFT_OUT = ("__pycache__", "conformance", "langchain", "skill")
 
 
 def build(folder: Path) -> Path:
@@ -50,7 +52,7 @@ def _replaceable(folder: Path) -> bool:
 
 def _write(folder: Path) -> None:
     needed = requirements()
-    left_out = shutil.ignore_patterns("__pycache__")
+    left_out = shutil.ignore_patterns(*_LEFT_OUT)
     shutil.copytree(_PACKAGE, folder / _PACKAGE.name, ignore=left_out)
     for name in ("adapter.py", "libraries.py", "run.py"):
         shutil.copyfile(_TEMPLATES / f"{name}.in", folder / name)

@@ -5,14 +5,16 @@ import sqlite3
 import weakref
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from ... import files, variables
+from ... import clock, files
 from ...errors import OpenClawConfigError, OpenClawStoreError
+from ..tables import FORMAT
 from .connections import WAIT_SECONDS, Busy, Pool, lock_attempts, pool_of
 from .locking import FileTransaction
-from .schema import FORMAT, Unusable, format_of
+from .schema import Unusable, format_of
 from .statements import SqliteSql
 
 _SCRUB_SECONDS = 0.15
@@ -25,9 +27,7 @@ MIGRATING: set[Path] = set()
 
 
 def default_path() -> Path:
-    """Return the file that STIGMEM_OPENCLAW_DB names, or else the one in the user's data folder."""
-    if chosen := variables.DATABASE.read():
-        return Path(chosen)
+    """Return the file in the user's data folder."""
     import platformdirs
 
     return platformdirs.user_data_path("stigmem-openclaw", appauthor=False) / "memory.db"
@@ -46,10 +46,13 @@ def path_of(url: str) -> str:
 class SqliteDatabase:
     """A `Dialect` on one file, which is opened, created or migrated when it is first needed."""
 
+    holds_facts = True
+
     def __init__(self, path: files.AnyPath) -> None:
         if str(path) == ":memory:":
             raise OpenClawConfigError("the database cannot be :memory:; name a temporary file")
         self.path = files.expanded(path).absolute()
+        self.location = str(self.path)
         self._real = Path(os.path.realpath(self.path))
         self._has_link = self._real != self.path
         self._used = _Used()
@@ -66,6 +69,13 @@ class SqliteDatabase:
             begun.commit()
         if is_overdue:
             self.scrub(0)
+
+    def glance(self) -> AbstractContextManager[SqliteSql]:
+        """A snapshot costs nothing here."""
+        return self.transaction(None)
+
+    def now(self) -> datetime:
+        return clock.now()
 
     def scrub(self, seconds: float = _SCRUB_SECONDS) -> list[str]:
         """Empty the log, which has earlier versions of pages. A reader elsewhere can prevent it."""
@@ -86,7 +96,7 @@ class SqliteDatabase:
             permissions = ["read", "write"] if os.access(self.path, os.W_OK) else ["read"]
         return {
             "kind": "embedded",
-            "location": str(self.path),
+            "location": self.location,
             "identity": agent,
             "permissions": permissions,
         }

@@ -15,9 +15,10 @@ from ...facts.model import Fact, UsedKey, Value
 from ...formats import format_1
 from ...memory.model import Artifact, Document, Provenance, StatusChange, Turn
 from ...text.scoring import term_counts
+from ..tables import FORMAT
 from ..transactions import Transaction
 from .log_marks import start_marks
-from .schema import APPLICATION_ID, FORMAT, TABLES
+from .schema import APPLICATION_ID, definitions
 from .statements import SqliteSql
 
 _FACTS_AT_ONCE = 500
@@ -28,7 +29,7 @@ def migrate(sql: SqliteSql, old_format: int) -> None:
     """Create the tables, and move into them all that the old format held. Format 0 is no tables."""
     db = sql.db
     old_tables = _set_aside(db) if old_format else []
-    for statement in TABLES.split(";"):
+    for statement in definitions():
         db.execute(statement)
     start_marks(db)
     if old_format:
@@ -62,7 +63,7 @@ def _from_format_1(db: sqlite3.Connection, sql: SqliteSql) -> None:
         tx.facts.add(record for record in batch if isinstance(record, Fact))
         for record in batch:
             if isinstance(record, UsedKey):
-                tx.keys.add(record)
+                tx.keys.merge(record)
             elif isinstance(record, Artifact):
                 tx.artifacts.insert(record)
     for artifact in _artifacts(db):

@@ -4,31 +4,51 @@ import json
 import re
 import sqlite3
 import weakref
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from datetime import datetime
 from functools import lru_cache
 
-from .term_index import SegmentedIndex
+from ... import clock
+from ..segmented_index import SegmentedIndex
 from .text_slots import TextSlots, text_of
 
 
 class SqliteSql:
     """An `Sql`, for one transaction."""
 
+    # A file trusts whoever can open it.
+    agent = None
+
     def __init__(self, db: sqlite3.Connection) -> None:
         self.db = db
         self.texts = TextSlots(db)
-        self.terms = SegmentedIndex(db, self.texts)
         self.erases = False
         self._cursors: list[weakref.ref[sqlite3.Cursor]] = []
 
+    @property
+    def terms(self) -> SegmentedIndex:
+        return SegmentedIndex(self)
+
     def run(self, statement: str, *values: object) -> sqlite3.Cursor:
         cursor = self.db.execute(_rewritten(statement), values)
-        self._cursors.append(weakref.ref(cursor))
+        if cursor.description:
+            self._cursors.append(weakref.ref(cursor))
         return cursor
+
+    scan = run
 
     def insert(self, statement: str, *values: object) -> int | None:
         cursor = self.db.execute(statement, values)
         return cursor.lastrowid if cursor.rowcount else None
+
+    def insert_all(self, statement: str, rows: Iterable[Sequence[object]]) -> list[int | None]:
+        return [self.insert(statement, *values) for values in rows]
+
+    def lock(self, name: str) -> None:
+        """A write has locked the whole file."""
+
+    def now(self) -> datetime:
+        return clock.now()
 
     def numbers(self, numbers: Iterable[int]) -> str:
         return json.dumps(list(numbers))

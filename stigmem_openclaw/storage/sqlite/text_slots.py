@@ -9,13 +9,13 @@ A handle is the slot's number, followed by 32 bits for the length of the text in
 import sqlite3
 
 _LENGTH_BITS = 32
-LENGTH_MASK = (1 << _LENGTH_BITS) - 1
+_LENGTH_MASK = (1 << _LENGTH_BITS) - 1
 
 
 def text_of(column: str) -> str:
     """Return the SQL for the bytes behind the handle in a column."""
     return (
-        f"(SELECT substr(bytes, 1, {column} & {LENGTH_MASK}) FROM texts"
+        f"(SELECT substr(bytes, 1, {column} & {_LENGTH_MASK}) FROM texts"
         f" WHERE slot = {column} >> {_LENGTH_BITS})"
     )
 
@@ -40,7 +40,7 @@ class TextSlots:
     def wipe(self, *handles: int | None) -> None:
         """Overwrite texts with zeros, and free their slots."""
         for handle in filter(None, handles):
-            slot = _room_for(handle & LENGTH_MASK), handle >> _LENGTH_BITS
+            slot = _room_for(handle & _LENGTH_MASK), handle >> _LENGTH_BITS
             self._db.execute("UPDATE texts SET bytes = zeroblob(?) WHERE slot = ?", slot)
             self._db.execute("INSERT INTO free_slots VALUES (?, ?)", slot)
 

@@ -49,6 +49,10 @@ class NodeStore:
 
         return NodeTeam(self._client, self._agent)
 
+    def sending(self, private: "Storage") -> "Storage":
+        """A node cannot list all its facts. A file may have some from before the node was used."""
+        return private
+
     @contextmanager
     def receiving(self, counts: dict[str, int], progress: Progress) -> Iterator["Storage"]:
         """What is current is known only at the end of a file, so it is gathered on disk first."""

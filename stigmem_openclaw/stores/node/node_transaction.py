@@ -1,6 +1,7 @@
 """One change to a node. It remembers what it has read, since a write must differ from that."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from ... import clock
 from ...facts import relations
@@ -23,6 +24,12 @@ class NodeTransaction:
         self._seen = Reading()
         # What each key's entity held when it was looked up.
         self._keyed: dict[str, list[Fact]] = {}
+
+    def now(self) -> datetime:
+        return clock.now()
+
+    def lock_entity_of(self, fact_id: str) -> None:
+        """A node has no locks."""
 
     def current(self, queries: Sequence[Query] = (), ids: Sequence[str] = ()) -> list[Fact]:
         known = {name for fact in self._seen.facts for name in fact.names}

@@ -1,0 +1,104 @@
+"""Running the tables' statements on PostgreSQL."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from functools import lru_cache
+from itertools import count
+
+from ..dialect import EVERYTHING, Row, TermIndex, name_digest
+from ..segmented_index import SegmentedIndex
+from .layouts import Layout, check_format, qualified
+from .posting_index import PostingIndex
+from .session import CLOCK, Pending, Session
+
+# Each write holds the lock on everything in shared mode, and then the one that it names.
+_LOCK_ONE = f"""SELECT pg_advisory_xact_lock_shared($1), pg_advisory_xact_lock($2),
+    {CLOCK}, (SELECT version FROM format)"""
+_LOCK_ANOTHER = b"SELECT pg_advisory_xact_lock($1)"
+_SERIALS = {"spaces": "number", "conversations": "number", "term_segments": "number"}
+
+
+class InlineTexts:
+    """`Texts` whose handles are the bytes themselves. They go with their row."""
+
+    def keep(self, data: bytes) -> bytes:
+        return data
+
+    def wipe(self, *handles: bytes | None) -> None:
+        pass
+
+
+class PostgresSql:
+    """An `Sql`, for one transaction on one layout. With a `lock` it is a write."""
+
+    texts = InlineTexts()
+
+    def __init__(self, session: Session, layout: Layout, lock: str | None) -> None:
+        self.session, self.layout, self.agent = session, layout, layout.agent
+        self._held = None if lock is None else {lock}
+        self._locking: Pending | None = None
+        if lock is not None:
+            # The exclusive lock on everything must come first, or two takers would deadlock.
+            if lock == EVERYTHING:
+                session.queue(_LOCK_ANOTHER, [self._key(lock)])
+            keys = self._key(EVERYTHING), self._key(lock)
+            self._locking = session.queue(_rewritten(_LOCK_ONE, layout.schema), keys)
+
+    @property
+    def terms(self) -> TermIndex:
+        return SegmentedIndex(self) if self.layout.is_private else PostingIndex(self)
+
+    def run(self, statement: str, *values: object) -> Pending:
+        return self.session.queue(_rewritten(statement, self.layout.schema), values)
+
+    def scan(self, statement: str, *values: object) -> Iterator[Row]:
+        return self.session.scan(_rewritten(statement, self.layout.schema), values)
+
+    def insert(self, statement: str, *values: object) -> int | None:
+        return self.insert_all(statement, [values])[0]
+
+    def insert_all(self, statement: str, rows: Iterable[Sequence[object]]) -> list[int | None]:
+        returning = f"{statement} RETURNING {_SERIALS.get(statement.split()[2], 'seq')}"
+        asked = [self.run(returning, *values) for values in rows]
+        return [next((number for (number,) in added), None) for added in asked]
+
+    def lock(self, name: str) -> None:
+        if self._held is not None and name not in self._held:
+            self._held.add(name)
+            self.session.queue(_LOCK_ANOTHER, [self._key(name)])
+
+    def now(self) -> datetime:
+        self._await_lock()
+        return self.session.now()
+
+    def numbers(self, numbers: Iterable[int]) -> str:
+        return f"{{{','.join(map(str, numbers))}}}"
+
+    def owe_scrub(self) -> None:
+        """The server's log is out of reach."""
+
+    def commit(self) -> None:
+        self._await_lock()
+        self.session.commit()
+
+    def _await_lock(self) -> None:
+        if self._locking:
+            ((*_, time, version),), self._locking = self._locking.fetchall(), None
+            self.session.server.clock.set(time)
+            check_format(version)
+
+    def _key(self, name: str) -> int:
+        return lock_key(self.layout.schema, name)
+
+
+def lock_key(*names: str) -> int:
+    """Return the number of an advisory lock."""
+    return int.from_bytes(name_digest(*names)[:8], signed=True)
+
+
+@lru_cache(maxsize=2_000)
+def _rewritten(statement: str, schema: str) -> bytes:
+    places = count(1)
+    statement = re.sub(r"TEXT_OF\((\w+)\)| INDEXED BY \w+", lambda found: found[1] or "", statement)
+    return qualified(re.sub(r"\?", lambda _: f"${next(places)}", statement), schema).encode()
