@@ -54,7 +54,7 @@ def test_the_lifecycle(store, run, monkeypatch, unique):
     assert (context["handoffs"], "cookies" in context["summary"]) == ([], False)
     assert run("inbox --json")["escalations"][0]["goal"] == "help"
     status = run("status --json")["store"]
-    assert status["kind"] == ("node" if store else "embedded")
+    assert status["kind"] == ("embedded" if not store else "node" if store.key else "postgres")
     assert f"identity: {status['identity']}\n  permissions: " in run("status")
 
 
