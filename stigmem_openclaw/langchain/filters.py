@@ -1,7 +1,7 @@
 """LangGraph's conditions on values and on namespaces."""
 
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from langgraph.store.base import MatchCondition
@@ -22,6 +22,16 @@ def value_test(filter: Mapping[str, Any] | None) -> Test:
     if not isinstance(filter, Mapping | None):
         raise OpenClawInputError(f"filter must be a mapping, not {type(filter).__name__}")
     return _fields(checks.shallow("filter", dict(filter or {})))
+
+
+def required_strings(wanted: Any) -> Iterator[str]:
+    """Yield strings that a value must have somewhere to pass a filter."""
+    if isinstance(wanted, str) and wanted.isprintable():
+        yield wanted
+    elif isinstance(wanted, Mapping):
+        for name, item in wanted.items():
+            if name == "$eq" or not str(name).startswith("$"):
+                yield from required_strings(item)
 
 
 def namespace_test(condition: MatchCondition) -> Callable[[Namespace], bool]:

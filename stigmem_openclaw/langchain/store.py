@@ -31,7 +31,7 @@ from ..memory.model import DEFAULT_SPACE, Document, Namespace, json_text
 from ..storage import Transaction
 from ..text import checks
 from .binding import Adapter, memory_of
-from .filters import namespace_test, value_test
+from .filters import namespace_test, required_strings, value_test
 
 T = TypeVar("T")
 Index = Literal[False] | list[str] | None
@@ -127,11 +127,12 @@ class StigmemStore(BaseStore):
     def _candidates(self, tx: Transaction, op: SearchOp) -> Iterator[Document]:
         query, seen = checks.query(op.query or ""), set()
         prefix = documents.labels(op.namespace_prefix)
-        for hit in documents.best(tx, self._space, prefix, query) if query else ():
+        having = max(required_strings(op.filter), key=len, default=None)
+        for hit in documents.best(tx, self._space, prefix, query, having) if query else ():
             seen.add((hit.namespace, hit.key))
             yield hit
         if not query or self._include_unmatched:
-            rest = documents.newest(tx, self._space, prefix)
+            rest = documents.newest(tx, self._space, prefix, having)
             yield from (hit for hit in rest if (hit.namespace, hit.key) not in seen)
 
     def _namespaces(self, tx: Transaction, op: ListNamespacesOp) -> list[Namespace]:

@@ -61,15 +61,22 @@ def checked_key(key: object) -> str:
     return _name("key", key)
 
 
-def newest(tx: Transaction, space: str, prefix: Namespace) -> Iterator[Document]:
-    """Yield the documents in a namespace and below it, the last written first."""
-    return tx.documents.at(space, prefix, tx.documents.newest(space, prefix), {})
+def newest(
+    tx: Transaction, space: str, prefix: Namespace, having: str | None
+) -> Iterator[Document]:
+    """Yield the documents in a namespace and below it, the last written first.
+
+    Those whose value does not have the string `having` may be left out, which saves reading them.
+    """
+    return tx.documents.at(space, prefix, tx.documents.newest(space, prefix, having), {}, having)
 
 
-def best(tx: Transaction, space: str, prefix: Namespace, query: str) -> Iterator[Document]:
+def best(
+    tx: Transaction, space: str, prefix: Namespace, query: str, having: str | None
+) -> Iterator[Document]:
     """Yield those of them that share a word with the query, best first."""
     scores = totals(matches(tx.documents.shelf(space, prefix), query_weights(query)))
-    return tx.documents.at(space, prefix, top(scores, len(scores)), scores)
+    return tx.documents.at(space, prefix, top(scores, len(scores)), scores, having)
 
 
 def merge(tx: Transaction, imported: Prepared) -> None:

@@ -1,9 +1,10 @@
 """All that one kind of database supplies. The tables' code is written once, on top of this.
 
-Statements are plain SQL with `?` for each value, and three forms that a dialect rewrites:
+Statements are plain SQL with `?` for each value, and four forms that a dialect rewrites:
 
     TEXT_OF(column)     the bytes behind a handle from `Texts.keep`
     column = ANY(?)     whether the column is among the numbers from `Sql.numbers`
+    instr(bytes, ?)     where the value is in the bytes, from 1, or 0
     INDEXED BY index    a hint, which a dialect may drop
 
 A database may be across a network. So code runs all the statements that it can before it reads the

@@ -17,6 +17,10 @@ _PAST_LABELS = b"\xff" * 17
 # Reading one document's own terms costs about as much as this many entries of the index.
 _FEW_IN = 32
 _MOST_AT_ONCE = 200
+# Up to this many documents are sorted. For more, the space is read in the order of time.
+_SORTED = 300
+_HAS = "instr(TEXT_OF(value), ?) > 0"
+_IN_SPACE = "space = (SELECT number FROM spaces WHERE digest = ?)"
 
 
 class DocumentTable:
@@ -24,15 +28,30 @@ class DocumentTable:
         self._sql, self._spaces = tx.sql, tx.spaces
 
     def get(self, space: str, namespace: Namespace, key: str) -> Document | None:
-        where = "space = (SELECT number FROM spaces WHERE digest = ?) AND path = ? AND key = ?"
+        where = f"{_IN_SPACE} AND path = ? AND key = ?"
         names = name_digest(space), _path(namespace), name_digest(key)
         row = self._sql.run(f"{_SELECT} WHERE {where}", *names).fetchone()
         return _document(row, space) if row else None
 
-    def newest(self, space: str, prefix: Namespace) -> Iterator[int]:
-        """Yield the rows of a namespace and those below it, the last written first."""
-        select = f"SELECT seq FROM documents WHERE {_UNDER} ORDER BY updated_at DESC, seq DESC"
-        return (seq for (seq,) in self._sql.scan(select, *self._under(space, prefix)))
+    def newest(self, space: str, prefix: Namespace, having: str | None) -> Iterator[int]:
+        """Yield the rows of a namespace and those below it, the last written first.
+
+        Documents that surely lack the string `having` may be left out.
+        """
+        under, values = (
+            f"{_IN_SPACE} AND path >= ? AND path < ?",
+            (name_digest(space), *_span(prefix)),
+        )
+        few = self._sql.run(
+            f"SELECT updated_at, seq FROM documents WHERE {under} ORDER BY path LIMIT ?",
+            *(*values, _SORTED + 1),
+        ).fetchall()
+        if len(few) <= _SORTED:
+            return (seq for _, seq in sorted(few, reverse=True))
+        has, wanted = _having(having)
+        select = f"SELECT seq FROM documents INDEXED BY documents_by_time WHERE {under}{has}"
+        rows = self._sql.scan(f"{select} ORDER BY updated_at DESC, seq DESC", *values, *wanted)
+        return (seq for (seq,) in rows)
 
     def shelf(self, space: str, prefix: Namespace) -> Shelf:
         """Open an index of at least the documents under `prefix`: only them, if they are few."""
@@ -44,13 +63,22 @@ class DocumentTable:
         return whole if len(rows) > few else self._sql.terms.among(name, rows)
 
     def at(
-        self, space: str, prefix: Namespace, rows: Iterable[int], scores: Mapping[int, float]
+        self,
+        space: str,
+        prefix: Namespace,
+        rows: Iterable[int],
+        scores: Mapping[int, float],
+        having: str | None,
     ) -> Iterator[Document]:
-        """Yield those of a space's rows that are under `prefix`, reading more at each step."""
-        select = f"{_SELECT} WHERE seq = ANY(?) AND path >= ? AND path < ?"
-        rest, count = iter(rows), 10
+        """Yield those of a space's rows that are under `prefix` and may have the string `having`.
+
+        Few are read at first, and more at each step.
+        """
+        has, wanted = _having(having)
+        select = f"{_SELECT} WHERE seq = ANY(?) AND path >= ? AND path < ?{has}"
+        rest, count = iter(rows), _MOST_AT_ONCE if having else 10
         while some := list(islice(rest, count)):
-            asked = self._sql.run(select, self._sql.numbers(some), *_span(prefix))
+            asked = self._sql.run(select, self._sql.numbers(some), *_span(prefix), *wanted)
             found = {row[0]: row for row in asked}
             yield from (_document(found[r], space, scores.get(r)) for r in some if r in found)
             count = min(2 * count, _MOST_AT_ONCE)
@@ -138,6 +166,11 @@ def _document(row: Row, space: str, score: float | None = None) -> Document:
         indexed=indexed,
         score=score,
     )
+
+
+def _having(text: str | None) -> tuple[str, list[bytes]]:
+    """Return a further condition, and its values, that a value has a string."""
+    return (f" AND {_HAS}", [pack(text)]) if text else ("", [])
 
 
 def _value(document: Document) -> bytes:

@@ -119,6 +119,7 @@ CREATE TABLE documents (
     value HANDLE NOT NULL,
     UNIQUE (space, path, key)
 );
+CREATE INDEX documents_by_time ON documents (space, updated_at, seq, path);
 
 CREATE TABLE outbox (
     seq SERIAL,

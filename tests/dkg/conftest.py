@@ -43,13 +43,20 @@ def client(node):
 
 
 @pytest.fixture
-def machine(node, tmp_path):
+def server():
+    """Where `machine` keeps working memory, if not in files. A module can override it."""
+
+
+@pytest.fixture
+def machine(node, tmp_path, server):
     """Open working memory on a database by name. `dkg=False` leaves the node out."""
     with ExitStack() as stack:
 
         def open_memory(name="first", *, dkg=True, **changes):
             settings = dkg and settings_for(node, **changes)
-            adapter = OpenClawStigmemAdapter.local(tmp_path / f"{name}.db", dkg=settings)
+            database = f"{server.url}_{name}" if server else tmp_path / f"{name}.db"
+            url = database if server else "sqlite:"
+            adapter = OpenClawStigmemAdapter(url, database=database, dkg=settings)
             return stack.enter_context(adapter).memory
 
         yield open_memory

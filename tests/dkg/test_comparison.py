@@ -16,6 +16,11 @@ every_build = pytest.mark.parametrize("node", MODES, indirect=True)
 DONE = {"pending": 0, "set_aside": [], "error": None}
 
 
+@pytest.fixture
+def server(sql_store):
+    return sql_store
+
+
 def withdraw(memory, item, how):
     if how == "forget":
         memory.forget(item.id)

@@ -16,6 +16,11 @@ AWKWARD = ' a "quote"\r\n\t\\n \0 é 😀 \u2028 graph } '
 
 
 @pytest.fixture
+def server(sql_store):
+    return sql_store
+
+
+@pytest.fixture
 def store(client):
     """Write as one of the existing tools would."""
 

@@ -101,4 +101,5 @@ def lock_key(*names: str) -> int:
 def _rewritten(statement: str, schema: str) -> bytes:
     places = count(1)
     statement = re.sub(r"TEXT_OF\((\w+)\)| INDEXED BY \w+", lambda found: found[1] or "", statement)
+    statement = re.sub(r"instr\((\w+), \?\)", r"position(? IN \1)", statement)
     return qualified(re.sub(r"\?", lambda _: f"${next(places)}", statement), schema).encode()
