@@ -14,13 +14,15 @@ if TYPE_CHECKING:
         OpenClawConfigError,
         OpenClawError,
         OpenClawInputError,
+        OpenClawLeaseError,
         OpenClawNotFoundError,
         OpenClawSharingError,
         OpenClawStoreError,
         OpenClawTargetError,
         OpenClawWriteError,
     )
-    from .facts.context import BootContext, Escalation, Handoff
+    from .facts.context import BootContext, Change, Claim, Escalation, Handoff, Revision, Work
+    from .facts.jobs import State
     from .facts.model import Fact
     from .facts.relations import Priority, Scope
     from .facts.writer import OpenClawWriteResult
@@ -38,6 +40,8 @@ __all__ = [
     "AsyncMemory",
     "AsyncOpenClawStigmemAdapter",
     "BootContext",
+    "Change",
+    "Claim",
     "DkgSettings",
     "Escalation",
     "Fact",
@@ -49,6 +53,7 @@ __all__ = [
     "OpenClawConfigError",
     "OpenClawError",
     "OpenClawInputError",
+    "OpenClawLeaseError",
     "OpenClawNotFoundError",
     "OpenClawSharingError",
     "OpenClawStigmemAdapter",
@@ -58,10 +63,13 @@ __all__ = [
     "OpenClawWriteResult",
     "Priority",
     "Provenance",
+    "Revision",
     "Scope",
     "Sensitivity",
+    "State",
     "Status",
     "Turn",
+    "Work",
     "__version__",
     "extract_facts",
     "redact",

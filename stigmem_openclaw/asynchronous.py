@@ -8,13 +8,19 @@ too. The few that are spelled out here are held to theirs by a test.
 
 import asyncio
 import functools
+import threading
 from collections.abc import Callable, Coroutine, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Concatenate, Generic, Literal, ParamSpec, Self, TypeVar, Unpack
 
 from .adapter import DEFAULT_SOURCE, AdapterDefaults, OpenClawStigmemAdapter, settings_from_env
+from .calls.working import DEFAULT_LEASE
 from .dkg.settings import DkgSettings
 from .endpoint import DEFAULT_TIMEOUT
+from .errors import OpenClawError
+from .facts.context import Claim
 from .files import AnyPath
 from .memory.api import Memory
 from .memory.model import ProvenanceFields
@@ -22,14 +28,20 @@ from .memory.model import ProvenanceFields
 P = ParamSpec("P")
 R = TypeVar("R")
 S = TypeVar("S")
+S_co = TypeVar("S_co", covariant=True)
 
 
-class _Twin(Generic[S]):
+class _Twin(Generic[S_co]):
     """Wraps `sync`, the blocking object, and tracks its running calls so `close` can wait."""
 
-    def __init__(self, sync: S, running: set[asyncio.Future[Any]]) -> None:
+    def __init__(self, sync: S_co, running: set[asyncio.Future[Any]]) -> None:
         self.sync = sync
         self._running = running
+
+    def _track(self, work: asyncio.Future[R]) -> asyncio.Future[R]:
+        self._running.add(work)
+        work.add_done_callback(self._running.discard)
+        return work
 
 
 def _awaited(
@@ -38,9 +50,7 @@ def _awaited(
     @functools.wraps(method)
     async def call(self: _Twin[S], /, *args: P.args, **kwargs: P.kwargs) -> R:
         work = asyncio.ensure_future(asyncio.to_thread(method, self.sync, *args, **kwargs))
-        self._running.add(work)
-        work.add_done_callback(self._running.discard)
-        return await asyncio.shield(work)
+        return await asyncio.shield(self._track(work))
 
     return call
 
@@ -116,6 +126,7 @@ class AsyncOpenClawStigmemAdapter(_Twin[OpenClawStigmemAdapter]):
             dkg=dkg,
         )
         super().__init__(sync, set())
+        self._stops: set[threading.Event] = set()
 
     @classmethod
     def local(
@@ -147,6 +158,14 @@ class AsyncOpenClawStigmemAdapter(_Twin[OpenClawStigmemAdapter]):
     set_preference = _awaited(OpenClawStigmemAdapter.set_preference)
     add_constraint = _awaited(OpenClawStigmemAdapter.add_constraint)
     acknowledge = _awaited(OpenClawStigmemAdapter.acknowledge)
+    renew = _awaited(OpenClawStigmemAdapter.renew)
+    release = _awaited(OpenClawStigmemAdapter.release)
+    complete = _awaited(OpenClawStigmemAdapter.complete)
+    fail = _awaited(OpenClawStigmemAdapter.fail)
+    cancel = _awaited(OpenClawStigmemAdapter.cancel)
+    sent = _awaited(OpenClawStigmemAdapter.sent)
+    history = _awaited(OpenClawStigmemAdapter.history)
+    log = _awaited(OpenClawStigmemAdapter.log)
     retract = _awaited(OpenClawStigmemAdapter.retract)
     erase = _awaited(OpenClawStigmemAdapter.erase)
     status = _awaited(OpenClawStigmemAdapter.status)
@@ -175,8 +194,42 @@ class AsyncOpenClawStigmemAdapter(_Twin[OpenClawStigmemAdapter]):
         """Private working memory, in its default space."""
         return AsyncMemory(self.sync.memory, self._running)
 
+    async def claim(
+        self,
+        entity: str | None = None,
+        *,
+        lease: float = DEFAULT_LEASE,
+        wait: float = 0,
+        project: str | None = None,
+        user: str | None = None,
+    ) -> Claim | None:
+        """As `OpenClawStigmemAdapter.claim`. Cancelling ends the wait, and releases any item."""
+        stop, loop = threading.Event(), asyncio.get_running_loop()
+        # A wait has a thread of its own, or a few would use up those that all other calls need.
+        thread = ThreadPoolExecutor(1, "stigmem-claim") if wait else None
+        call = functools.partial(self.sync._claim, entity, lease, wait, project, user, stop)
+        work = self._track(loop.run_in_executor(thread, call))
+        self._stops.add(stop)
+        try:
+            return await asyncio.shield(work)
+        except asyncio.CancelledError:
+            stop.set()
+            self._track(asyncio.ensure_future(self._give_back(work)))
+            raise
+        finally:
+            self._stops.discard(stop)
+            if thread:
+                thread.shutdown(wait=False)
+
+    async def _give_back(self, work: "asyncio.Future[Claim | None]") -> None:
+        with suppress(OpenClawError):
+            if taken := await work:
+                await self.release(taken)
+
     async def close(self) -> None:
-        """Wait for running calls, cancelled ones too, and then close."""
+        """End the waits for work, wait for running calls, cancelled ones too, and then close."""
+        for stop in self._stops:
+            stop.set()
         await asyncio.gather(*self._running, return_exceptions=True)
         await asyncio.to_thread(self.sync.close)
 

@@ -34,9 +34,7 @@ class Endpoint:
         except ValueError:
             raise OpenClawConfigError("the URL has a malformed host or port") from None
         if parts.scheme not in ("http", "https") or not host:
-            raise OpenClawConfigError(
-                "the URL must start with http://, https:// or postgresql:// and name a host"
-            )
+            raise OpenClawConfigError("the URL must start with http:// or https:// and name a host")
         if "@" in parts.netloc or parts.query or parts.fragment:
             raise OpenClawConfigError("the URL must not carry a password, query or fragment")
         if key and not (key.isascii() and key.isprintable()):

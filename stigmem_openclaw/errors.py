@@ -9,6 +9,7 @@ OpenClawError
 ├─ OpenClawStoreError       the database or a node failed
 ├─ OpenClawBootError        boot or recall could not read the store
 └─ OpenClawWriteError       a writer refused, or could not finish
+   └─ OpenClawLeaseError    the work has passed to another worker, or has ended
 """
 
 from typing import ClassVar
@@ -84,3 +85,9 @@ class OpenClawWriteError(OpenClawError, RuntimeError):
         super().__init__(message)
         self.entity = entity
         self.relation = relation
+
+
+class OpenClawLeaseError(OpenClawWriteError):
+    """The lease has passed to another worker, or the work was cancelled or has ended."""
+
+    kind = "lease"

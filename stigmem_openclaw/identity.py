@@ -14,6 +14,7 @@ from .facts.model import checked_entity, normal_entity
 from .text import checks
 
 _AGENT = re.compile(r"agent:[^\W_][\w.:/@+-]{0,500}", re.IGNORECASE)
+_USER = re.compile(r"user:\S.{0,500}", re.IGNORECASE)
 _SESSION_LENGTH = 128
 _MAX_TARGETS = 100_000
 _TARGETS_SHOWN = 30
@@ -41,10 +42,15 @@ class Identity:
     def session(self, session_id: str | None) -> str:
         return _header(session_id) or self.session_id
 
-    def target(self, to_entity: object) -> str:
-        if not isinstance(to_entity, str) or not _AGENT.fullmatch(to_entity.strip()):
+    def target(self, to_entity: object, *, may_be_user: bool = False) -> str:
+        shapes, kinds = (
+            ((_AGENT, _USER), "agent: or user:") if may_be_user else ((_AGENT,), "agent:")
+        )
+        if not isinstance(to_entity, str) or not any(
+            s.fullmatch(to_entity.strip()) for s in shapes
+        ):
             raise OpenClawTargetError(
-                f"the target {str(to_entity)[:100]!r} must be an agent: URI; {self._allowed()}"
+                f"the target {str(to_entity)[:100]!r} must be an {kinds} URI; {self._allowed()}"
             )
         if normal_entity(to_entity) not in self.targets:
             raise OpenClawTargetError(

@@ -21,6 +21,7 @@ from .memory.model import TEAM_SPACE, Artifact, Document, Turn
 from .memory.records import Records
 from .memory.space import Space
 from .storage import EVERYTHING, Storage, Transaction
+from .storage.dialect import may_write_as
 from .storage.transactions import Placed, page
 from .stores import Progress, Store
 
@@ -69,7 +70,7 @@ def import_(store: Store, private: Space, file: IO[bytes], progress: Progress) -
             progress("checking", total, None)
         file.seek(start)
     counts: dict[str, int] = {}
-    lines = _checked(file)
+    lines, left_out = _checked(file), list[str]()
     with store.receiving(counts, progress) as shared:
         while batch := page(lines):
             by_storage: dict[Storage, list[Placed[Record]]] = {}
@@ -79,9 +80,9 @@ def import_(store: Store, private: Space, file: IO[bytes], progress: Progress) -
                 target = shared if kind in _SHARED_KINDS else private.storage
                 by_storage.setdefault(target, []).append(line)
             for target, its_lines in by_storage.items():
-                _store(target, deque(_steps(its_lines, private)))
+                _store(target, deque(_steps(its_lines, private, left_out)))
             progress("importing", sum(counts.values()), total)
-    return counts
+    return counts | ({"left_out": len(left_out)} if left_out else {})
 
 
 def _check_binary(file: object) -> None:
@@ -113,32 +114,51 @@ def _store(storage: Storage, steps: deque[tuple[int, Step]]) -> None:
     storage.write_in_slices(take_one, lock=EVERYTHING)
 
 
-def _steps(lines: Iterable[Placed[Record]], private: Space) -> Iterator[tuple[int, Step]]:
-    """Yield short pieces of work, each with the number of its first line."""
+def _steps(
+    lines: Iterable[Placed[Record]], private: Space, left_out: list[str]
+) -> Iterator[tuple[int, Step]]:
+    """Yield short pieces of work, each with the number of its first line.
+
+    An agent's role adds to `left_out` the id of what is new here and is another agent's.
+    """
     for is_fact, run in groupby(lines, lambda line: isinstance(line.item, Fact)):
         while some := list(islice(run, _FACTS_AT_ONCE if is_fact else 1)):
             number, _, record = some[0]
             if isinstance(record, Fact):
-                yield number, partial(_add_facts, [f for *_, f in some if isinstance(f, Fact)])
+                yield (
+                    number,
+                    partial(_add_facts, [f for *_, f in some if isinstance(f, Fact)], left_out),
+                )
             else:
                 ready = documents.prepared(record) if isinstance(record, Document) else record
-                yield number, partial(_merge, ready, private)
+                yield number, partial(_merge, ready, private, left_out)
 
 
-def _add_facts(facts: list[Fact], tx: Transaction) -> None:
-    tx.facts.add(facts)
+def _add_facts(facts: list[Fact], left_out: list[str], tx: Transaction) -> None:
+    others = {fact.names[0] for fact in facts if not may_write_as(tx.sql, fact.source)}
+    left_out += others.difference(fact.cid for fact in tx.facts.all_named(others))
+    tx.facts.add(fact for fact in facts if fact.names[0] not in others)
 
 
-def _merge(record: UsedKey | Artifact | Turn | Prepared, private: Space, tx: Transaction) -> None:
+def _merge(
+    record: UsedKey | Artifact | Turn | Prepared,
+    private: Space,
+    left_out: list[str],
+    tx: Transaction,
+) -> None:
     if isinstance(record, Prepared):
         documents.merge(tx, record)
     elif isinstance(record, UsedKey):
         # A key without its write, which an export beside a writer can have, would swallow a retry.
-        if record.fact is None or tx.facts.named(record.fact):
+        head = tx.facts.named(record.fact) if record.fact else None
+        if record.fact is None or (head and may_write_as(tx.sql, head.source)):
             tx.keys.merge(record)
     elif isinstance(record, Artifact) and record.space == TEAM_SPACE:
         old = tx.artifacts.get(TEAM_SPACE, record.id)
         if old is None or old.modified_at < record.modified_at:
-            tx.artifacts.replace(record)
+            if all(may_write_as(tx.sql, a.provenance.agent) for a in (record, old or record)):
+                tx.artifacts.replace(record)
+            else:
+                left_out.append(record.id)
     else:
         Records(tx, private.mirror).merge(record)

@@ -120,7 +120,11 @@ def _restore(args: Args) -> None:
 
 
 def _counted(verb: str, counts: dict[str, int]) -> str:
-    labels = {"carried": "on the node", "left_local": "in scope local left behind"}
+    labels = {
+        "carried": "on the node",
+        "left_out": "of other agents left out",
+        "left_local": "in scope local left behind",
+    }
     listed = (
         f"{n:,} {labels.get(kind, kind.replace('_', ' ') + '(s)')}"
         for kind, n in counts.items()

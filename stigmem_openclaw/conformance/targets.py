@@ -11,7 +11,7 @@ from .. import clock
 from ..endpoint import DEFAULT_TIMEOUT, Endpoint
 from ..errors import OpenClawStoreError
 from ..facts.model import Draft, Fact, Value
-from ..facts.store import Query
+from ..facts.store import Query, Wanted
 from ..storage import Storage
 from ..storage.dialect import Dialect
 from ..storage.sqlite import SqliteDatabase
@@ -66,7 +66,7 @@ class _NodeOutsider:
     def history(self, entity: str) -> list[Fact]:
         from ..stores.node.node_transaction import NodeTransaction
 
-        return NodeTransaction(self._reader).history(Query(entity)).facts
+        return NodeTransaction(self._reader, PREFIX).history(Query(entity)).facts
 
     def close(self) -> None:
         self._writer.close()
@@ -168,7 +168,9 @@ class NodeTarget:
         if capability == "complete-listing":
             # Asked each time, because earlier cases add to the listings.
             return (
-                not self._store.in_session(f"{self._name}:reader").briefing([], self._name).warnings
+                not self._store.in_session(f"{self._name}:reader")
+                .briefing(Wanted([self._name]))
+                .warnings
             )
         return self._offered.get(capability, False)
 

@@ -1,14 +1,14 @@
 """Boot: what an agent needs to know before its first turn."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
 
 from . import presentation, relations
-from .clusters import Cluster, pending
-from .context import BootContext, Escalation, Handoff
+from .context import BootContext
+from .messages import Messages, is_in
 from .model import Fact
 from .personal import Reader
-from .store import FactStore, Query
+from .revisions import newest_answers
+from .store import FactStore, Query, Wanted
 
 _SCOPE = "company"
 _URGENT = ("critical", "high")
@@ -21,82 +21,81 @@ def boot(
     token_budget: int,
     *,
     inbox_only: bool = False,
+    decisions: int = 0,
+    as_of: str | None = None,
+    own_tokens: Collection[str] = (),
 ) -> BootContext:
-    """Return the user's preferences, the projects' constraints and the agent's pending work."""
+    """Return the user's preferences, the projects' constraints, pending work and replies.
+
+    `own_tokens` are those of the leases that the caller itself holds.
+    """
     agent, user = reader.agent, None if inbox_only else reader.user
     queries = [Query(project, relations.CONSTRAINT, _SCOPE) for project in projects]
     if user:
         queries.append(Query(user, scope=_SCOPE))
-    reading = store.briefing(queries, agent)
-    held = list(filter(reader.may_see, reading.facts))
+    told = store.briefing(Wanted(reader.addressees, queries, agent, projects, decisions, as_of))
+    held, now = list(filter(reader.may_see, told.facts)), told.now
+    preferences, constraints = _preferences(held, user), _constraints(held, projects)
+    answers = newest_answers(held, projects, decisions)
 
-    stated = [fact for fact in held if fact.scope == _SCOPE]
-    preferences = sorted(
-        (f for f in stated if f.entity == user and f.relation.startswith(relations.PREFERENCE)),
-        key=lambda fact: fact.relation,
-    )
-    rules = (f for f in stated if f.entity in projects and f.relation == relations.CONSTRAINT)
-    distinct = {(fact.entity, fact.value.wording): fact for fact in rules}
-    constraints = sorted(distinct.values(), key=lambda fact: fact.entity)
+    jobs = [job for job in reversed(told.jobs) if reader.may_see(job.head)]
+    pending = [job for job in jobs if job.is_pending(now) and reader.receives(job.cluster)]
+    ended = [job for job in jobs if job.head.source == agent and job.is_reply(now)]
+    inbox = [job for job in pending if is_in(projects, job)]
+    answered = [job for job in ended if is_in(projects, job)]
 
-    inbox = pending(held, agent)
-    by_name = {name: fact for fact in held for name in fact.names}
-    handoffs = [_handoff(c, by_name) for c in inbox if c.head.relation == relations.HANDOFF_TO]
+    messages = Messages(reader, told.cited, now)
+    handoffs = [messages.handoff(job) for job in inbox if job.head.relation == relations.HANDOFF_TO]
     escalations = sorted(
-        (_escalation(c) for c in inbox if c.head.relation == relations.ESCALATION),
+        (messages.escalation(job) for job in inbox if job.head.relation == relations.ESCALATION),
         key=lambda escalation: relations.PRIORITIES.index(escalation.priority),
     )
+    replies = sorted(map(messages.sent, answered), key=lambda w: w.ended_at or "", reverse=True)
+
+    own = {job.head.entity for job in inbox if job.lease and job.lease.token in own_tokens}
     urgent = [e for e in escalations if e.priority in _URGENT]
+    elsewhere = len(pending) - len(inbox), len(ended) - len(answered)
     items = [
-        *(presentation.escalation_item("Urgent escalations", e) for e in urgent),
+        *presentation.escalation_items("Urgent escalations", urgent, own),
         *presentation.fact_items("Constraints", constraints),
         *presentation.fact_items("Preferences", preferences),
-        *(presentation.escalation_item("Escalations", e) for e in escalations[len(urgent) :]),
-        *presentation.handoff_items(handoffs),
+        *presentation.escalation_items("Escalations", escalations[len(urgent) :], own),
+        *presentation.handoff_items(handoffs, own),
+        *presentation.work_items("Replies, until you acknowledge them", replies),
+        *presentation.fact_items("Decisions", answers, with_author=True),
+        *presentation.elsewhere_items(*elsewhere),
     ]
     facts = [
         *preferences,
         *constraints,
-        *(fact for cluster in inbox for fact in cluster.facts),
-        *(by_name[ref] for cluster in inbox for ref in cluster.ref_ids if ref in by_name),
+        *(fact for job in inbox for fact in job.cluster.facts),
+        *messages.holding(ref for job in inbox for ref in job.cluster.ref_ids),
+        *(revision.now for handoff in handoffs for revision in handoff.revisions),
+        *(fact for reply in replies for fact in reply.refs),
+        *answers,
     ]
     return presentation.context(
-        user or agent,
+        presentation.titled(user or agent, as_of),
         facts,
         items,
-        reading.warnings,
+        told.warnings,
         token_budget,
         handoffs=handoffs,
         escalations=escalations,
+        replies=replies,
+        decisions=answers,
+        elsewhere=sum(elsewhere),
     )
 
 
-def _envelope(cluster: Cluster) -> dict[str, Any]:
-    return {
-        "entity": cluster.head.entity,
-        "sender": cluster.head.source,
-        "verified": all(fact.attested is not False for fact in cluster.facts),
-        "sent_at": cluster.head.timestamp,
-    }
+def _preferences(held: Sequence[Fact], user: str | None) -> list[Fact]:
+    own = (fact for fact in held if (fact.entity, fact.scope) == (user, _SCOPE))
+    stated = (fact for fact in own if fact.relation.startswith(relations.PREFERENCE))
+    return sorted(stated, key=lambda fact: fact.relation)
 
 
-def _handoff(cluster: Cluster, by_name: Mapping[str, Fact]) -> Handoff:
-    found = [by_name[ref] for ref in cluster.ref_ids if ref in by_name]
-    content = (fact for fact in found if not fact.is_instruction)
-    return Handoff(
-        **_envelope(cluster),
-        summary=cluster.text(relations.SUMMARY) or "",
-        continuation=cluster.text(relations.CONTINUATION),
-        refs=tuple(sorted(content, key=lambda fact: (fact.timestamp, fact.id))),
-        refs_gone=len(cluster.ref_ids) - len(found),
-    )
-
-
-def _escalation(cluster: Cluster) -> Escalation:
-    said = (cluster.text(relations.ESCALATION) or "").strip().lower()
-    return Escalation(
-        **_envelope(cluster),
-        goal=cluster.text(relations.GOAL) or "",
-        priority=next((known for known in relations.PRIORITIES if known == said), "medium"),
-        expires_at=cluster.head.valid_until,
-    )
+def _constraints(held: Sequence[Fact], projects: Sequence[str]) -> list[Fact]:
+    """A rule that several agents stated shows once."""
+    rules = (f for f in held if f.triple[1:] == (relations.CONSTRAINT, _SCOPE))
+    distinct = {(f.entity, f.value.wording): f for f in rules if f.entity in projects}
+    return sorted(distinct.values(), key=lambda fact: fact.entity)

@@ -79,13 +79,3 @@ def clusters(held: Iterable[Fact]) -> list[Cluster]:
         for head in group
         if head.relation in relations.HEADS
     ]
-
-
-def pending(held: Iterable[Fact], recipient: str) -> list[Cluster]:
-    """Return the whole clusters that wait for `recipient`, newest first."""
-    mine = {
-        (*cluster.head.triple, cluster.head.source): cluster
-        for cluster in clusters(held)
-        if recipient in cluster.recipients and cluster.is_whole
-    }
-    return sorted(mine.values(), key=lambda c: (c.head.timestamp, c.head.id), reverse=True)

@@ -1,9 +1,18 @@
-"""What boot and recall return."""
+"""What readers and workers get back."""
 
 from attrs import Factory, frozen
 
+from .jobs import State
 from .model import Fact
 from .relations import Priority
+
+
+@frozen
+class Revision:
+    """The fact that a handoff has `cited`, by its id, is no longer the latest: `now` is."""
+
+    cited: str
+    now: Fact
 
 
 @frozen(kw_only=True)
@@ -13,12 +22,16 @@ class Handoff:
     Attributes:
         entity: Its name, which `acknowledge` takes.
         sender: The agent that it says it is from.
-        verified: False if a node saw that somebody else wrote it.
+        verified: False if the store saw that somebody else wrote it.
         sent_at: When it was written, in ISO 8601.
         summary: Where the work stands.
         continuation: What to do next, if the sender said.
         refs: The facts that it cites and that still hold.
         refs_gone: How many other cited facts have ended or cannot be found.
+        revisions: What cited decisions and preferences have since become.
+        state: `waiting`, or `claimed` while a worker holds it.
+        priority: `critical`, `high`, `medium` or `low`.
+        project: The project that it is for, if it names one.
     """
 
     entity: str
@@ -29,20 +42,27 @@ class Handoff:
     continuation: str | None
     refs: tuple[Fact, ...]
     refs_gone: int
+    revisions: tuple[Revision, ...] = ()
+    state: State = "waiting"
+    priority: Priority = "medium"
+    project: str | None = None
 
 
 @frozen(kw_only=True)
 class Escalation:
-    """A request from another agent, which expires.
+    """A request from another agent, to this one or to its user.
 
     Attributes:
         entity: Its name, which `acknowledge` takes.
         sender: The agent that it says it is from.
-        verified: False if a node saw that somebody else wrote it.
+        verified: False if the store saw that somebody else wrote it.
         sent_at: When it was written, in ISO 8601.
         goal: What the sender needs.
         priority: `critical`, `high`, `medium` or `low`.
-        expires_at: When it leaves the inbox unanswered.
+        expires_at: When it leaves the inbox unanswered, if it ever does.
+        to: This agent, or the user who is to answer.
+        state: `waiting`, or `claimed` while a worker holds it.
+        project: The project that it is for, if it names one.
     """
 
     entity: str
@@ -52,11 +72,91 @@ class Escalation:
     goal: str
     priority: Priority
     expires_at: str | None
+    to: str = ""
+    state: State = "waiting"
+    project: str | None = None
+
+
+@frozen(kw_only=True)
+class Claim:
+    """One worker's lease on a handoff or escalation.
+
+    Attributes:
+        entity: The item's name.
+        token: Stands for this claim, in this or another process.
+        item: The handoff or escalation.
+        attempt: 1, and one more for each earlier lease on it that ran out.
+        until: When the lease runs out, in ISO 8601.
+        summary: The item as fenced text for a prompt.
+    """
+
+    entity: str
+    token: str
+    item: Handoff | Escalation
+    attempt: int
+    until: str
+    summary: str
+
+
+@frozen(kw_only=True)
+class Work:
+    """A handoff or escalation as its sender sees it.
+
+    Attributes:
+        entity: Its name.
+        to: Its recipient.
+        state: `waiting`, `claimed`, `done`, `failed`, `cancelled` or `expired`.
+        result: The result or the reason for the failure, if there is one.
+        summary: What was asked: the handoff's summary, or the escalation's goal.
+        sent_at: When it was sent, in ISO 8601.
+        ended_at: When it reached its final state.
+        ended_by: The agent that ended it, if one did.
+        verified: False if the store saw that somebody else wrote that agent's answer.
+        refs: The facts that the result cites and that still hold.
+        priority: `critical`, `high`, `medium` or `low`.
+        project: The project that it is for, if it names one.
+        attempt: That of its latest claim, or 0 if it was never claimed.
+    """
+
+    entity: str
+    to: str
+    state: State
+    result: str | None
+    summary: str
+    sent_at: str
+    ended_at: str | None
+    ended_by: str | None
+    verified: bool
+    refs: tuple[Fact, ...]
+    priority: Priority
+    project: str | None
+    attempt: int
+
+
+@frozen(kw_only=True)
+class Change:
+    """One write to the shared facts.
+
+    Attributes:
+        fact: What was written. For the end of a handoff or escalation, its value is the result.
+        at: When, in ISO 8601.
+        source: By which agent.
+        current: Whether the fact still holds. A retraction never does.
+        kind: `stated` or `retracted`; or `done`, `failed` or `cancelled` for work.
+        ends: For a retraction that names a fact: that one's content id.
+    """
+
+    fact: Fact
+    at: str
+    source: str
+    current: bool
+    kind: str
+    ends: str | None
 
 
 @frozen
 class BootContext:
-    """What boot or recall found. It is false when it has no facts and none can be missing.
+    """What boot or recall found. It is false when it has nothing to tell, and nothing is missing.
 
     Attributes:
         facts: Every fact, whatever the token budget.
@@ -68,6 +168,10 @@ class BootContext:
         complete: False if the store may have left something out.
         warnings: What it may have left out.
         omitted: How many items did not fit the summary.
+        replies: Work that this agent sent and that has ended, until it acknowledges each.
+        decisions: The newest answers for the projects, newest first, if boot was asked for them.
+        elsewhere: How many items and replies were left out because they are other projects'.
+        earlier: Those of the recalled facts that a newer decision has answered since.
     """
 
     facts: list[Fact] = Factory(list)
@@ -79,6 +183,10 @@ class BootContext:
     complete: bool = True
     warnings: list[str] = Factory(list)
     omitted: int = 0
+    replies: list[Work] = Factory(list)
+    decisions: list[Fact] = Factory(list)
+    elsewhere: int = 0
+    earlier: list[Fact] = Factory(list)
 
     def __bool__(self) -> bool:
-        return bool(self.facts) or not self.complete
+        return bool(self.facts or self.replies or self.elsewhere) or not self.complete

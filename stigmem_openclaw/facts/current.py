@@ -25,7 +25,7 @@ def current(facts: Iterable[Fact], now: str) -> list[Fact]:
     return sorted(held, key=age)
 
 
-def retraction(fact: Fact, source: str) -> Draft:
+def retraction(fact: Fact, source: str, replaced_by: Fact | None = None) -> Draft:
     """Return the statement that ends `fact` and leaves its siblings."""
     return Draft(
         entity=fact.entity,
@@ -35,6 +35,7 @@ def retraction(fact: Fact, source: str) -> Draft:
         scope=fact.scope,
         confidence=0.0,
         valid_until=fact.valid_until,
+        replaced_by=replaced_by.names[0] if replaced_by else None,
     )
 
 
@@ -45,6 +46,11 @@ def expired(fact: Draft, now: str) -> bool:
 def age(fact: Fact) -> tuple[str, str, str]:
     """The key that sorts facts oldest first."""
     return fact.order or fact.timestamp, fact.hlc or "", fact.id
+
+
+def in_order(facts: Iterable[Fact]) -> list[Fact]:
+    """Return each fact once, oldest first."""
+    return sorted({fact.id: fact for fact in facts}.values(), key=age)
 
 
 def retracted_name(fact: Fact) -> str | None:

@@ -1,15 +1,13 @@
-"""Writers that change what is current: preferences, constraints, retraction, acknowledgement."""
+"""Writers that change what is current: preferences, constraints and retraction."""
 
 import math
 
 from attrs import evolve
 
-from ..errors import OpenClawInputError, OpenClawNotFoundError, OpenClawTargetError
+from ..errors import OpenClawInputError, OpenClawNotFoundError
 from ..text import checks
 from ..text.redaction import redact_value
 from . import relations
-from .clusters import clusters
-from .idempotency import as_sent
 from .model import Draft, Fact, Value, referenced_id
 from .personal import Reader
 from .store import Query, Write
@@ -43,19 +41,6 @@ def retract(writer: Writer, fact_id: str, reader: Reader | None) -> OpenClawWrit
             held = [other for other in siblings if other.value.wording == fact.value.wording]
         written = tx.retract(held, writer.source)
         return result(fact.entity, written, bool(written))
-
-
-def acknowledge(writer: Writer, entity: str, reader: Reader | None) -> OpenClawWriteResult:
-    """Take a handoff or escalation out of the inbox of the writer, who must be its recipient."""
-    with writer.transaction(entity) as tx:
-        sent = clusters(as_sent(_seen(tx.history(Query(entity)).facts, reader)))
-        if not sent:
-            raise OpenClawNotFoundError(f"there is no handoff or escalation named {entity!r}")
-        heads = [cluster.head for cluster in sent if writer.source in cluster.recipients]
-        if not heads:
-            raise OpenClawTargetError(f"{entity} is not addressed to {writer.source}")
-        written = tx.acknowledge(heads, writer.source)
-        return result(entity, written, bool(written))
 
 
 def _seen(facts: list[Fact], reader: Reader | None) -> list[Fact]:

@@ -3,14 +3,18 @@
 import os
 from collections.abc import Iterable
 from datetime import timedelta
+from types import EllipsisType
 
 from attrs import evolve
 
 from .. import clock
+from ..errors import OpenClawInputError, OpenClawNotFoundError
 from ..text import checks
+from ..text.redaction import redact
 from . import relations
+from .current import expired
 from .idempotency import key_name
-from .model import Key, Value, digest
+from .model import Fact, Key, Value, digest
 from .store import Write
 from .writer import OpenClawWriteResult, Writer, checked_refs, committed, prose, resolve_refs
 
@@ -18,20 +22,41 @@ ESCALATION_LIFE = timedelta(hours=24)
 
 
 def decision(
-    writer: Writer, entity: str, summary: str, refs: Iterable[object] | None, given_key: str | None
+    writer: Writer,
+    entity: str,
+    summary: str,
+    refs: Iterable[object] | None,
+    given_key: str | None,
+    *,
+    supersedes: Iterable[object] | None,
+    project: str | None,
 ) -> OpenClawWriteResult:
     """Add a decision to an entity. Each is a fact of its own, even with the words of another."""
     text, ids = prose("summary", summary), checked_refs("derived_from", refs)
-    key = None
+    old_ids, key = checked_refs("supersedes", supersedes), None
     if given_key is not None:
         name = key_name(f"{relations.DECISION_KEY}{writer.source}", given_key, entity)
-        key = _key(writer, name, entity, text.v, sorted(ids))
+        key = _key(writer, name, entity, text.v, sorted(ids), project=project, old=sorted(old_ids))
     nonce = digest(key.name)[:16] if key else os.urandom(8).hex()
-    with writer.transaction(entity, relations.DECISION) as tx:
-        cites, warnings = resolve_refs(ids, tx.precheck(ids, key), entity, relations.DECISION)
-        draft = evolve(writer.draft(entity, relations.DECISION, text, cites=cites), nonce=nonce)
-        outcome = tx.commit(Write(draft, key=key))
+    with writer.transaction(entity, relations.DECISION, alone=bool(old_ids)) as tx:
+        precheck = tx.precheck([*ids, *old_ids], key)
+        cites, warnings = resolve_refs(ids, precheck, entity, relations.DECISION)
+        if not precheck.is_repeat:
+            _check_superseded(old_ids, precheck.cited)
+        draft = writer.draft(entity, relations.DECISION, text, cites=cites, project=project)
+        outcome = tx.commit(Write(evolve(draft, nonce=nonce), key=key))
+        if old_ids and outcome.facts:
+            tx.retract(tx.current(ids=old_ids), writer.source, outcome.facts[0])
     return committed(entity, outcome, warnings)
+
+
+def _check_superseded(ids: Iterable[str], known: Iterable[Fact]) -> None:
+    by_name = {name: fact for fact in known for name in fact.names}
+    for id_ in ids:
+        if id_ not in by_name:
+            raise OpenClawNotFoundError(f"supersedes names no fact: {redact(id_)!r}")
+        if by_name[id_].relation != relations.DECISION or not by_name[id_].confidence:
+            raise OpenClawInputError(f"only a decision can be superseded, and {id_} is none")
 
 
 def handoff(
@@ -41,6 +66,9 @@ def handoff(
     refs: Iterable[object] | None,
     continuation: str | None,
     given_key: str | None,
+    *,
+    project: str | None,
+    priority: str,
 ) -> OpenClawWriteResult:
     """Write a handoff as a cluster of facts on an entity of its own."""
     texts = {relations.SUMMARY: prose("summary", summary)}
@@ -48,7 +76,9 @@ def handoff(
         texts[relations.CONTINUATION] = prose("continuation", continuation)
     ids, entity = checked_refs("fact_refs", refs), _cluster_entity("handoff", given_key)
     said = [text.v for text in texts.values()]
-    key = _key(writer, entity, target, said, sorted(ids)) if given_key else None
+    priority = checks.choice("priority", priority, relations.PRIORITIES)
+    labels = {"project": project, "priority": None if priority == "medium" else priority}
+    key = _key(writer, entity, target, said, sorted(ids), **labels) if given_key else None
     with writer.transaction(entity, relations.HANDOFF_TO) as tx:
         cites, warnings = resolve_refs(ids, tx.precheck(ids, key), entity, relations.CONTEXT_REF)
         head = writer.draft(entity, relations.HANDOFF_TO, Value("ref", target), cites=cites)
@@ -59,26 +89,53 @@ def handoff(
                 for fact in cites
             ),
         ]
-        outcome = tx.commit(Write(head, parts, key))
+        outcome = tx.commit(
+            Write(evolve(head, project=project, priority=labels["priority"]), parts, key)
+        )
     return committed(entity, outcome, warnings)
 
 
 def escalation(
-    writer: Writer, target: str, goal: str, priority: str, given_key: str | None
+    writer: Writer,
+    target: str,
+    goal: str,
+    priority: str,
+    given_key: str | None,
+    *,
+    project: str | None,
+    expires_in: float | EllipsisType | None,
 ) -> OpenClawWriteResult:
-    """Write an escalation as a cluster of facts that all expire together."""
+    """Write an escalation as a cluster of facts that all expire together, if they do."""
     text = prose("goal", goal)
     priority = checks.choice("priority", priority, relations.PRIORITIES)
-    entity = _cluster_entity("escalation", given_key)
-    key = _key(writer, entity, target, text.v, priority) if given_key else None
+    entity, life = _cluster_entity("escalation", given_key), _life(target, expires_in)
+    key = _key(writer, entity, target, text.v, priority, project=project) if given_key else None
     with writer.transaction(entity, relations.ESCALATION) as tx:
-        until = clock.stamp(tx.now() + ESCALATION_LIFE)
-        head = writer.draft(entity, relations.ESCALATION, Value("string", priority), until=until)
+        now = tx.now()
+        until = None if life is None else clock.stamp(now + life)
+        said = Value("string", priority)
+        head = writer.draft(entity, relations.ESCALATION, said, until=until, project=project)
         parts = [
             writer.draft(entity, relations.ESCALATE_TO, Value("ref", target), until=until),
             writer.draft(entity, relations.GOAL, text, until=until),
         ]
-        return committed(entity, tx.commit(Write(head, parts, key)))
+        outcome = tx.commit(Write(head, parts, key))
+        is_old = any(expired(fact, clock.stamp(now)) for fact in outcome.facts)
+        jobs = tx.jobs(entity) if is_old and not outcome.created else []
+    warnings = [
+        f"it expired unanswered at {job.head.valid_until}, and is not sent again; use a new key"
+        for job in jobs
+        if job.state(clock.stamp(now)) == "expired"
+    ]
+    return committed(entity, outcome, warnings)
+
+
+def _life(target: str, expires_in: float | EllipsisType | None) -> timedelta | None:
+    if isinstance(expires_in, EllipsisType):
+        return None if target.startswith("user:") else ESCALATION_LIFE
+    return (
+        None if expires_in is None else timedelta(seconds=checks.seconds("expires_in", expires_in))
+    )
 
 
 def _cluster_entity(kind: str, given_key: str | None) -> str:
@@ -87,5 +144,7 @@ def _cluster_entity(kind: str, given_key: str | None) -> str:
     return key_name(kind, given_key, f"{kind}:invalid")
 
 
-def _key(writer: Writer, name: str, *payload: object) -> Key:
-    return Key(name, digest([writer.source, writer.scope, *payload]))
+def _key(writer: Writer, name: str, *payload: object, **optional: object) -> Key:
+    """An option that is not given is no part of the digest, as in keys from before it existed."""
+    given = {label: value for label, value in optional.items() if value}
+    return Key(name, digest([writer.source, writer.scope, *payload, *([given] if given else [])]))

@@ -14,11 +14,15 @@ def erase(writer: Writer, target: str, *, dry_run: bool) -> Forgotten:
     with writer.transaction(normal_entity(target), dry_run=dry_run) as tx:
         # An entity can end in a UUID, which would otherwise be taken for a fact's id.
         whole = tx.history(Query(normal_entity(target)))
-        on_it = [fact for fact in whole.facts if not fact.relation.startswith(relations.OWN)]
+        on_it = [fact for fact in whole.facts if _is_content(fact)]
         doomed, remains = (on_it, whole.warnings) if on_it else _with_copies(tx, target)
         forgotten = tx.erase(doomed, writer.source, dry_run=dry_run)
     forgotten += Forgotten(remains=tuple(remains), shared_copy_remains=bool(remains))
     return forgotten if dry_run else forgotten + writer.store.scrub()
+
+
+def _is_content(fact: Fact) -> bool:
+    return fact.relation == relations.OUTCOME or not fact.relation.startswith(relations.OWN)
 
 
 def _with_copies(tx: FactTransaction, fact_id: str) -> tuple[list[Fact], list[str]]:
@@ -37,7 +41,7 @@ def _with_copies(tx: FactTransaction, fact_id: str) -> tuple[list[Fact], list[st
         fact = next(iter(tx.precheck([name]).cited), fact)
     if fact.relation in relations.CLUSTER:
         history = tx.history(Query(fact.entity))
-        return [f for f in history.facts if f.relation in relations.CLUSTER], history.warnings
+        return [f for f in history.facts if f.relation in relations.WORK], history.warnings
     history = tx.history(Query(*fact.triple))
     same = [f for f in history.facts if f.id != fact.id and str(f.value) == str(fact.value)]
     separate = [f for f in same if f.confidence > 0 and f.relation == relations.DECISION]

@@ -38,6 +38,7 @@ class Draft:
     """A statement to store. Stores keep one fact for each `content_id`.
 
     `nonce` sets a statement apart from earlier ones that say the same, so that it is stored too.
+    `project`, `priority` and `replaced_by` are its labels, which are no part of the content id.
     """
 
     entity: str
@@ -49,6 +50,9 @@ class Draft:
     valid_until: str | None = None
     derived_from: tuple[Mapping[str, Any], ...] = field(default=(), hash=False)
     nonce: str | None = None
+    project: str | None = None
+    priority: str | None = None
+    replaced_by: str | None = None
 
     @property
     def triple(self) -> tuple[str, str, str]:
@@ -85,6 +89,9 @@ class Fact(Draft):
         confidence: From 0, which makes it a retraction, to 1.
         valid_until: When it expires, if it does.
         derived_from: The facts that it cites.
+        project: For a decision, or the head of a handoff or escalation: the project that it is for.
+        priority: For the head of a handoff: how urgent it is, unless that is `medium`.
+        replaced_by: For the retraction of a superseded decision: the content id of the new one.
         id: Its id in this store.
         timestamp: When it was stored, in ISO 8601.
         cid: Its content id, a digest of what it says.

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from .. import variables
 from . import relations
+from .clusters import Cluster
 from .model import Draft, checked_entity, digest
 
 DEFAULT_USER = "user:owner"
@@ -49,16 +50,28 @@ def key_for(user: str, key: str | None) -> str:
 
 
 class Reader(NamedTuple):
-    """An agent that reads for a user. One of many users sees none of the agent's own sent work."""
+    """An agent that reads for a user. One of many users sees none of the agent's own sent work.
+
+    It also sees the item that it `holds` a token for, whoever that is for.
+    """
 
     agent: str
     user: str
     is_one_of_many: bool = False
+    holds: str | None = None
 
     @property
     def entities(self) -> tuple[str, ...]:
         """The entities that stand for the user."""
         return tuple(dict.fromkeys((self.user, own_entity(self.user))))
+
+    @property
+    def addressees(self) -> tuple[str, ...]:
+        """Those whose work is in the reader's inbox."""
+        return tuple(dict.fromkeys((self.agent, own_entity(self.user))))
+
+    def receives(self, work: Cluster) -> bool:
+        return not work.recipients.isdisjoint(self.addressees)
 
     def may_see(self, fact: Draft) -> bool:
         """False for what is another user's.
@@ -66,10 +79,12 @@ class Reader(NamedTuple):
         Work that was passed to another agent for some user is also seen by the user who runs that
         agent, or it would never be done.
         """
+        if fact.entity == self.holds:
+            return True
         if marked := _MARKED_WORK.match(fact.entity):
             was_passed_on = fact.source != self.agent
             return marked[1] == _mark(self.user) or (was_passed_on and is_default_user(self.user))
-        if self.is_one_of_many and fact.source == self.agent and fact.relation in relations.CLUSTER:
+        if self.is_one_of_many and fact.source == self.agent and fact.relation in relations.WORK:
             return False
         return owner_of(fact.entity, fact.relation) in (None, *self.entities)
 

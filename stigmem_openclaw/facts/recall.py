@@ -7,9 +7,14 @@ from ..text.redaction import redact
 from . import presentation, relations
 from .clusters import clusters
 from .context import BootContext
+from .current import age
 from .model import Fact, searchable_text
 from .personal import Reader
+from .revisions import is_answer, latest
 from .store import FactStore
+
+# Beneath an answer come the earlier decisions that match, and this many of the newest in any case.
+_EARLIER = 3
 
 
 def recall(
@@ -19,13 +24,49 @@ def recall(
     scopes: Sequence[str],
     limit: int,
     token_budget: int,
+    as_of: str | None = None,
 ) -> BootContext:
     """Return the reader's best `limit` answers, with a summary of those that fit."""
     query = redact(query)
-    reading = store.search(query, scopes, reader, limit)
-    facts = answers(query, reading.facts, scopes, reader)[:limit]
-    items = presentation.fact_items("Best matches first", facts)
-    return presentation.context(query, facts, items, reading.warnings, token_budget)
+    reading = store.search(query, scopes, reader, limit, as_of)
+    groups = _by_question(answers(query, reading.facts, scopes, reader), reading.facts, limit)
+    return presentation.context(
+        presentation.titled(query, as_of),
+        [fact for group in groups for fact in group],
+        presentation.answer_items("Best matches first", groups),
+        reading.warnings,
+        token_budget,
+        earlier=[fact for group in groups for fact in group[1:]],
+    )
+
+
+def _by_question(hits: Sequence[Fact], held: Sequence[Fact], limit: int) -> list[list[Fact]]:
+    """Put each question's answer where its best hit was, and earlier decisions after it.
+
+    Of `limit` facts, the answers are served first.
+    """
+    on_triple: dict[tuple[str, str, str], list[Fact]] = {}
+    for fact in filter(is_answer, held):
+        on_triple.setdefault(fact.triple, []).append(fact)
+    answer_to: dict[str, Fact] = {}
+    groups: dict[str, dict[str, Fact]] = {}
+    for hit in hits:
+        rivals = on_triple.get(hit.triple, [])
+        answer = hit
+        while (newer := answer_to.get(answer.id) or latest(answer, rivals)) != answer:
+            answer = answer_to[hit.id] = newer
+        if answer.id not in groups and len(groups) < limit:
+            before = [f for f in rivals[-_EARLIER - 1 :] if latest(f, [answer]) == answer]
+            groups[answer.id] = {fact.id: fact for fact in (answer, *before)}
+        groups.get(answer.id, {})[hit.id] = hit
+    room, shown = limit - len(groups), set(groups)
+    ordered = []
+    for answer, *earlier in (group.values() for group in groups.values()):
+        earlier = sorted((f for f in earlier if f.id not in shown), key=age, reverse=True)[:room]
+        room -= len(earlier)
+        shown.update(fact.id for fact in earlier)
+        ordered.append([answer, *earlier])
+    return ordered
 
 
 def answers(query: str, held: Sequence[Fact], scopes: Sequence[str], reader: Reader) -> list[Fact]:

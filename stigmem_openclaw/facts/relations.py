@@ -25,6 +25,9 @@ PROSE = {SUMMARY: HANDOFF_TO, CONTINUATION: HANDOFF_TO, GOAL: ESCALATION}
 # Begins every entity and relation that this library writes for its own use.
 OWN = "x-openclaw:"
 DECISION_KEY = OWN + "decision:"
+# On a cluster's entity: how it ended, or that its sender has read that.
+OUTCOME = OWN + "outcome"
+WORK = (*CLUSTER, OUTCOME)
 
 Scope = Literal["local", "team", "company", "public"]
 Priority = Literal["critical", "high", "medium", "low"]

@@ -1,6 +1,6 @@
 """What the rules for shared facts need from a store. SQL storage and a Stigmem node supply it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
 from typing import NamedTuple, Protocol
@@ -8,9 +8,14 @@ from typing import NamedTuple, Protocol
 from attrs import Factory, define, frozen
 
 from ..forgotten import Forgotten
-from .current import age
+from .current import in_order
+from .jobs import Job, Lease
 from .model import Draft, Fact, Key
 from .personal import Reader
+from .revisions import Cited
+
+# A boot reads about this many of the newest replies.
+MOST_REPLIES = 1_000
 
 
 @frozen
@@ -36,9 +41,46 @@ class Reading:
 
 def joined(readings: Sequence[Reading]) -> Reading:
     """Return all that several readings found, each fact once."""
-    facts = {fact.id: fact for reading in readings for fact in reading.facts}
     warnings = [warning for reading in readings for warning in reading.warnings]
-    return Reading(sorted(facts.values(), key=age), warnings)
+    return Reading(in_order(fact for reading in readings for fact in reading.facts), warnings)
+
+
+class Wanted(NamedTuple):
+    """What a boot asks for.
+
+    Attributes:
+        recipients: Whose pending work.
+        queries: Which current facts.
+        sender: Whose replies, if anybody's.
+        projects: Whose decisions.
+        decisions: How many of their newest answers.
+        as_of: A moment to answer for, in place of the present.
+    """
+
+    recipients: Sequence[str]
+    queries: Sequence[Query] = ()
+    sender: str | None = None
+    projects: Sequence[str] = ()
+    decisions: int = 0
+    as_of: str | None = None
+
+
+class Briefing(NamedTuple):
+    """At least what was wanted, at the time `now`: facts that hold, work, and what that cites."""
+
+    now: str
+    facts: list[Fact]
+    jobs: list[Job]
+    cited: Cited
+    warnings: list[str]
+
+
+class Past(NamedTuple):
+    """Facts whether or not they hold, and the ids of those that do."""
+
+    facts: list[Fact]
+    holding: set[str]
+    warnings: Sequence[str] = ()
 
 
 @frozen
@@ -72,7 +114,7 @@ class FactTransaction(Protocol):
     """Reads, and the change that depends on them.
 
     In SQL nobody else changes the entity in between. A node has no such lock, so there only keyed
-    writes are safe from rivals.
+    writes, leases and outcomes are safe from rivals.
     """
 
     def now(self) -> datetime:
@@ -96,11 +138,31 @@ class FactTransaction(Protocol):
         Raises OpenClawWriteError if the key belongs to another payload.
         """
 
-    def retract(self, facts: Sequence[Fact], source: str) -> list[Fact]:
+    def retract(
+        self, facts: Sequence[Fact], source: str, replaced_by: Fact | None = None
+    ) -> list[Fact]:
         """End facts that hold, and return the retractions."""
 
-    def acknowledge(self, heads: Sequence[Fact], recipient: str) -> list[Fact]:
-        """Take work out of an inbox. Return a retraction for each head that was not yet ended."""
+    def cited(self, ids: Sequence[str]) -> Cited:
+        """Look up the facts that an item cites, and what they have become."""
+
+    def jobs(self, entity: str) -> list[Job]:
+        """Return the handoffs and escalations on an entity, ended ones too."""
+
+    def waiting(self, recipient: str, project: str | None) -> Iterator[Job]:
+        """Yield in their turn at least the items that the recipient could claim for a project."""
+
+    def set_lease(self, job: Job, lease: Lease) -> Lease | None:
+        """Put a lease in place of the item's. Return None if the item has changed meanwhile."""
+
+    def finish(self, job: Job, outcome: Draft) -> list[Fact] | None:
+        """Record an outcome and close the item. Return None if it has changed meanwhile."""
+
+    def close(self, job: Job, source: str) -> list[Fact]:
+        """Take an item out of its inbox. Return the retraction of its head, unless it had one."""
+
+    def mark_read(self, job: Job, mark: Draft) -> list[Fact]:
+        """Record that the sender has acknowledged an item's reply."""
 
     def erase(self, facts: Sequence[Fact], source: str, *, dry_run: bool) -> Forgotten:
         """Remove facts for good. A store that cannot do so retracts them, and says what remains."""
@@ -109,19 +171,34 @@ class FactTransaction(Protocol):
 class FactStore(Protocol):
     """Every method raises OpenClawStoreError when the store fails."""
 
-    def briefing(self, queries: Sequence[Query], recipient: str) -> Reading:
-        """Return the current facts that match, the recipient's pending work, and what it cites."""
+    def briefing(self, wanted: Wanted) -> Briefing:
+        """Read all that a boot needs."""
 
-    def search(self, query: str, scopes: Sequence[str], reader: Reader, limit: int) -> Reading:
+    def sent(self, sender: str, limit: int | None) -> Briefing:
+        """Read at least the newest `limit` items that an agent has sent."""
+
+    def search(
+        self, query: str, scopes: Sequence[str], reader: Reader, limit: int, as_of: str | None
+    ) -> Reading:
         """Return current facts among which are the reader's `limit` best answers, unranked.
 
-        The text of pending work comes with the rest of its cluster.
+        The text of pending work comes with the rest of its cluster, and a decision with the newest
+        ones on its question.
         """
 
+    def history(self, entity: str) -> Past:
+        """Return every fact that was ever on an entity and is not erased, oldest first."""
+
+    def log(self, since: str | None, source: str | None, limit: int) -> Past:
+        """Return the newest changes, newest first."""
+
+    def watch(self, recipient: str) -> AbstractContextManager[Callable[[float], None]]:
+        """Yield a function that pauses up to so many seconds, or until work may have come."""
+
     def transaction(
-        self, entity: str, *, dry_run: bool = False
+        self, entity: str | None, *, dry_run: bool = False
     ) -> AbstractContextManager[FactTransaction]:
-        """Begin a change to `entity`, which is durable once the block ends without an error.
+        """Begin a change to `entity`, or to any, which is durable once the block ends well.
 
         A `dry_run` only reads, and takes no lock.
         """

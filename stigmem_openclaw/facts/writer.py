@@ -39,18 +39,22 @@ def result(
     entity: str, facts: Iterable[Fact], created: bool, warnings: Iterable[str] = ()
 ) -> OpenClawWriteResult:
     """Report facts in the order of the relation table, whatever order they were written in."""
-    order = {relation: place for place, relation in enumerate(relations.CLUSTER)}
+    order = {relation: place for place, relation in enumerate(relations.WORK)}
     shown = sorted(facts, key=lambda fact: (order.get(fact.relation, 0), fact.names[0]))
     names, ids = tuple(f.relation for f in shown), tuple(f.id for f in shown)
     return OpenClawWriteResult(entity, names, created, ids, tuple(warnings))
 
 
-def committed(entity: str, outcome: Committed, warnings: Sequence[str] = ()) -> OpenClawWriteResult:
-    """Report a write that may have been made, and even erased, before. Log its warnings too."""
+def warn(subject: str, warnings: Iterable[str]) -> None:
     for warning in warnings:
         import logging
 
-        logging.getLogger("stigmem_openclaw.adapter").warning("%s: %s", entity, warning)
+        logging.getLogger("stigmem_openclaw.adapter").warning("%s: %s", subject, warning)
+
+
+def committed(entity: str, outcome: Committed, warnings: Sequence[str] = ()) -> OpenClawWriteResult:
+    """Report a write that may have been made, and even erased, before. Log its warnings too."""
+    warn(entity, warnings)
     return result(entity, *outcome, warnings if outcome.facts else [_ERASED])
 
 
@@ -70,6 +74,7 @@ class Writer:
         *,
         cites: Sequence[Fact] = (),
         until: str | None = None,
+        project: str | None = None,
     ) -> Draft:
         """Return a statement of this agent's, which expires at `until`."""
         return Draft(
@@ -79,17 +84,26 @@ class Writer:
             source=self.source,
             scope=self.scope,
             valid_until=until,
+            project=project,
             derived_from=tuple({"fact_id": fact.id} for fact in cites),
         )
 
     @contextmanager
     def transaction(
-        self, entity: str, relation: str | None = None, *, dry_run: bool = False
+        self,
+        entity: str,
+        relation: str | None = None,
+        *,
+        dry_run: bool = False,
+        alone: bool = False,
     ) -> Iterator[FactTransaction]:
-        """Begin a change, whose failure is an OpenClawWriteError that names the entity."""
+        """Begin a change, whose failure is an OpenClawWriteError that names the entity.
+
+        One that also changes other entities runs `alone`.
+        """
         with (
             failing_as_write(entity, relation),
-            self.store.transaction(entity, dry_run=dry_run) as tx,
+            self.store.transaction(None if alone else entity, dry_run=dry_run) as tx,
         ):
             yield tx
 

@@ -11,6 +11,14 @@ ERASED_KEY = OWN + "erased-key"
 # On a recipient's index entity, and followed by a digest: a cluster that was sent, or is done.
 SENT = OWN + "sent:"
 DONE = OWN + "done:"
+# Likewise on a sender's: a cluster that may have a reply, or whose reply it has read.
+REPLY = OWN + "reply:"
+REPLY_READ = OWN + "read:"
+# On a cluster's entity, and followed by a number: a lease that is proposed, and what was accepted.
+LEASE = OWN + "lease:"
+STEP = OWN + "step:"
+# On any entity: the labels of one of its facts, or which of them are erased.
+NOTE = OWN + "note"
 # A promoted artifact's labels, the numbered parts of its text, and its words.
 ARTIFACT = OWN + "artifact"
 ARTIFACT_PART = OWN + "artifact-part:"

@@ -1,12 +1,12 @@
 """Artifacts, turns and facts as documents, with their provenance as metadata."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from attrs import asdict
 from langchain_core.documents import Document
 
 from ..facts.model import Fact
-from ..facts.presentation import fact_items
+from ..facts.presentation import is_shown, statement
 from ..memory.model import Artifact, Turn
 from .prompt import document
 
@@ -17,7 +17,7 @@ _ARTIFACT = (
 _TURN = ("id", "session_id", "position", "speaker", "space", "shared_as", "score")
 _FACT = (
     *("id", "cid", "entity", "relation", "source", "scope", "confidence", "attested"),
-    *("valid_until", "derived_from", "contradicted"),
+    *("valid_until", "derived_from", "contradicted", "project"),
 )
 
 
@@ -31,12 +31,14 @@ def of_turn(turn: Turn) -> Document:
     return document(turn.text, {"kind": "turn", "at": turn.at.isoformat(), **_fields(turn, _TURN)})
 
 
-def of_facts(facts: Iterable[Fact]) -> list[Document]:
-    """`fact_items` has no item for an instruction, or for a value that the store withholds."""
+def of_facts(facts: Iterable[Fact], earlier: Container[Fact]) -> list[Document]:
+    """An instruction, or a value that the store withholds, gives no document."""
     return [
-        document(item.lines[0], {"kind": "fact", "at": fact.timestamp, **_fields(fact, _FACT)})
-        for fact in facts
-        for item in fact_items("", [fact])
+        document(
+            "earlier, and since revised: " * (fact in earlier) + statement(fact),
+            {"kind": "fact", "at": fact.timestamp, "author": fact.source, **_fields(fact, _FACT)},
+        )
+        for fact in filter(is_shown, facts)
     ]
 
 

@@ -8,7 +8,7 @@ from langchain_core.documents import Document
 from ..text import checks, fence
 from ..text.summary import DEFAULT_BUDGET, Item, summarize
 
-_LABELS = ("title", "speaker", "status", "at", "id")
+_LABELS = ("title", "speaker", "author", "status", "at", "id")
 
 
 def document(text: str, metadata: Mapping[str, Any]) -> Document:

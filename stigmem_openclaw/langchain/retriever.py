@@ -103,7 +103,7 @@ class StigmemRetriever(AdapterRetriever):
         context = adapter.recall_context(query, scope=self.scope, limit=limit, user=self.user)
         for warning in context.warnings:
             _log.warning("some facts may be missing: %s", warning)
-        return hits.of_facts(context.content_facts[:k])
+        return hits.of_facts(context.content_facts[:k], context.earlier)
 
 
 def _merged(query: str, rankings: list[list[Document]], k: int) -> list[Document]:

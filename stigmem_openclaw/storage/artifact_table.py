@@ -19,8 +19,8 @@ _SELECT = (
     " FROM artifacts"
 )
 _INSERT = (
-    f"INSERT INTO artifacts (space, id, {', '.join(_LABELS)}, details, size, content)"
-    " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+    f"INSERT INTO artifacts (space, id, {', '.join(_LABELS)}, details, size, content, writer)"
+    " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 )
 _UPDATE = f"UPDATE artifacts SET {' = ?, '.join(_LABELS)} = ?, details = ? WHERE seq = ?"
 _LINKED = "seq IN (SELECT artifact FROM artifact_links WHERE space = ? AND kind = ? AND target = ?)"
@@ -63,20 +63,14 @@ class ArtifactTable:
             f"CASE WHEN size <= {PHRASE_BYTES} THEN TEXT_OF(content) END" if with_text else "NULL"
         )
         select = f"SELECT seq, size, {text} FROM artifacts WHERE seq = ANY(?) AND {where}"
-        passed = {row[0]: row for row in self._sql.run(select, self._sql.numbers(rows), *values)}
+        passed = {row[0]: row for row in self._sql.run(select, self._sql.listing(rows), *values)}
         return [passed[row] for row in rows if row in passed]
 
     def at(self, rows: Sequence[int], scores: Mapping[int, float]) -> list[Artifact]:
         """Return the artifacts in rows that a search found, in that order."""
-        select = self._sql.run(f"{_SELECT} WHERE seq = ANY(?)", self._sql.numbers(rows))
+        select = self._sql.run(f"{_SELECT} WHERE seq = ANY(?)", self._sql.listing(rows))
         found = {row[0]: row for row in select.fetchall()}
         return [self._artifact(found[row], scores[row]) for row in rows if row in found]
-
-    def writer(self, artifact: Artifact) -> str | None:
-        """Return the agent whose role stored an artifact, if the database knows of one."""
-        select = "SELECT writer FROM artifacts WHERE id = ? AND space = ?"
-        found = self._sql.run(select, artifact.id, self._spaces.number(artifact.space))
-        return next((writer for (writer,) in found.fetchall()), None)
 
     def count(self) -> int:
         return int(self._sql.run("SELECT count(*) FROM artifacts").fetchall()[0][0])
@@ -92,7 +86,7 @@ class ArtifactTable:
         space, content = self._spaces.ensure(artifact.space), artifact.content.encode()
         labels, keep = (getattr(artifact, name) for name in _LABELS), self._sql.texts.keep
         texts = keep(_details(artifact)), len(content), keep(content)
-        seq = self._sql.insert(_INSERT, space, artifact.id, *labels, *texts)
+        seq = self._sql.insert(_INSERT, space, artifact.id, *labels, *texts, _writer(artifact))
         assert seq is not None
         self._sql.terms.add(self._shelf_of(artifact.space), seq, term_counts(_searchable(artifact)))
         self._link(seq, artifact)
@@ -209,6 +203,13 @@ def _details(artifact: Artifact) -> bytes:
     links = (sorted(set(getattr(artifact, kind))) for kind in _LINKS)
     labels = artifact.title, artifact.shared_as, origin, artifact.status_history
     return pack((*labels, *links, artifact.daily_notes))
+
+
+def _writer(artifact: Artifact) -> str | None:
+    """Return the agent whose role may change a promoted artifact. The database can overrule it."""
+    agent = artifact.provenance.agent or ""
+    is_agent = agent.startswith("agent:") and agent.isprintable()
+    return agent if is_agent and artifact.space == TEAM_SPACE else None
 
 
 def _searchable(artifact: Artifact) -> str:

@@ -40,7 +40,7 @@ class ConversationTable:
     def look_up(self, numbers: Set[int]) -> None:
         """Read several conversations at once, which `locate` will be asked for."""
         select = "SELECT number, space, TEXT_OF(name) FROM conversations WHERE number = ANY(?)"
-        for number, space, name in self._sql.run(select, self._sql.numbers(numbers)).fetchall():
+        for number, space, name in self._sql.run(select, self._sql.listing(numbers)).fetchall():
             self._located[number] = self._spaces.name(space), name.decode()
 
     def names(self, space: str) -> list[str]:

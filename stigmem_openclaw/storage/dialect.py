@@ -1,18 +1,19 @@
 """All that one kind of database supplies. The tables' code is written once, on top of this.
 
-Statements are plain SQL with `?` for each value, and four forms that a dialect rewrites:
+Statements are plain SQL with `?` for each value, and these forms that a dialect rewrites:
 
     TEXT_OF(column)     the bytes behind a handle from `Texts.keep`
-    column = ANY(?)     whether the column is among the numbers from `Sql.numbers`
+    column = ANY(?)     whether the column is among the values from `Sql.listing`
     instr(bytes, ?)     where the value is in the bytes, from 1, or 0
     INDEXED BY index    a hint, which a dialect may drop
+    FOR UPDATE SKIP LOCKED   dropped by a dialect that has one writer at a time
 
 A database may be across a network. So code runs all the statements that it can before it reads the
 result of any, and a dialect sends those together.
 """
 
 import hashlib
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
 from functools import lru_cache
@@ -25,6 +26,8 @@ Handle = Any
 Row = tuple[Any, ...]
 # The lock that excludes every other write. No entity or space has this name.
 EVERYTHING = ""
+# Nobody announces that a lease has run out, so a watcher looks for itself this often.
+LONGEST_PAUSE = 0.5
 
 
 class Rows(Protocol):
@@ -97,10 +100,16 @@ class Sql(Protocol):
     def lock(self, name: str) -> None:
         """Exclude from now on the writes that name this too. In a read it does nothing."""
 
+    def lock_rows(self, query: str, *values: object) -> None:
+        """Keep other writes from the rows that a query finds."""
+
+    def announce(self, topic: str) -> None:
+        """Wake whoever is watching a topic, once this write is committed."""
+
     def now(self) -> datetime:
         """Return the database's time. In a write, it is after that of the lock's last holder."""
 
-    def numbers(self, numbers: Iterable[int]) -> object:
+    def listing(self, values: Iterable[int] | Iterable[str]) -> object:
         """Return the value for the `?` in `= ANY(?)`."""
 
     def owe_scrub(self) -> None:
@@ -124,6 +133,12 @@ class Dialect(Protocol):
     def now(self) -> datetime:
         """Return the database's time, which all of its clients agree on."""
 
+    def watch(self, topic: str) -> AbstractContextManager[Callable[[float], None]]:
+        """Yield a function that pauses up to so many seconds, or until the topic may have news.
+
+        Its first call returns at once. No pause lasts longer than `LONGEST_PAUSE`.
+        """
+
     def scrub(self) -> list[str]:
         """Clear erased text out of the log, and return a line for any that has to stay for now."""
 
@@ -134,6 +149,11 @@ class Dialect(Protocol):
         """Return its `kind` and `location`, and an agent's `identity` and `permissions`."""
 
     def close(self) -> None: ...
+
+
+def may_write_as(sql: Sql, source: str | None) -> bool:
+    """Whether the database lets a connection write, and change, what is this agent's."""
+    return sql.agent is None or sql.agent == source
 
 
 @lru_cache(maxsize=256)

@@ -78,7 +78,7 @@ class DocumentTable:
         select = f"{_SELECT} WHERE seq = ANY(?) AND path >= ? AND path < ?{has}"
         rest, count = iter(rows), _MOST_AT_ONCE if having else 10
         while some := list(islice(rest, count)):
-            asked = self._sql.run(select, self._sql.numbers(some), *_span(prefix), *wanted)
+            asked = self._sql.run(select, self._sql.listing(some), *_span(prefix), *wanted)
             found = {row[0]: row for row in asked}
             yield from (_document(found[r], space, scores.get(r)) for r in some if r in found)
             count = min(2 * count, _MOST_AT_ONCE)

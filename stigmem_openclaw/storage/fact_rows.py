@@ -2,15 +2,18 @@
 
 `standing` says whether the fact holds. `rank` is what orders it on its triple: its `order` if it
 has one, and else its time. `ends` is set on a retraction, so that it is found from what it ends.
-`replaceable` marks a value that any later one on its triple ends.
+`replaceable` marks a value that any later one on its triple ends. `topic` is the project in whose
+boots a decision shows.
 """
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..facts.current import age, is_replaceable, retracted_name
 from ..facts.model import Fact, Value
 from ..facts.personal import owner_of
+from ..facts.relations import DECISION
+from ..facts.revisions import topic_of
 from ..facts.store import Query
 from .dialect import Row, Sql, name_digest
 from .json_bytes import pack, unpack
@@ -22,8 +25,8 @@ LIVE = f"standing IN ({HOLDS}, {UNDECIDED})"
 SELECT = "SELECT seq, standing, id, cid, source, attested, timestamp, TEXT_OF(details) FROM facts"
 _INSERT = (
     "INSERT INTO facts"
-    " (id, cid, entity, triple, rank, ends, replaceable, standing, source, attested, timestamp,"
-    " details) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
+    " (id, cid, entity, triple, rank, ends, topic, replaceable, standing, source, attested,"
+    " timestamp, details) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
 )
 
 # A WHERE clause, and its values.
@@ -41,16 +44,24 @@ def insert(sql: Sql, standings: Sequence[tuple[Fact, int]]) -> list[int | None]:
     return numbers
 
 
+def insert_new(sql: Sql, fact: Fact, standing: int) -> None:
+    """Store a fact that is surely not there, without waiting for its row's number."""
+    sql.run(_INSERT.removesuffix(" ON CONFLICT DO NOTHING"), *_row(sql, fact, standing))
+
+
 def _row(sql: Sql, fact: Fact, standing: int) -> Row:
     value = fact.value.type, fact.value.v, fact.value.interpret_as
     labels = fact.confidence, fact.valid_until, fact.derived_from, fact.nonce, fact.order
+    notes = fact.project, fact.priority, fact.replaced_by
+    is_decision = fact.relation == DECISION and fact.confidence > 0
     ends = None if fact.confidence else ending(fact.triple, retracted_name(fact))
     return (
         *(fact.id, fact.cid, name_digest(fact.entity), name_digest(*fact.triple), age(fact)[0]),
-        *(ends, is_replaceable(fact), standing, fact.source),
+        *(ends, name_digest(topic_of(fact)) if is_decision else None),
+        *(is_replaceable(fact), standing, fact.source),
         False if fact.attested is False else None,
         fact.timestamp,
-        sql.texts.keep(pack((*fact.triple, value, *labels))),
+        sql.texts.keep(pack((*fact.triple, value, *labels, *notes))),
     )
 
 
@@ -58,15 +69,15 @@ def select(sql: Sql, where: str, *values: object) -> Numbered:
     return {row[0]: fact_in(row) for row in sql.run(f"{SELECT} WHERE {where}", *values)}
 
 
-def rows_of(sql: Sql, conditions: Iterable[Condition]) -> list[Row]:
-    """Return the rows that meet each condition in turn, asking for all at once."""
+def rows_of(sql: Sql, conditions: Iterable[Condition]) -> Iterator[Row]:
+    """Ask at once for the rows that meet each condition. Reading the first waits for them all."""
     asked = [sql.run(f"{SELECT} WHERE {where}", *values) for where, *values in conditions]
-    return [row for rows in asked for row in rows]
+    return (row for rows in asked for row in rows)
 
 
 def fact_in(row: Row) -> Fact:
     _, _, id_, cid, source, attested, timestamp, details = row
-    entity, relation, scope, value, confidence, until, cited, nonce, order = unpack(details)
+    entity, relation, scope, value, confidence, until, cited, nonce, order, *notes = unpack(details)
     return Fact(
         id=id_,
         cid=cid,
@@ -81,6 +92,9 @@ def fact_in(row: Row) -> Fact:
         nonce=nonce,
         timestamp=timestamp,
         order=order,
+        project=notes[0],
+        priority=notes[1],
+        replaced_by=notes[2],
         attested=None if attested is None else bool(attested),
     )
 
@@ -101,6 +115,14 @@ def matching(query: Query, *, live: bool = False) -> Condition:
 def named(name: str) -> str:
     """Return the condition for a fact's id or content id, which is its one value."""
     return "cid = ?" if name.startswith("sha256:") else "id = ?"
+
+
+def all_named(sql: Sql, names: Iterable[str]) -> list[Condition]:
+    """Return conditions for the facts with any of these ids or content ids."""
+    by_column: dict[str, list[str]] = {}
+    for name in names:
+        by_column.setdefault(named(name).replace("?", "ANY(?)"), []).append(name)
+    return [(where, sql.listing(some)) for where, some in by_column.items()]
 
 
 def ending(triple: Triple, name: str | None) -> bytes:

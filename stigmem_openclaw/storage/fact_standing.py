@@ -12,7 +12,7 @@ from ..facts.model import Fact, searchable_text
 from ..facts.store import Query
 from ..text.scoring import term_counts
 from . import fact_rows as rows
-from .dialect import Sql, name_digest
+from .dialect import Sql, may_write_as, name_digest
 from .fact_rows import ENDED, HOLDS, UNDECIDED, Numbered, Triple
 
 
@@ -24,8 +24,10 @@ class Standings:
         # The triples to look at again, each with whether that takes its whole history.
         self._unsettled: dict[Triple, bool] = {}
 
-    def insert(self, facts: Sequence[Fact], *, are_newest: bool) -> Numbered:
+    def insert(self, facts: Sequence[Fact], *, are_newest: bool) -> list[Fact]:
         """Store facts, and return those that were new. `are_newest`: nothing here can end them."""
+        if are_newest and all(fact.relation in relations.WORK for fact in facts):
+            return self._insert_work(facts)
         holding = self._holding(facts, are_newest)
         numbers = rows.insert(self._sql, [(f, HOLDS if f.id in holding else ENDED) for f in facts])
         added = {seq: fact for seq, fact in zip(numbers, facts, strict=True) if seq is not None}
@@ -37,7 +39,7 @@ class Standings:
             self._end({seq: old for seq, old in replaced.items() if old.triple == fact.triple})
             if not (are_newest and (fact.id in holding or replaced)):
                 self._unsettled.setdefault(fact.triple, False)
-        return added
+        return list(added.values())
 
     def removed(self, facts: Collection[Fact]) -> None:
         """Note that these facts' rows are gone."""
@@ -55,6 +57,17 @@ class Standings:
             elif _is_preference(triple):
                 values = self._recent_values(triple)
                 self._apply_rules(triple, values | self._retractions(values.values()))
+
+    def _insert_work(self, facts: Sequence[Fact]) -> list[Fact]:
+        """The facts of work are in no term index, so nothing has to be read to store them."""
+        for fact in facts:
+            rows.insert_new(self._sql, fact, HOLDS if is_credible(fact) else ENDED)
+            if name := None if fact.confidence else retracted_name(fact):
+                end = f"UPDATE facts SET standing = {ENDED} WHERE {rows.named(name)}"
+                self._sql.run(end, name)
+            elif not fact.confidence:
+                self._unsettled.setdefault(fact.triple, False)
+        return list(facts)
 
     def _holding(self, facts: Sequence[Fact], are_newest: bool) -> set[str]:
         """Return the ids of the facts that surely hold. `settle` decides on other preferences."""
@@ -99,9 +112,14 @@ class Standings:
         before = self._live(triple)
         self._end({seq: fact for seq, fact in before.items() if fact.id not in held})
         standing = UNDECIDED if undecided else HOLDS
-        kept = {seq: fact for seq, fact in history.items() if fact.id in held}
+        # An agent's role cannot bring back what another wrote.
+        kept = {
+            seq: fact
+            for seq, fact in history.items()
+            if fact.id in held and (seq in before or may_write_as(self._sql, fact.source))
+        }
         change = "UPDATE facts SET standing = ? WHERE seq = ANY(?) AND standing != ?"
-        self._sql.run(change, standing, self._sql.numbers(kept), standing)
+        self._sql.run(change, standing, self._sql.listing(kept), standing)
         for seq in kept.keys() - before.keys():
             self._sql.terms.remove(rows.shelf_of(kept[seq]), [seq])
             self._index(seq, kept[seq])

@@ -1,24 +1,26 @@
 """Shared facts. Each row says whether its fact still holds, so that no reader walks the past."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from ..errors import OpenClawInputError, OpenClawStoreError
 from ..facts import relations
-from ..facts.current import age, current, expired
+from ..facts.current import age, current, expired, retracted_name
 from ..facts.model import Draft, Fact
+from ..facts.revisions import Cited, can_be_revised
 from ..facts.store import Query
 from ..text.scoring import Shelf
-from .dialect import name_digest
+from .dialect import Row, may_write_as, name_digest
 from .fact_rows import (
+    ENDED,
+    HOLDS,
     LIVE,
     SELECT,
     UNDECIDED,
     Condition,
-    Numbered,
+    all_named,
+    ending,
     fact_in,
     matching,
-    named,
     rows_of,
     select,
     shelf_named,
@@ -27,15 +29,9 @@ from .fact_rows import (
 from .fact_standing import Standings
 from .transactions import Placed, Transaction
 
-
-class Precedents(NamedTuple):
-    """The time of the fact that was stored last, and for each draft, whether its content id is
-    taken and the latest rank on its triple. A time or rank is "" if there is none.
-    """
-
-    last_timestamp: str
-    are_taken: list[bool]
-    ranks: list[str]
+# Of the decisions that followed one on its question, this many of the newest are read.
+_MOST_LATER = 20
+_IS_REVISED = "rank < (SELECT max(rank) FROM facts AS later WHERE later.triple = facts.triple)"
 
 
 class FactTable:
@@ -47,21 +43,96 @@ class FactTable:
         now: str,
         queries: Collection[Query] = (),
         names: Iterable[str] = (),
-        inbox_of: str | None = None,
+        *,
+        is_past: bool = False,
     ) -> list[Fact]:
-        """Return the facts that hold at `now`: those that a query matches, those with one of the
-        ids or content ids in `names`, and those of the work that waits for `inbox_of`.
+        """Return the facts that hold at `now`, of those that match or have one of the `names`.
+
+        A moment that `is_past` takes the queries' whole history, and no names.
         """
+        if is_past:
+            return _held_then(rows_of(self._sql, map(matching, queries)), now)
         conditions = [matching(query, live=True) for query in queries]
-        conditions += [(f"{named(name)} AND {LIVE}", name) for name in names]
-        if inbox_of is not None:
-            waiting, *values = self._work.inbox(inbox_of, now)
-            conditions.append((f"entity IN ({waiting}) AND {LIVE}", *values))
+        conditions += [(f"{where} AND {LIVE}", *v) for where, *v in all_named(self._sql, names)]
         return self._holding(now, conditions)
+
+    def cited(self, now: str, names: Sequence[str], *, is_past: bool = False) -> Cited:
+        """Look up facts by id or content id, with what has taken the place of each."""
+        conditions = all_named(self._sql, names)
+        revised = [
+            self._sql.run(f"SELECT id FROM facts WHERE {where} AND {_IS_REVISED}", *values)
+            for where, *values in conditions
+        ]
+        rows = list(rows_of(self._sql, conditions))
+        found = list(map(fact_in, rows))
+        if is_past:
+            triples = {fact.triple for fact in found}
+            whole = rows_of(self._sql, [matching(Query(*triple)) for triple in triples])
+            history = [fact for fact in map(fact_in, whole) if fact.timestamp <= now]
+            return Cited(current(history, now), history)
+        held = self._held(
+            now, [(row[1], fact) for row, fact in zip(rows, found, strict=True) if row[1]]
+        )
+        standing, changed = {f.id for f in held}, {id_ for ids in revised for (id_,) in ids}
+        past = [fact for fact in found if fact.id not in standing]
+        decisions = [fact for fact in past if fact.relation == relations.DECISION]
+        endings = rows_of(
+            self._sql, [("ends = ?", ending(f.triple, f.names[0])) for f in decisions]
+        )
+        later = self.later([f for f in found if f.id in changed and can_be_revised(f)], now)
+        return Cited(held + later, past + list(map(fact_in, endings)))
+
+    def later(self, facts: Iterable[Fact], now: str, *, is_past: bool = False) -> list[Fact]:
+        """Return the newest facts that hold on the triples of these."""
+        triples = {fact.triple for fact in facts}
+        if is_past:
+            return self.holding(now, [Query(*triple) for triple in triples], is_past=True)
+        newest = f"triple = ? AND {LIVE} ORDER BY rank DESC LIMIT {_MOST_LATER}"
+        return self._holding(
+            now,
+            [
+                (newest, name_digest(*triple))
+                if triple[1] == relations.DECISION
+                else matching(Query(*triple), live=True)
+                for triple in triples
+            ],
+        )
+
+    def decisions(
+        self, topics: Iterable[str], limit: int, now: str, *, is_past: bool
+    ) -> Iterator[Fact]:
+        """Ask for the newest decisions that hold on each topic. Reading the first waits."""
+        newest = "topic = ? AND standing = ? AND rank <= ? ORDER BY rank DESC LIMIT ?"
+        conditions = [
+            (newest, name_digest(topic), standing, now if is_past else "~", limit)
+            for topic in topics
+            for standing in ((HOLDS, ENDED) if is_past else (HOLDS,))
+        ]
+        facts = map(fact_in, rows_of(self._sql, conditions))
+
+        def held() -> Iterator[Fact]:
+            found = [fact for fact in facts if not expired(fact, now)]
+            if is_past:
+                then = {fact.id for fact in self.later(found, now, is_past=True)}
+                found = [fact for fact in found if fact.id in then]
+            yield from found
+
+        return held()
+
+    def changed_since(self, moment: str) -> list[Fact]:
+        """Return the history up to a moment of each entity that has had a fact since."""
+        since = "entity IN (SELECT entity FROM facts WHERE timestamp > ?) AND timestamp <= ?"
+        return list(select(self._sql, since, moment, moment).values())
+
+    def newest(self, since: str, source: str | None) -> Iterator[Fact]:
+        """Yield the facts from a time on, of one source or of all, the newest first."""
+        by, values = ("AND source = ?", [source]) if source else ("", [])
+        where = f"timestamp >= ? {by} ORDER BY timestamp DESC, seq DESC"
+        return map(fact_in, self._sql.scan(f"{SELECT} WHERE {where}", since, *values))
 
     def holding_at(self, rows: Collection[int], now: str) -> list[Fact]:
         """Return those of the rows, as a search gives them, that hold at `now`."""
-        return self._holding(now, [(f"seq = ANY(?) AND {LIVE}", self._sql.numbers(rows))])
+        return self._holding(now, [(f"seq = ANY(?) AND {LIVE}", self._sql.listing(rows))])
 
     def holding_on(self, entities: Iterable[bytes], now: str) -> list[Fact]:
         """Return the facts that hold on entities, given by their digests."""
@@ -77,29 +148,39 @@ class FactTable:
 
     def all_named(self, names: Iterable[str]) -> list[Fact]:
         """As `named`, for those of several names that a fact has."""
-        return list(map(fact_in, rows_of(self._sql, [(named(name), name) for name in names])))
+        return list(map(fact_in, rows_of(self._sql, all_named(self._sql, names))))
 
     def shelf(self, scope: str, user: str | None) -> Shelf:
         """Open the index of a user's own facts that hold in a scope, or with None the team's."""
         return self._sql.terms.whole(shelf_named(scope, user))
 
-    def precedents(self, drafts: Sequence[Draft], cids: Sequence[str]) -> Precedents:
-        """Look up what drafts, which have these content ids, must differ from and sort after."""
+    def last_timestamp(self) -> Callable[[], str]:
+        """Ask for the time of the fact that was stored last. Calling the result waits for it."""
         last = self._sql.run("SELECT timestamp FROM facts ORDER BY seq DESC LIMIT 1")
+        return lambda: next((timestamp for (timestamp,) in last.fetchall()), "")
+
+    def precedents(self, drafts: Sequence[Draft], cids: Sequence[str]) -> list[tuple[bool, str]]:
+        """Say of each draft whether its content id is taken, and the latest rank on its triple.
+
+        An id that a retraction names is taken, even if its fact has been erased.
+        """
+        known = self._work.known_history(drafts[0].entity)
+        if known is not None and all(draft.entity == drafts[0].entity for draft in drafts):
+            taken = {f.cid for f in known} | {retracted_name(f) for f in known if not f.confidence}
+            ranks = {f.triple: age(f)[0] for f in sorted(known, key=age)}
+            return [
+                (c in taken, ranks.get(d.triple, "")) for d, c in zip(drafts, cids, strict=True)
+            ]
         asked = [
             self._sql.run(
-                "SELECT (SELECT 1 FROM facts WHERE cid = ?),"
+                "SELECT EXISTS (SELECT 1 FROM facts WHERE cid = ?)"
+                " OR EXISTS (SELECT 1 FROM facts WHERE ends = ?),"
                 " (SELECT max(rank) FROM facts WHERE triple = ?)",
-                *(cid, name_digest(*draft.triple)),
+                *(cid, ending(draft.triple, cid), name_digest(*draft.triple)),
             )
             for draft, cid in zip(drafts, cids, strict=True)
         ]
-        found = [rows.fetchall()[0] for rows in asked]
-        return Precedents(
-            next((timestamp for (timestamp,) in last.fetchall()), ""),
-            [bool(is_taken) for is_taken, _ in found],
-            [rank or "" for _, rank in found],
-        )
+        return [(bool(is_taken), rank or "") for rows in asked for is_taken, rank in rows]
 
     def count(self) -> int:
         return int(self._sql.run("SELECT count(*) FROM facts").fetchall()[0][0])
@@ -120,14 +201,20 @@ class FactTable:
 
         `are_newest` promises that each sorts after all others on its triple, which saves looking.
         """
-        facts, standings = self._permitted(list(facts)), Standings(self._sql)
+        facts, standings = list(facts), Standings(self._sql)
+        for fact in facts:
+            if not may_write_as(self._sql, fact.source):
+                raise OpenClawStoreError(
+                    f"this URL's role writes only as {self._sql.agent}, not as {fact.source}: set "
+                    "source_entity or STIGMEM_SOURCE_ENTITY to that, or use the owner's URL"
+                )
         added = standings.insert(facts, are_newest=are_newest)
         if len(added) < len(facts):
             for fact in facts:
                 if not self.named(fact.names[0]):
                     raise OpenClawInputError(f"another fact already has the id {fact.id!r}")
         standings.settle()
-        self._refresh_work(added.values())
+        self._work.follow(added, are_added=True)
 
     def delete(self, facts: Collection[Fact]) -> None:
         """Remove facts, and work out afresh which of those left on their triples hold."""
@@ -143,41 +230,20 @@ class FactTable:
         standings = Standings(self._sql)
         standings.removed(facts)
         standings.settle()
-        self._refresh_work(facts)
-
-    def _permitted(self, facts: list[Fact]) -> list[Fact]:
-        """An agent's role stores only its own facts. Others' that are here already are left out."""
-        agent = self._sql.agent
-        others = [fact for fact in facts if agent not in (None, fact.source)]
-        known = {fact.cid for fact in self.all_named(fact.names[0] for fact in others)}
-        for fact in others:
-            if fact.cid not in known:
-                raise OpenClawStoreError(
-                    f"this URL's role writes only as {agent}, not as {fact.source}: set "
-                    "source_entity or STIGMEM_SOURCE_ENTITY to that, or use the owner's URL"
-                )
-        return [fact for fact in facts if agent in (None, fact.source)]
-
-    def _refresh_work(self, changed: Iterable[Fact]) -> None:
-        authors: dict[str, set[str]] = {}
-        for fact in changed:
-            if fact.relation in relations.CLUSTER:
-                authors.setdefault(fact.entity, set()).update([fact.source] * bool(fact.confidence))
-        held: dict[str, Numbered] = {entity: {} for entity in authors}
-        for row in rows_of(self._sql, [matching(Query(entity), live=True) for entity in authors]):
-            fact = fact_in(row)
-            held.get(fact.entity, {})[row[0]] = fact
-        self._work.refresh(held, authors)
+        self._work.follow(facts, are_added=False)
 
     def _holding(self, now: str, conditions: Iterable[Condition]) -> list[Fact]:
-        held, undecided = [], []
-        for row in rows_of(self._sql, conditions):
-            fact = fact_in(row)
-            if row[1] == UNDECIDED:
-                undecided.append(fact)
-            elif not expired(fact, now):
-                held.append(fact)
+        return self._held(now, [(row[1], fact_in(row)) for row in rows_of(self._sql, conditions)])
+
+    def _held(self, now: str, live: Sequence[tuple[int, Fact]]) -> list[Fact]:
+        """Return those that hold at `now`, of facts that come with their standing."""
+        held = [fact for standing, fact in live if standing == HOLDS and not expired(fact, now)]
+        undecided = [fact for standing, fact in live if standing == UNDECIDED]
         for triple in {fact.triple for fact in undecided}:
             siblings = select(self._sql, *matching(Query(*triple), live=True)).values()
             held += [fact for fact in current(siblings, now) if fact in undecided]
         return held
+
+
+def _held_then(rows: Iterable[Row], moment: str) -> list[Fact]:
+    return current((fact for fact in map(fact_in, rows) if fact.timestamp <= moment), moment)

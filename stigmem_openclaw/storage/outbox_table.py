@@ -71,7 +71,7 @@ class OutboxTable:
 
     def due(self, now: float, upto: int, among: Collection[int] = ()) -> list[Entry]:
         """Return the next batch of the rows up to `upto`, or of those `among`; discards first."""
-        chosen, values = ("AND seq = ANY(?)", [self._sql.numbers(among)]) if among else ("", [])
+        chosen, values = ("AND seq = ANY(?)", [self._sql.listing(among)]) if among else ("", [])
         order = f"ORDER BY role = 'copy', seq LIMIT {_BATCH}"
         return self._select(f"due <= ? AND +seq <= ? {chosen} {order}", now, upto, *values)
 

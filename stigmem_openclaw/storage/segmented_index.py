@@ -128,7 +128,7 @@ class SegmentedIndex:
         run(
             "UPDATE term_entries INDEXED BY term_entries_by_segment SET segment = ?"
             " WHERE shelf = ? AND segment = ANY(?)",
-            *(number, shelf, self._sql.numbers(segments)),
+            *(number, shelf, self._sql.listing(segments)),
         )
 
     def _take_out(self, shelf: str, segment: int, gone: Mapping[int, bytes]) -> None:
@@ -152,7 +152,7 @@ class SegmentedIndex:
         """Take rows out of blocks. `leaving` has the rows for each bucket."""
         select = "SELECT bucket, lines, TEXT_OF(lines) FROM term_blocks"
         blocks = self._sql.run(
-            f"{select} WHERE segment = ? AND bucket = ANY(?)", segment, self._sql.numbers(leaving)
+            f"{select} WHERE segment = ? AND bucket = ANY(?)", segment, self._sql.listing(leaving)
         )
         for bucket, handle, lines in blocks.fetchall():
             for row in leaving[bucket]:

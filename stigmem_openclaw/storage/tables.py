@@ -15,6 +15,7 @@ CREATE TABLE facts (
     triple BLOB NOT NULL,
     rank TEXT NOT NULL,
     ends BLOB,
+    topic BLOB,
     replaceable BOOLEAN NOT NULL,
     standing INTEGER NOT NULL,
     source TEXT NOT NULL,
@@ -25,18 +26,30 @@ CREATE TABLE facts (
 CREATE INDEX facts_by_standing ON facts (entity, standing, triple);
 CREATE INDEX facts_by_rank ON facts (triple, rank, id);
 CREATE INDEX facts_by_ending ON facts (ends) WHERE ends IS NOT NULL;
+CREATE INDEX facts_by_topic ON facts (topic, standing, rank) WHERE topic IS NOT NULL;
+CREATE INDEX facts_by_time ON facts (timestamp, seq, source);
 CREATE TABLE work (
-    head INTEGER,
+    entity BLOB,
+    head TEXT,
     recipient BLOB,
     sender BLOB NOT NULL,
-    entity BLOB NOT NULL,
+    project BLOB NOT NULL,
     scope TEXT NOT NULL,
+    sent_at TEXT NOT NULL,
     until TEXT NOT NULL,
-    terms HANDLE NOT NULL,
+    turn TEXT NOT NULL,
+    stage INTEGER NOT NULL,
+    told_at TEXT NOT NULL,
+    terms HANDLE,
+    token TEXT,
+    lease_until TEXT NOT NULL,
+    lapses INTEGER NOT NULL,
     PRIMARY KEY (entity, head, recipient)
-) WITHOUT ROWID;
-CREATE INDEX work_by_recipient ON work (recipient, until);
-CREATE INDEX work_by_sender ON work (sender, until);
+);
+CREATE INDEX work_by_recipient ON work (recipient, stage, until);
+CREATE INDEX work_by_sender ON work (sender, stage, told_at);
+CREATE INDEX work_queue ON work (recipient, turn) WHERE stage = 0;
+CREATE INDEX work_queue_by_project ON work (recipient, project, turn) WHERE stage = 0;
 CREATE TABLE used_keys (
     seq SERIAL,
     name_digest TEXT NOT NULL UNIQUE,

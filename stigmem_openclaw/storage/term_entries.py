@@ -20,7 +20,7 @@ def entries_among(sql: Sql, shelf: str, rows: Collection[int]) -> "Entries":
     if not rows:
         return Entries([])
     select = "SELECT row, TEXT_OF(terms) FROM term_entries WHERE shelf = ? AND row = ANY(?)"
-    return Entries(sql.run(select, shelf, sql.numbers(rows)).fetchall())
+    return Entries(sql.run(select, shelf, sql.listing(rows)).fetchall())
 
 
 class Entries:

@@ -42,16 +42,16 @@ class TurnTable:
         """Return the place, speaker, cues, size and short text of the turns in these places."""
         text = f"CASE WHEN size <= {PHRASE_BYTES} THEN TEXT_OF(text) END" if with_text else "NULL"
         select = f"SELECT place, TEXT_OF(speaker), cues, size, {text} FROM turns"
-        return self._sql.run(f"{select} WHERE place = ANY(?)", self._sql.numbers(places)).fetchall()
+        return self._sql.run(f"{select} WHERE place = ANY(?)", self._sql.listing(places)).fetchall()
 
     def with_cue(self, places: Collection[int], cue: int) -> set[int]:
         """Return those of the places whose turns have a flag from `text/cues.py`."""
         select = "SELECT place FROM turns WHERE place = ANY(?) AND cues & ? != 0"
-        return {place for (place,) in self._sql.run(select, self._sql.numbers(places), cue)}
+        return {place for (place,) in self._sql.run(select, self._sql.listing(places), cue)}
 
     def at(self, places: Sequence[int], scores: Mapping[int, float]) -> list[Turn]:
         """Return the turns in places that a search found, in that order."""
-        select = self._sql.run(f"{_SELECT} WHERE place = ANY(?)", self._sql.numbers(places))
+        select = self._sql.run(f"{_SELECT} WHERE place = ANY(?)", self._sql.listing(places))
         self._conversations.look_up({place // POSITIONS for place in places})
         found = {row[0]: row for row in select.fetchall()}
         return [self._turn(found[place], scores[place]) for place in places]

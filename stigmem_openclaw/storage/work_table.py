@@ -1,79 +1,246 @@
-"""Pending handoffs and escalations, a row for each of their recipients.
+"""Handoffs and escalations: a row for each of an item's recipients, with its lease.
 
-This is an index of the facts, and `FactTable` keeps it up to date.
+Apart from the lease, a row only repeats what the item's facts say, so that inboxes, queues and
+replies are found by an index. `FactTable` keeps it up to date, and `facts/jobs.py` has the rules.
+
+    stage     OPEN while it may be claimed; ENDED while its sender has a reply to read; then CLOSED
+    until     when it expires
+    told_at   when its sender has a reply unless something happens first, or when it last moved on
+    turn      its place in the queue
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
+from .. import clock
 from ..facts import relations
-from ..facts.clusters import Cluster, clusters
-from ..facts.current import age
-from ..facts.model import searchable_text
+from ..facts.jobs import Job, Lease, jobs_in
+from ..facts.model import Fact, searchable_text
 from ..text.scoring import Shelf, term_counts
-from .dialect import name_digest
-from .fact_rows import Condition, Numbered
+from . import fact_rows
+from .dialect import Handle, may_write_as, name_digest
+from .fact_rows import Condition, fact_in
 from .term_entries import Entries, spelled
 from .transactions import Transaction
 
+OPEN, ENDED, CLOSED = 0, 1, 2
 # Sorts after every time.
 _NEVER = "~"
+_ROWS = "SELECT head, stage, terms, token, lease_until, lapses FROM work"
+_ONE = "entity = ? AND head = ?"
+_NEXT = (
+    "SELECT turn, entity, head FROM work INDEXED BY {} "
+    f"AND stage = {OPEN} AND turn > ? AND lease_until <= ? ORDER BY turn LIMIT 1"
+    " FOR UPDATE SKIP LOCKED"
+)
+_NEXT_OF_ANY = _NEXT.format("work_queue WHERE recipient = ?")
+_NEXT_OF_PROJECT = _NEXT.format("work_queue_by_project WHERE recipient = ? AND project = ?")
+
+
+class _Row(NamedTuple):
+    head: str
+    stage: int
+    terms: Handle | None
+    token: str | None
+    lease_until: str
+    lapses: int
+
+
+class _Entity(NamedTuple):
+    """All facts on an entity, and its rows."""
+
+    history: list[Fact]
+    rows: list[_Row]
+
+    def jobs(self, now: str) -> list[Job]:
+        leases = {r.head: Lease(r.token, r.lease_until, r.lapses) for r in self.rows if r.token}
+        return jobs_in(self.history, leases, now)
+
+
+def inbox(recipient: str, now: str) -> Condition:
+    return f"recipient = ? AND stage = {OPEN} AND until > ?", name_digest(recipient), now
+
+
+def replies(sender: str, now: str, limit: int) -> list[Condition]:
+    """Return conditions for the newest of a sender's replies."""
+    newest = "AND told_at <= ? ORDER BY told_at DESC LIMIT ?"
+    return [
+        (f"sender = ? AND stage = {stage} {newest}", name_digest(sender), moment, limit)
+        for stage, moment in ((OPEN, now), (ENDED, _NEVER))
+    ]
+
+
+def unfinished_at(party: str, name: str, moment: str) -> Condition:
+    """Return a condition for the items of a `sender` or `recipient` that were not yet closed."""
+    unclosed = f"sent_at <= ? AND (stage != {CLOSED} OR told_at > ?)"
+    return f"{party} = ? AND {unclosed}", name_digest(name), moment, moment
+
+
+def sent_by(sender: str, limit: int | None) -> Condition:
+    return (
+        "sender = ? ORDER BY sent_at DESC, head DESC LIMIT ?",
+        name_digest(sender),
+        limit or 2**62,
+    )
 
 
 class WorkTable:
     def __init__(self, tx: Transaction) -> None:
         self._sql = tx.sql
+        # What a write has read under a lock, and need not read again when it adds facts.
+        self._locked: dict[bytes, _Entity] = {}
 
-    def inbox(self, recipient: str, now: str) -> Condition:
-        """Return a query, and its values, for the entities that wait for the recipient."""
-        waiting = "SELECT entity FROM work WHERE recipient = ? AND until > ?"
-        return waiting, name_digest(recipient), now
+    def listed(self, conditions: Sequence[Condition], now: str, *, is_past: bool) -> Iterator[Job]:
+        """Ask for the items whose rows meet a condition. Reading the first waits for them all.
 
-    def shelf(self, agent: str, scope: str, now: str) -> tuple[Shelf, dict[int, bytes]]:
-        """Open the index of the work that an agent sent or was sent, with each row's entity."""
-        select = "SELECT head, entity, TEXT_OF(terms) FROM work WHERE until > ? AND scope = ?"
-        asked = [
-            self._sql.run(f"{select} AND {party} = ?", now, scope, name_digest(agent))
-            for party in ("recipient", "sender")
-        ]
-        found = {head: (entity, terms) for rows in asked for head, entity, terms in rows}
-        entries = Entries([(head, terms) for head, (_, terms) in found.items()])
-        return entries, {head: entity for head, (entity, _) in found.items()}
-
-    def refresh(self, held: Mapping[str, Numbered], authors: Mapping[str, Collection[str]]) -> None:
-        """Bring the rows of entities in line with the facts that stand on each.
-
-        Only work whose sender is among an entity's `authors` is listed afresh. Anybody else can
-        only have ended something, and has no right to write the sender's rows.
+        For a moment that `is_past`, later facts are left out, and so are leases.
         """
-        select = "SELECT head, terms FROM work WHERE entity = ?"
-        listed = {entity: self._sql.run(select, name_digest(entity)) for entity in held}
-        for entity, facts in held.items():
-            rows = {fact.id: seq for seq, fact in facts.items()}
-            whole = {
-                rows[cluster.head.id]: cluster
-                for cluster in clusters(sorted(facts.values(), key=age))
-                if cluster.is_whole
-            }
-            kept = set()
-            for head, terms in listed[entity].fetchall():
-                if head in whole and whole[head].head.source not in authors[entity]:
-                    kept.add(head)
-                else:
-                    self._sql.texts.wipe(terms)
-                    gone = "DELETE FROM work WHERE entity = ? AND head = ?"
-                    self._sql.run(gone, name_digest(entity), head)
-            for head, cluster in whole.items():
-                if head not in kept and self._sql.agent in (None, cluster.head.source):
-                    self._list(head, cluster)
+        rows = [self._sql.run(f"{_ROWS} WHERE {where}", *values) for where, *values in conditions]
+        on_them = "entity IN (SELECT entity FROM work WHERE {})"
+        facts = fact_rows.rows_of(self._sql, [(on_them.format(w), *v) for w, *v in conditions])
 
-    def _list(self, seq: int, cluster: Cluster) -> None:
-        head = cluster.head
-        prose = (searchable_text(f) for f in cluster.parts if f.relation in relations.PROSE)
-        terms = spelled(term_counts(" ".join(prose)))
-        for recipient in cluster.recipients:
+        def jobs() -> Iterator[Job]:
+            history = [f for f in map(fact_in, facts) if not is_past or f.timestamp <= now]
+            held = [] if is_past else [_Row(*row) for found in rows for row in found]
+            yield from _Entity(history, held).jobs(now)
+
+        return jobs()
+
+    def history(self, entity: str) -> list[Fact]:
+        """Return an entity's facts, and keep others from its leases until this write ends."""
+        return self._lock([name_digest(entity)])[0].history
+
+    def known_history(self, entity: str) -> list[Fact] | None:
+        """Return an entity's facts if this write has just read them."""
+        known = self._locked.get(name_digest(entity))
+        return None if known is None else known.history
+
+    def jobs(self, entity: str) -> list[Job]:
+        """As `history`, for the items that the facts make up."""
+        return self._lock([name_digest(entity)])[0].jobs(self._now())
+
+    def waiting(self, recipient: str, project: str | None, now: str) -> Iterator[Job]:
+        """Yield in turn the items that no worker holds or is just taking, each under a lock."""
+        me, after = name_digest(recipient), ""
+        queues: list[Condition] = [(_NEXT_OF_ANY, me)]
+        if project:
+            queues = [(_NEXT_OF_PROJECT, me, name_digest(name)) for name in (project, "")]
+        while True:
+            asked = [self._sql.run(select, *values, after, now) for select, *values in queues]
+            if not (first := min((row for rows in asked for row in rows), default=None)):
+                return
+            after, entity, head = first
+            for job in self._read([entity])[0].jobs(now):
+                if job.head.id == head and job.is_pending(now):
+                    yield job
+                elif job.head.id == head and job.is_reply(now):
+                    # It ran out by itself, and should not be in the way of the next claim too.
+                    self._sql.run(f"UPDATE work SET stage = {ENDED} WHERE {_ONE}", entity, head)
+
+    def set_lease(self, job: Job, lease: Lease) -> None:
+        head = job.head
+        told_at = min(head.valid_until or _NEVER, lease.until if lease.is_last else _NEVER)
+        self._sql.run(
+            f"UPDATE work SET token = ?, lease_until = ?, lapses = ?, told_at = ? WHERE {_ONE}",
+            *(*lease, told_at, name_digest(head.entity), head.id),
+        )
+        if not lease.until:
+            self._announce(job)
+
+    def shelf(self, agent: str, scope: str, now: str) -> tuple[Shelf, list[bytes]]:
+        """Open the index of the pending work that an agent sent or was sent.
+
+        Its rows are places in the list of entities that comes with it.
+        """
+        select = f"SELECT turn, entity, TEXT_OF(terms) FROM work WHERE stage = {OPEN} AND scope = ?"
+        asked = [
+            self._sql.run(f"{select} AND {party} = ? AND {end} > ?", scope, name_digest(agent), now)
+            for party, end in (("recipient", "until"), ("sender", "told_at"))
+        ]
+        found = sorted({(turn[1:], *rest) for rows in asked for turn, *rest in rows})
+        entries = Entries([(place, terms or b"") for place, (*_, terms) in enumerate(found)])
+        return entries, [entity for _, entity, _ in found]
+
+    def follow(self, changed: Iterable[Fact], *, are_added: bool) -> None:
+        """Bring the rows in line with facts that were just added, or else deleted."""
+        by_entity: dict[bytes, list[Fact]] = {}
+        for fact in changed:
+            if fact.relation in relations.WORK:
+                by_entity.setdefault(name_digest(fact.entity), []).append(fact)
+        for digest in by_entity.keys() & self._locked.keys():
+            if are_added:
+                self._locked[digest].history.extend(by_entity[digest])
+            else:
+                del self._locked[digest]
+        for (digest, facts), entity in zip(by_entity.items(), self._lock(by_entity), strict=True):
+            del self._locked[digest]
+            authors = {f.source for f in facts if f.confidence and f.relation in relations.CLUSTER}
+            self._relist(digest, entity, authors)
+
+    def _relist(self, digest: bytes, entity: _Entity, authors: set[str]) -> None:
+        """Only an item's sender lists it, and afresh if it is among the `authors` of a change."""
+        now = max((fact.timestamp for fact in entity.history), default="")
+        jobs = {job.head.id: job for job in entity.jobs(now) if job.cluster.is_whole}
+        kept = set()
+        for row in entity.rows:
+            job = jobs.get(row.head)
+            if job is None or job.head.source in authors:
+                self._sql.texts.wipe(row.terms)
+                self._sql.run(f"DELETE FROM work WHERE {_ONE}", digest, row.head)
+                continue
+            kept.add(row.head)
+            if (stage := _stage(job, now)) not in (OPEN, row.stage):
+                self._sql.texts.wipe(row.terms)
+                move = f"UPDATE work SET stage = ?, told_at = ?, terms = NULL WHERE {_ONE}"
+                self._sql.run(move, stage, now, digest, row.head)
+        for head, job in jobs.items():
+            if head not in kept and may_write_as(self._sql, job.head.source):
+                self._list(digest, job, now)
+
+    def _list(self, entity: bytes, job: Job, now: str) -> None:
+        head, stage = job.head, _stage(job, now)
+        prose = (searchable_text(f) for f in job.cluster.parts if f.relation in relations.PROSE)
+        terms, until = spelled(term_counts(" ".join(prose))), head.valid_until or _NEVER
+        for recipient in job.cluster.recipients:
             self._sql.run(
-                "INSERT INTO work (head, recipient, sender, entity, scope, until, terms)"
-                " VALUES (?, ?, ?, ?, ?, ?, ?)",
-                *(seq, name_digest(recipient), name_digest(head.source), name_digest(head.entity)),
-                *(head.scope, head.valid_until or _NEVER, self._sql.texts.keep(terms)),
+                "INSERT INTO work (entity, head, recipient, sender, project, scope, sent_at, until,"
+                " turn, stage, told_at, terms, lease_until, lapses)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '', 0)",
+                *(entity, head.id, *map(name_digest, (recipient, head.source, head.project or ""))),
+                *(head.scope, head.timestamp, until, job.turn, stage),
+                *((until, self._sql.texts.keep(terms)) if stage == OPEN else (now, None)),
             )
+        if stage == OPEN:
+            self._announce(job)
+
+    def _announce(self, job: Job) -> None:
+        for recipient in job.cluster.recipients:
+            self._sql.announce(recipient)
+
+    def _lock(self, digests: Iterable[bytes]) -> list[_Entity]:
+        """A claim holds the lock on a row and not on its entity, so a change needs both."""
+        digests = list(digests)
+        new = [digest for digest in digests if digest not in self._locked]
+        for digest in new:
+            self._sql.lock_rows("SELECT 1 FROM work WHERE entity = ?", digest)
+        self._locked.update(zip(new, self._read(new), strict=True))
+        return [self._locked[digest] for digest in digests]
+
+    def _read(self, digests: Sequence[bytes]) -> list[_Entity]:
+        asked = [
+            [
+                self._sql.run(f"{select} WHERE entity = ?", digest)
+                for select in (fact_rows.SELECT, _ROWS)
+            ]
+            for digest in digests
+        ]
+        return [_Entity([*map(fact_in, facts)], [*map(_Row._make, rows)]) for facts, rows in asked]
+
+    def _now(self) -> str:
+        return clock.stamp(self._sql.now())
+
+
+def _stage(job: Job, now: str) -> int:
+    if job.is_reply(now):
+        return ENDED
+    return CLOSED if job.ending or job.retraction or job.is_read else OPEN

@@ -8,6 +8,7 @@ from ..forgotten import Forgotten
 from ..memory import artifact_search
 from ..memory.model import DEFAULT_SPACE, RETIRED, TEAM_SPACE, Artifact, Selection
 from ..storage import Storage, Transaction
+from ..storage.dialect import may_write_as
 
 
 class SqlTeam:
@@ -20,7 +21,7 @@ class SqlTeam:
         copy = evolve(copy, space=TEAM_SPACE)
         with failing_as_write(copy.id), self._storage.write(lock=copy.id) as tx:
             old = tx.artifacts.get(TEAM_SPACE, copy.id)
-            if old and not _may_change(tx, old):
+            if old and not may_write_as(tx.sql, old.provenance.agent):
                 # Another agent has shared the same text, which serves as long as both stand by it.
                 if old.content != copy.content or old.status in RETIRED or copy.status in RETIRED:
                     raise _not_ours(tx, old)
@@ -43,7 +44,7 @@ class SqlTeam:
             self._storage.read() if dry_run else self._storage.write(lock=id_) as tx,
         ):
             found = tx.artifacts.get(TEAM_SPACE, id_)
-            if found and not _may_change(tx, found):
+            if found and not may_write_as(tx.sql, found.provenance.agent):
                 raise _not_ours(tx, found)
             if found and not dry_run:
                 tx.artifacts.delete(TEAM_SPACE, [found])
@@ -53,12 +54,8 @@ class SqlTeam:
         return Forgotten((id_,), () if dry_run else tuple(self._storage.dialect.scrub()))
 
 
-def _may_change(tx: Transaction, shared: Artifact) -> bool:
-    return tx.sql.agent is None or tx.sql.agent == tx.artifacts.writer(shared)
-
-
 def _not_ours(tx: Transaction, shared: Artifact) -> OpenClawStoreError:
     return OpenClawStoreError(
-        f"{tx.artifacts.writer(shared) or 'the owner'} shared it, as {shared.status}, and the role "
+        f"{shared.provenance.agent or 'the owner'} shared it, as {shared.status}, and the role "
         f"of {tx.sql.agent} cannot change that copy: use the owner's URL"
     )

@@ -9,6 +9,7 @@ NAME_BYTES = 1_024
 QUERY_BYTES = 100_000
 FACT_BYTES = 256 * 1_024
 CONTENT_BYTES = 500 * 1_024
+_MOST_SECONDS = 3_650 * 24 * 3_600
 LIST_ITEMS = 1_000
 RESULTS = 10_000
 TOKENS = 10_000_000
@@ -80,6 +81,15 @@ def count(what: str, value: object, limit: int = RESULTS) -> int:
     if isinstance(value, bool) or not isinstance(value, int) or not 1 <= value <= limit:
         raise OpenClawInputError(f"{what} must be a whole number from 1 to {limit:,}")
     return value
+
+
+def seconds(what: str, value: object, *, may_be_zero: bool = False) -> float:
+    """Return a duration of at most ten years."""
+    number = value if isinstance(value, int | float) and not isinstance(value, bool) else -1
+    if not 0 <= number <= _MOST_SECONDS or not (number or may_be_zero):
+        least = "0 or more" if may_be_zero else "above 0"
+        raise OpenClawInputError(f"{what} must be seconds, {least} and at most {_MOST_SECONDS:,}")
+    return float(number)
 
 
 def flag(what: str, value: object) -> bool:

@@ -2,7 +2,7 @@
 
 import io
 import json
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import psycopg
 import pytest
@@ -12,6 +12,7 @@ from stigmem_openclaw.cli import main
 from stigmem_openclaw.facts.store import Query
 from stigmem_openclaw.langchain import StigmemStore
 from stigmem_openclaw.storage.postgres.address import Address
+from stigmem_openclaw.storage.postgres.statements import lock_key
 from tests.support.postgres import Place, every_row, raw, tables_of
 
 pytestmark = pytest.mark.postgres
@@ -41,7 +42,7 @@ def urls(command):
 
 @pytest.fixture
 def team(urls, connect):
-    return [connect(Place(urls[agent]), agent, AGENTS) for agent in AGENTS]
+    return [connect(Place(urls[agent]), agent, [*AGENTS, "user:owner"]) for agent in AGENTS]
 
 
 @pytest.fixture
@@ -192,8 +193,8 @@ COPY = """INSERT INTO facts (id, cid, entity, triple, rank, ends, replaceable, s
 
 def test_raw_sql_adds_only_its_own_well_formed_facts(urls, team):
     team[0].emit_handoff(A, B, "Work", [])
-    good = ["e", "r", "company", ["text", "v", "content"], 1, None, [], None, None]
-    bad = [good[:8], *([*good[:at], {}, *good[at + 1 :]] for at in range(9)), 7]
+    good = ["e", "r", "company", ["text", "v", "content"], 1, None, [], *[None] * 5]
+    bad = [good[:11], *([*good[:at], {}, *good[at + 1 :]] for at in range(12)), 7]
     with raw(urls[C]) as db:
         for source, details in [(A, None), *((C, json.dumps(row).encode()) for row in bad)]:
             with pytest.raises(psycopg.errors.InsufficientPrivilege):
@@ -216,6 +217,32 @@ def test_a_role_cannot_hide_that_it_ended_a_fact_nor_bring_one_back(urls, team):
             with pytest.raises(psycopg.errors.InsufficientPrivilege, match="only record"):
                 db.execute(f"DELETE FROM facts WHERE {which}")
         assert db.execute("UPDATE facts SET standing = 1 WHERE source = %s", [A]).rowcount == 0
+        db.execute(f"{COPY} WHERE ends IS NOT NULL", [C, None])
+        one = "DELETE FROM facts WHERE seq = (SELECT {}(seq) FROM facts WHERE ends IS NOT NULL)"
+        with raw(urls[C]) as second, db.transaction():
+            db.execute(one.format("min"))
+            second.execute("SET lock_timeout = 200")
+            with pytest.raises(psycopg.errors.LockNotAvailable):
+                second.execute(one.format("max"))
+
+
+def test_work_is_claimed_and_answered_between_roles(team):
+    a, b, c = team
+    a.emit_handoff(A, B, "Work", [], idempotency_key="job")
+    b.release(b.claim())
+    b.complete(b.renew(b.claim()), "Done")
+    assert [(work.result, work.verified) for work in a.inbox().replies] == [("Done", True)]
+    assert "reply" in a.erase("handoff:job").remains[0]
+
+    entity = a.emit_escalation("user:owner", "May I?").entity
+    c.complete(entity, "Yes")
+    assert [(work.result, work.ended_by) for work in a.inbox().replies] == [("Yes", C)]
+    assert a.acknowledge(entity).created and not a.inbox()
+
+    a.cancel(a.emit_handoff(A, B, "Never mind", []).entity)
+    c.retract(a.emit_handoff(A, B, "Nor this", []).fact_ids[0])
+    assert [work.state for work in a.sent()] == ["cancelled", "cancelled", "done"]
+    assert b.claim() is None
 
 
 def test_a_role_erases_only_what_it_wrote(team, owner, owner_url):
@@ -270,8 +297,42 @@ def test_a_role_imports_its_own_export_and_no_facts_of_others(team, connect):
     elsewhere = connect(source=B)
     elsewhere.emit_decision("decision:x", "Made up")
     elsewhere.export_to(foreign := io.BytesIO())
-    with pytest.raises(OpenClawStoreError, match="writes only as agent:a"):
-        a.import_from(io.BytesIO(foreign.getvalue()))
+    assert a.import_from(io.BytesIO(foreign.getvalue()))["left_out"] == 1
+    assert not a.recall_context("made")
+
+    b.erase(b.memory.search("finding")[0].id)
+    b.erase(f"handoff:{B}")
+    assert a.import_from(io.BytesIO(own.getvalue()))["left_out"] == 4
+    assert [hit.provenance.agent for hit in a.memory.search_shared("finding")] == [A]
+
+
+def test_what_the_owner_imported_is_its_agents_to_erase(connect, owner, team):
+    before = connect(source=A)
+    fill(before, A)
+    before.export_to(file := io.BytesIO())
+    owner.import_from(io.BytesIO(file.getvalue()))
+    (shared,) = team[0].memory.search_shared("finding")
+    assert team[0].erase(shared.id).erased and team[0].erase("decision:d").erased
+
+
+def test_a_fact_that_is_stated_again_after_its_erasure_survives_an_export(team, connect):
+    a, b, _ = team
+    (id_,) = a.add_constraint("project:p", "A rule").fact_ids
+    b.retract(id_)
+    a.erase(id_)
+    a.add_constraint("project:p", "A rule")
+    a.export_to(file := io.BytesIO())
+    (copy := connect()).import_from(io.BytesIO(file.getvalue()))
+    assert "A rule" in copy.boot("user:owner", None, ["project:p"]).summary
+
+
+def test_an_agent_that_holds_locks_can_be_removed(command, urls, owner):
+    schema = Address.parse(urls[C]).schema
+    with closing(raw(urls[C])) as db:
+        db.execute("SELECT pg_advisory_lock(%s)", [lock_key(schema, "")])
+        db.execute("BEGIN; ALTER ROLE current_user PASSWORD 'held'")
+        command("remove-agent", C)
+    assert owner.emit_decision("decision:d", "Writes go on").created
 
 
 def test_removing_an_agent_ends_its_access_and_keeps_its_memory(command, urls, team, connect):

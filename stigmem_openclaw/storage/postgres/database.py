@@ -1,14 +1,16 @@
 """A schema on a PostgreSQL server, as a `Dialect`."""
 
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
 from typing import Any
 
 from ...errors import OpenClawStoreError
+from ..dialect import name_digest
 from .address import Address
 from .layouts import Layout, drop, open_layout
+from .listener import listener_for, stop_lingering
 from .pipeline import Failure
 from .server import Server, leave, server_for
 from .session import Session
@@ -44,12 +46,22 @@ class PostgresDatabase:
     def glance(self) -> AbstractContextManager[PostgresSql]:
         return self._begun(None, None)
 
+    @contextmanager
+    def unlocked_write(self) -> Iterator[PostgresSql]:
+        """Begin a write that takes no lock of ours."""
+        with self._begun(WRITE, None) as sql:
+            yield sql
+            sql.commit()
+
     def now(self) -> datetime:
         clock = self._server().clock
         if not clock.is_stale():
             return clock.now()
         with self.session(None) as session:
             return session.now()
+
+    def watch(self, topic: str) -> AbstractContextManager[Callable[[float], None]]:
+        return listener_for(self.address, self._seconds).watching(name_digest(topic).hex())
 
     def scrub(self) -> list[str]:
         return [LOG_REMAINS]
@@ -91,6 +103,7 @@ class PostgresDatabase:
 
     def close(self) -> None:
         self._leave()
+        stop_lingering(self.address)
 
     @contextmanager
     def session(self, begin: bytes | None) -> Iterator[Session]:

@@ -5,47 +5,57 @@ one that it has a right to: every row that it adds is its own, and it marks anot
 only while a fact of its own, which says so, is on record. The owner is held to none of it.
 """
 
-from ..fact_rows import ENDED
+from ...facts.jobs import MOST_LAPSES
+from ..fact_rows import ENDED, HOLDS, UNDECIDED
+from ..work_table import CLOSED, OPEN
 from .posting_index import FOLLOW_ENTRY
 
-TABLES = "CREATE TABLE agents (entity TEXT PRIMARY KEY, role TEXT NOT NULL UNIQUE)"
+TABLES = "CREATE TABLE agents (entity TEXT PRIMARY KEY, role TEXT NOT NULL UNIQUE, digest BLOB)"
 
 # What a role may do besides reading, as far as the policies below allow.
 PRIVILEGES = {
     "facts": "INSERT, UPDATE (standing), DELETE",
-    "work": "INSERT, DELETE",
+    "work": "INSERT, UPDATE (stage, told_at, terms, token, lease_until, lapses), DELETE",
     "used_keys": "INSERT, UPDATE (name, fact)",
     "artifacts": "INSERT, DELETE",
     "term_entries": "INSERT, DELETE",
 }
 
 _ME = "(SELECT entity FROM agents WHERE role = CAST(current_user AS text))"
+_MY_DIGEST = _ME.replace("entity", "digest")
 _STAMP = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}\+00:00"
 # A row that readers could not unpack would fail every boot that meets it.
 _WELL_FORMED = f"""id ~ '^[0-9a-f-]{{36}}$' AND cid ~ '^sha256:[0-9a-f]{{64}}$'
     AND timestamp ~ '^{_STAMP}$' AND rank ~ '^{_STAMP}(/\\d{{12}})?$'
     AND CAST(timestamp AS timestamptz) IS NOT NULL AND get_byte(details, 0) = ascii('[')
-    AND jsonb_path_match(CAST(convert_from(details, 'UTF8') AS jsonb), 'strict $.size() == 9
+    AND jsonb_path_match(CAST(convert_from(details, 'UTF8') AS jsonb), 'strict $.size() == 12
         && $[0].type() == "string" && $[1].type() == "string" && $[2].type() == "string"
         && $[3].size() == 3 && $[3][0].type() == "string" && $[3][2].type() == "string"
         && $[3][1].type() != "array" && $[3][1].type() != "object" && $[4] >= 0 && $[4] <= 1
         && $[5].type() like_regex "string|null" && $[6].type() == "array"
-        && $[7].type() like_regex "string|null" && $[8].type() like_regex "string|null"')"""
+        && $[7].type() like_regex "string|null" && $[8].type() like_regex "string|null"
+        && $[9].type() like_regex "string|null" && $[10].type() like_regex "string|null"
+        && $[11].type() like_regex "string|null"')"""
 
 
-def _is_ended(fact: str, by: str = "TRUE") -> str:
+def _is_ended(fact: str, by: str = "TRUE", lock: str = "") -> str:
     """Return SQL for whether a retraction names a fact, or a later value replaces it."""
     names = (
         f"substr(sha256({fact}.triple || convert_to(':' || {fact}.{name}, 'UTF8')), 1, 16)"
         for name in ("cid", "id")
     )
-    return f"""(EXISTS (SELECT FROM facts later WHERE later.ends IN ({", ".join(names)}) AND {by})
+    return f"""(EXISTS (SELECT FROM facts later WHERE later.ends IN ({", ".join(names)})
+            AND later.triple = {fact}.triple AND {by}{lock})
         OR {fact}.replaceable AND EXISTS (SELECT FROM facts later
-            WHERE later.triple = {fact}.triple AND later.rank > {fact}.rank AND {by}))"""
+            WHERE later.triple = {fact}.triple AND later.rank > {fact}.rank AND {by}{lock}))"""
 
 
 def _fact(row: str, test: str) -> str:
     return f"EXISTS (SELECT FROM facts WHERE facts.seq = {row} AND {test})"
+
+
+def _head(test: str) -> str:
+    return f"EXISTS (SELECT FROM facts WHERE facts.id = head AND {test})"
 
 
 def _artifact(row: str, test: str) -> str:
@@ -57,17 +67,25 @@ def _by_shelf(of_facts: str, of_artifacts: str) -> str:
 
 
 _OWN, _OTHERS_LIVE = f"source = {_ME}", f"source <> {_ME} AND standing <> {ENDED}"
+_IS_OVER = f"NOT {_head(f'standing <> {ENDED}')}"
+_HAS_RUN_OUT = f"""(lapses >= {MOST_LAPSES - 1}
+    OR until <= to_char(clock_timestamp() AT TIME ZONE 'UTC',
+        'YYYY-MM-DD"T"HH24:MI:SS.US+00:00'))"""
 _OWN_KEY = f"(fact IS NULL OR EXISTS (SELECT FROM facts WHERE cid = fact AND {_OWN}))"
 _POLICIES = {
     "facts": {
         "INSERT": f"WITH CHECK ({_OWN} AND {_WELL_FORMED})",
         "UPDATE": f"USING ({_OWN} OR standing <> {ENDED} AND "
-        f"{_is_ended('facts', f'later.source = {_ME}')}) WITH CHECK (TRUE)",
+        f"{_is_ended('facts', f'later.source = {_ME}')})"
+        f" WITH CHECK (standing IN ({ENDED}, {HOLDS}, {UNDECIDED}))",
         "DELETE": f"USING ({_OWN})",
     },
     "work": {
-        "INSERT": f"WITH CHECK ({_fact('head', _OWN)})",
-        "DELETE": f"USING (NOT {_fact('head', _OTHERS_LIVE)})",
+        "INSERT": f"WITH CHECK (sender = {_MY_DIGEST} AND {_head(_OWN)})",
+        "UPDATE": f"USING ({_MY_DIGEST} IN (recipient, sender) OR stage = {OPEN} AND {_IS_OVER})"
+        f" WITH CHECK (stage = {OPEN} OR sender = {_MY_DIGEST} OR {_IS_OVER}"
+        f" OR stage < {CLOSED} AND {_HAS_RUN_OUT})",
+        "DELETE": f"USING (sender = {_MY_DIGEST} OR NOT {_head('TRUE')})",
     },
     "used_keys": {
         "INSERT": f"WITH CHECK ({_OWN_KEY})",
@@ -95,13 +113,15 @@ _ATTEST = """BEGIN
         nullif(NEW.attested, TRUE));
     RETURN NEW;
 END"""
-_SIGN = f"BEGIN NEW.writer := {_ME}; RETURN NEW; END"
-# Otherwise a role could end a fact, delete the record of that, and leave no trace.
+_SIGN = f"BEGIN NEW.writer := coalesce({_ME}, NEW.writer); RETURN NEW; END"
+# Otherwise a role could end a fact, delete the record of that, and leave no trace. The
+# record that stays is locked, or two transactions could each delete one of two.
 _KEEP_REASONS = f"""BEGIN
-    IF {_ME} IS NOT NULL AND EXISTS (SELECT FROM facts ended
+    IF EXISTS (SELECT FROM agents WHERE role = CAST(session_user AS text))
+        AND EXISTS (SELECT FROM facts ended
         WHERE ended.triple = OLD.triple AND ended.standing = {ENDED} AND ended.source <> OLD.source
         AND {_is_ended("ended").replace("FROM facts later", "FROM (SELECT OLD.*) later")}
-        AND NOT {_is_ended("ended")})
+        AND NOT {_is_ended("ended", lock=" FOR SHARE")})
     THEN
         RAISE insufficient_privilege USING
             MESSAGE = 'this fact is the only record of why another agent''s fact ended';
@@ -111,7 +131,7 @@ END"""
 _TRIGGERS = {
     "attest": ("BEFORE INSERT ON facts", "INVOKER", _ATTEST),
     "sign": ("BEFORE INSERT ON artifacts", "INVOKER", _SIGN),
-    "keep_reasons": ("AFTER DELETE ON facts", "INVOKER", _KEEP_REASONS),
+    "keep_reasons": ("AFTER DELETE ON facts", "DEFINER", _KEEP_REASONS),
     "follow_entry": ("AFTER INSERT OR DELETE ON term_entries", "DEFINER", FOLLOW_ENTRY),
 }
 

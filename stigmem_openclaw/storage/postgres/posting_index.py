@@ -63,7 +63,7 @@ class PostingIndex:
 
     def remove(self, shelf: str, rows: Collection[int]) -> None:
         gone = "DELETE FROM term_entries WHERE shelf = ? AND row = ANY(?)"
-        self._sql.run(gone, shelf, self._sql.numbers(rows))
+        self._sql.run(gone, shelf, self._sql.listing(rows))
 
     def retire(self, shelf: str, row: int) -> None:
         self.remove(shelf, [row])

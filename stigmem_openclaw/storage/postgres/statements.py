@@ -72,8 +72,22 @@ class PostgresSql:
         self._await_lock()
         return self.session.now()
 
-    def numbers(self, numbers: Iterable[int]) -> str:
-        return f"{{{','.join(map(str, numbers))}}}"
+    def listing(self, values: Iterable[int] | Iterable[str]) -> str:
+        quoted = (
+            str(v)
+            if isinstance(v, int)
+            else '"' + v.replace("\\", "\\\\").replace('"', '\\"') + '"'
+            for v in values
+        )
+        return f"{{{','.join(quoted)}}}"
+
+    def lock_rows(self, query: str, *values: object) -> None:
+        self.run(f"{query} FOR UPDATE", *values)
+
+    def announce(self, topic: str) -> None:
+        self.session.queue(
+            b"SELECT pg_notify($1, $2)", [self.layout.schema, name_digest(topic).hex()]
+        )
 
     def owe_scrub(self) -> None:
         """The server's log is out of reach."""

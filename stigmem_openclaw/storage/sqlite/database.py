@@ -2,8 +2,9 @@
 
 import os
 import sqlite3
+import time
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
@@ -11,13 +12,16 @@ from typing import Any
 
 from ... import clock, files
 from ...errors import OpenClawConfigError, OpenClawStoreError
+from ..dialect import LONGEST_PAUSE
 from ..tables import FORMAT
 from .connections import WAIT_SECONDS, Busy, Pool, lock_attempts, pool_of
 from .locking import FileTransaction
+from .log_marks import latest_mark
 from .schema import Unusable, format_of
 from .statements import SqliteSql
 
 _SCRUB_SECONDS = 0.15
+_LOOK_SECONDS = 0.035
 _MIGRATION_SECONDS = 3_600
 _SIDE_FILES = ("", "-wal", "-shm", "-lock", "-dkg-lock")
 
@@ -76,6 +80,24 @@ class SqliteDatabase:
 
     def now(self) -> datetime:
         return clock.now()
+
+    @contextmanager
+    def watch(self, topic: str) -> Iterator[Callable[[float], None]]:
+        """Any commit counts as news, and is known by the mark that it leaves."""
+        seen = b""
+
+        def pause(seconds: float) -> None:
+            nonlocal seen
+            end = time.monotonic() + min(seconds, LONGEST_PAUSE)
+            while True:
+                with self._begun(writes=False, seconds=WAIT_SECONDS) as begun:
+                    mark, before = latest_mark(begun.sql.db), seen
+                seen, left = mark, end - time.monotonic()
+                if mark != before or left <= 0:
+                    return
+                time.sleep(min(left, _LOOK_SECONDS))
+
+        yield pause
 
     def scrub(self, seconds: float = _SCRUB_SECONDS) -> list[str]:
         """Empty the log, which has earlier versions of pages. A reader elsewhere can prevent it."""

@@ -44,6 +44,10 @@ def mark_commit(db: sqlite3.Connection) -> None:
     db.execute(f"UPDATE log_mark SET previous = latest, latest = randomblob({_MARK_BYTES})")
 
 
+def latest_mark(db: sqlite3.Connection) -> bytes:
+    return bytes(db.execute("SELECT latest FROM log_mark").fetchone()[0])
+
+
 def fresh_marks(db: sqlite3.Connection) -> tuple[int, bytes] | None:
     """Return an offset in a copy of the database, and bytes for it that make any log foreign."""
     found = db.execute(

@@ -47,11 +47,17 @@ class SqliteSql:
     def lock(self, name: str) -> None:
         """A write has locked the whole file."""
 
+    def lock_rows(self, query: str, *values: object) -> None:
+        """A write has locked the whole file."""
+
+    def announce(self, topic: str) -> None:
+        """Watchers notice every commit."""
+
     def now(self) -> datetime:
         return clock.now()
 
-    def numbers(self, numbers: Iterable[int]) -> str:
-        return json.dumps(list(numbers))
+    def listing(self, values: Iterable[int] | Iterable[str]) -> str:
+        return json.dumps(list(values))
 
     def owe_scrub(self) -> None:
         if not self.erases:
@@ -69,4 +75,5 @@ class SqliteSql:
 @lru_cache(maxsize=500)
 def _rewritten(statement: str) -> str:
     statement = re.sub(r"TEXT_OF\((\w+)\)", lambda found: text_of(found[1]), statement)
+    statement = statement.replace(" FOR UPDATE SKIP LOCKED", "")
     return statement.replace("= ANY(?)", "IN (SELECT value FROM json_each(?))")

@@ -15,17 +15,17 @@ from attrs import evolve, fields
 from ... import clock
 from ...errors import OpenClawStoreError
 from ...facts import relations
-from ...facts.clusters import Cluster, clusters
 from ...facts.current import current, expired, retracted_name, retraction
+from ...facts.jobs import READ, Job, Outcome, jobs_in
 from ...facts.model import Draft, Fact, Key, Value, digest
 from ...facts.store import Query
-from ...formats.own_relations import DONE, SENT
+from ...formats.own_relations import DONE, REPLY, REPLY_READ, SENT
 from ...retries import outlast_quota
 from ...storage import Storage
 from ...storage.sqlite import SqliteDatabase
 from .. import Progress
 from . import confidence_marks as marks
-from . import inbox_edges, keyed_writes
+from . import inbox_edges, keyed_writes, steps
 from .client import Client
 from .lookup import read
 from .node_team import NodeTeam
@@ -36,6 +36,7 @@ R = TypeVar("R")
 Stages = list[list[Draft]]
 
 _ENTITIES_AT_ONCE = 8
+_EDGES = (SENT, DONE, REPLY, REPLY_READ)
 _DRAFT_FIELDS = [field.name for field in fields(Draft)]
 
 
@@ -103,10 +104,9 @@ class _Planner:
             # The key of a retracted decision goes too, or a retry would make it again.
             if fact.relation == relations.DECISION:
                 stages.append(self._key_facts(fact, self._marked(entity)[fact.id]))
-        heads = [fact for fact in history if fact.relation in relations.HEADS and fact.confidence]
-        for cluster in clusters([*(f for f in held if f.relation not in relations.HEADS), *heads]):
-            if cluster.head.scope != "local" and not expired(cluster.head, self._now):
-                stages += self._cluster(cluster, pending=cluster.head.id in standing)
+        for job in jobs_in(history, {}, self._now):
+            if job.head.scope != "local" and not expired(job.head, self._now):
+                stages += self._cluster(job) + self._reply(job)
         self.counts.update(carried=sum(map(len, stages)))
         return _Plan(entity, [stage for stage in stages if stage], self._endings(history))
 
@@ -116,21 +116,32 @@ class _Planner:
         on_node = {self._on_node(fact): enders[fact.names[0]] for fact in ended}
         return {fact.names[0]: retraction(fact, source) for fact, source in on_node.items()}
 
-    def _cluster(self, cluster: Cluster, *, pending: bool) -> Stages:
+    def _reply(self, job: Job) -> Stages:
+        """Return an item's outcome, the step that accepts it, and any mark that it was read."""
+        if job.ending is None:
+            return []
+        head, outcome = job.head, self._portable(job.ending)
+        kinds = [REPLY, REPLY_READ] if job.is_read else [REPLY]
+        edges = [inbox_edges.edge(kind, head.source, head, head.source) for kind in kinds]
+        read = [Outcome(READ, head.source).as_draft(head, head.source)] * job.is_read
+        return [[outcome, *edges, *read], [steps.step(head, 1, outcome.content_id())]]
+
+    def _cluster(self, job: Job) -> Stages:
+        cluster = job.cluster
         head = self._portable(cluster.head)
         parts = [self._portable(part) for part in cluster.parts]
-        kinds = [SENT] if pending else [SENT, DONE]
+        kinds = [SENT, DONE] if job.retraction else [SENT]
         edges = [
             inbox_edges.edge(k, to, head, head.source) for to in cluster.recipients for k in kinds
         ]
         key = self._key_facts(cluster.head, head)
-        if not pending:
+        if job.retraction:
             # Not whole until after it has ended, so an interrupted import never delivers it.
             return [
                 key,
                 [head],
                 edges,
-                [retraction(self._on_node(cluster.head), head.source)],
+                [retraction(self._on_node(cluster.head), job.retraction.source)],
                 parts,
             ]
         # Waiting for the quota can spread the parts over any time. With the summary first, a reader
@@ -222,7 +233,7 @@ class _Sender:
 
 def _is_loose(fact: Fact) -> bool:
     """Whether a fact is carried on its own, and not as a part of a cluster."""
-    return fact.scope != "local" and fact.relation not in relations.CLUSTER
+    return fact.scope != "local" and fact.relation not in relations.WORK
 
 
 def _remaining(plan: _Plan, there: set[str | None]) -> Stages:
@@ -233,4 +244,4 @@ def _remaining(plan: _Plan, there: set[str | None]) -> Stages:
     ]
     # Inbox edges are on another entity, unread here, so what is written after them vouches.
     missing = (draft for stage in stages for draft in stage)
-    return stages if any(not draft.relation.startswith((SENT, DONE)) for draft in missing) else []
+    return stages if any(not draft.relation.startswith(_EDGES) for draft in missing) else []

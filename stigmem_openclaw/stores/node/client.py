@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any, Self, TypeVar
 from urllib.parse import urlsplit
 
-from attrs import Factory, asdict, define, frozen
+from attrs import Factory, asdict, define, evolve, frozen
 
 from ...endpoint import Endpoint
 from ...errors import OpenClawStoreError
@@ -17,7 +17,7 @@ from ...facts.model import Draft, Fact
 from ...facts.store import Query
 from ...forks import PerProcess
 from ...transport import Reply, Transport
-from . import wire
+from . import notes, wire
 from .citations import Citations
 from .node_clock import NodeClock
 
@@ -37,6 +37,7 @@ class Filter:
     entity: str | None = None
     relation: str | None = None
     scope: str | None = None
+    source: str | None = None
     after: str | None = None
     min_confidence: float | None = None
     include_expired: bool = True
@@ -86,6 +87,12 @@ class Client:
         """Return a client for another session, on the same connections."""
         other = copy.copy(self)
         other._session_id = session_id
+        return other
+
+    def guessing(self, names: Iterable[str]) -> Self:
+        """Return a client that also knows these recipients when the node blanks them."""
+        other = copy.copy(self)
+        other._spellings = list(dict.fromkeys((*self._spellings, *names)))
         return other
 
     def close(self) -> None:
@@ -180,6 +187,14 @@ class Client:
         raise OpenClawStoreError(f"the index {entity} has over {len(found):,} entries")
 
     def post_all(self, drafts: Sequence[Draft]) -> list[Fact]:
+        """Write facts, after the notes that hold their labels."""
+        if not (labels := notes.label_notes(drafts)):
+            return self._post_each(drafts)
+        self._post_each(labels)
+        written = zip(self._post_each(drafts), drafts, strict=True)
+        return [evolve(fact, **notes.labels_of(draft)) for fact, draft in written]
+
+    def _post_each(self, drafts: Sequence[Draft]) -> list[Fact]:
         """On PostgreSQL the node fails writes that overlap, so stop overlapping once it has."""
         post = self._post_citing
         return [*map(post, drafts)] if self._transport.is_strained else self.each(post, drafts)

@@ -1,6 +1,7 @@
 """What the node's clock says, which tells a fact that was just written from an old one."""
 
 import time
+from datetime import datetime, timedelta
 
 from ... import clock
 from ...facts.model import Fact
@@ -14,6 +15,17 @@ class NodeClock:
 
     def __init__(self) -> None:
         self._offset = time.time() - time.monotonic()
+        self._skew = timedelta()
+
+    def now(self) -> datetime:
+        """Return this machine's time, corrected by what `compare` has shown."""
+        return clock.now() + self._skew
+
+    def compare(self, fresh: Fact, asked_at: datetime) -> None:
+        """Follow the node, if it dated a new fact outside the span from `asked_at` to `now`."""
+        said = clock.parse(fresh.timestamp)
+        if not asked_at <= said <= self.now():
+            self._skew = said - clock.now()
 
     def note(self, fact: Fact) -> None:
         """Learn from a write's answer: the node's time is no earlier than that of any fact."""

@@ -1,24 +1,33 @@
 """The node as a `Store`."""
 
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from datetime import timedelta
+from itertools import chain, repeat
 from typing import TYPE_CHECKING, Any
 
 from ... import clock
-from ...facts.current import current
+from ...facts.current import current, in_order
+from ...facts.history import is_change
+from ...facts.model import Fact
 from ...facts.personal import Reader
-from ...facts.store import Query, Reading, joined
+from ...facts.store import Briefing, Past, Reading, Wanted, joined
 from ...forgotten import Forgotten
 from .. import Progress
-from .briefing import briefing
-from .channels import with_channels
-from .client import Client
+from . import views
+from .briefing import briefing, sent
+from .client import PAGE_ROWS, Client, Filter
 from .node_transaction import NodeTransaction
 from .search import recallable
 
 if TYPE_CHECKING:
     from ...storage import Storage
     from .node_team import NodeTeam
+
+# A look for work takes two to four reads, and a key gets 5,000 an hour by default.
+_FIRST_PAUSES, _LONGEST_PAUSE = (0.5, 1, 2), 4
+_TICK = timedelta(microseconds=1)
 
 
 class NodeStore:
@@ -28,17 +37,51 @@ class NodeStore:
     def in_session(self, session_id: str) -> "NodeStore":
         return NodeStore(self._client.in_session(session_id), self._agent)
 
-    def briefing(self, queries: Sequence[Query], recipient: str) -> Reading:
-        reading = with_channels(self._client, briefing(self._client, queries, recipient))
-        return Reading(current(reading.facts, clock.stamp()), reading.warnings)
+    def briefing(self, wanted: Wanted) -> Briefing:
+        return briefing(self._client, wanted)
 
-    def search(self, query: str, scopes: Sequence[str], reader: Reader, limit: int) -> Reading:
-        return joined([recallable(self._client, query, scope, reader, limit) for scope in scopes])
+    def sent(self, sender: str, limit: int | None) -> Briefing:
+        return sent(self._client, sender, limit)
+
+    def search(
+        self, query: str, scopes: Sequence[str], reader: Reader, limit: int, as_of: str | None
+    ) -> Reading:
+        return joined([recallable(self._client, query, s, reader, limit, as_of) for s in scopes])
+
+    def history(self, entity: str) -> Past:
+        found = views.whole_entities(self._client, [entity])
+        return Past(found.facts, _holding(found), found.warnings)
+
+    def log(self, since: str | None, source: str | None, limit: int) -> Past:
+        """The node's newest page has all that came after its facts. One source's page has not."""
+
+        def newest(facts: Iterable[Fact]) -> list[Fact]:
+            wanted = (
+                f for f in facts if source in (None, f.source) and f.timestamp >= (since or "")
+            )
+            return in_order(filter(is_change, wanted))[::-1][:limit]
+
+        after = since and clock.stamp(clock.parse(since) - _TICK)
+        page = self._client.page(Filter(after=after))
+        found = views.understood(self._client, Reading(page.facts), any_sender=True)
+        if source and not page.complete and len(newest(found.facts)) < limit:
+            page = self._client.page(Filter(after=after, source=source))
+            found = views.whole_entities(self._client, {f.entity for f in newest(page.facts)})
+        facts = newest(found.facts)
+        is_short = not page.complete and len(facts) < limit
+        cut = [f"the node lists only its newest {PAGE_ROWS} rows; older changes are missing"]
+        return Past(facts, _holding(found), found.warnings + cut * is_short)
+
+    @contextmanager
+    def watch(self, recipient: str) -> Iterator[Callable[[float], None]]:
+        """Nothing announces work, so the pauses grow to what a key's quota can bear."""
+        pauses = chain(_FIRST_PAUSES, repeat(_LONGEST_PAUSE))
+        yield lambda seconds: time.sleep(min(seconds, next(pauses)))
 
     def transaction(
-        self, entity: str, *, dry_run: bool = False
+        self, entity: str | None, *, dry_run: bool = False
     ) -> AbstractContextManager[NodeTransaction]:
-        return nullcontext(NodeTransaction(self._client))
+        return nullcontext(NodeTransaction(self._client, self._agent))
 
     def scrub(self) -> Forgotten:
         """Nothing is ever erased here."""
@@ -73,3 +116,7 @@ class NodeStore:
 
     def close(self) -> None:
         self._client.close()
+
+
+def _holding(found: Reading) -> set[str]:
+    return {fact.id for fact in current(found.facts, clock.stamp())}

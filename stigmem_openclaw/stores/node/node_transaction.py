@@ -1,32 +1,35 @@
 """One change to a node. It remembers what it has read, since a write must differ from that."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from ... import clock
 from ...facts import relations
 from ...facts.current import current, retraction
+from ...facts.jobs import Job, Lease, Outcome, may_answer
 from ...facts.model import Draft, Fact, Key, digest
-from ...facts.store import Committed, Precheck, Query, Reading, Write
+from ...facts.revisions import Cited
+from ...facts.store import Committed, Precheck, Query, Reading, Wanted, Write
 from ...forgotten import Forgotten
-from ...formats.own_relations import DONE
+from ...formats.own_relations import DONE, REPLY, REPLY_READ
 from . import confidence_marks as marks
-from . import inbox_edges, keyed_writes, writes
+from . import inbox_edges, keyed_writes, notes, steps, views, writes
+from .briefing import briefing
 from .client import Client
 from .lookup import read
 
 
 class NodeTransaction:
-    """A `FactTransaction` that locks nothing. `acknowledge` and `erase` act on what was read."""
+    """A `FactTransaction` that locks nothing. `erase` acts on what was read."""
 
-    def __init__(self, client: Client) -> None:
-        self._client = client
+    def __init__(self, client: Client, agent: str) -> None:
+        self._client, self._agent = client, agent
         self._seen = Reading()
         # What each key's entity held when it was looked up.
         self._keyed: dict[str, list[Fact]] = {}
 
     def now(self) -> datetime:
-        return clock.now()
+        return self._client.clock.now()
 
     def lock_entity_of(self, fact_id: str) -> None:
         """A node has no locks."""
@@ -64,15 +67,56 @@ class NodeTransaction:
             return Committed([writes.new_decision(self._client, write.head)], True)
         return Committed(self._client.post_all([self._unlike_earlier(write.head)]), True)
 
-    def retract(self, facts: Sequence[Fact], source: str) -> list[Fact]:
-        return self._client.post_all([retraction(fact, source) for fact in facts])
+    def retract(
+        self, facts: Sequence[Fact], source: str, replaced_by: Fact | None = None
+    ) -> list[Fact]:
+        return self._client.post_all([retraction(fact, source, replaced_by) for fact in facts])
 
-    def acknowledge(self, heads: Sequence[Fact], recipient: str) -> list[Fact]:
-        standing = current(self._seen.facts, "")
-        written = self.retract([head for head in heads if head in standing], recipient)
+    def cited(self, ids: Sequence[str]) -> Cited:
+        return views.cited(self._client, ids, clock.stamp(self.now()), [])
+
+    def jobs(self, entity: str) -> list[Job]:
+        facts = views.whole_entities(self._client, [entity]).facts
+        return steps.jobs_among(facts, clock.stamp(self.now()))
+
+    def waiting(self, recipient: str, project: str | None) -> Iterator[Job]:
+        told = briefing(self._client, Wanted([recipient]), with_refs=False)
+        return iter(sorted(told.jobs, key=lambda job: job.turn))
+
+    def set_lease(self, job: Job, lease: Lease) -> Lease | None:
+        client, now, old = self._client, self.now(), job.lease
+        seconds = (clock.parse(lease.until) - now).total_seconds() if lease.until else None
+        drafts = [steps.lease_proposal(job, lease, seconds, self._agent)]
+        if lease.is_last:
+            # If it runs out, nobody may be there to tell the sender, so it is told where to look.
+            hint = Outcome("last attempt", job.head.source).as_draft(job.head, self._agent)
+            drafts += [hint, self._reply_edge(job)]
+        proposal, *_ = client.post_all(drafts)
+        client.clock.compare(proposal, now)
+        # Only the node's clock can say that another worker's lease has run out.
+        is_early = old and old.token != lease.token and proposal.timestamp < old.until
+        if is_early or not steps.take_step(client, job, proposal):
+            return None
+        return steps.lease_in(proposal)
+
+    def finish(self, job: Job, outcome: Draft) -> list[Fact] | None:
+        is_answer = may_answer(job.cluster, outcome.source)
+        edges = [self._reply_edge(job)] if is_answer else []
+        proposal, *_ = self._client.post_all([marks.vouched(outcome), *edges])
+        if not steps.take_step(self._client, job, proposal):
+            return None
+        return [proposal, *self.close(job, outcome.source)]
+
+    def close(self, job: Job, source: str) -> list[Fact]:
+        written = self.retract(job.standing_heads, source)
         # Also after an earlier attempt, which may have been cut off just here.
-        self._client.post_all([inbox_edges.edge(DONE, recipient, heads[0], recipient)])
+        done = [inbox_edges.edge(DONE, name, job.head, source) for name in job.cluster.recipients]
+        self._client.post_all(done)
         return written
+
+    def mark_read(self, job: Job, mark: Draft) -> list[Fact]:
+        edge = inbox_edges.edge(REPLY_READ, mark.source, job.head, mark.source)
+        return self._client.post_all([mark, edge])[:1]
 
     def erase(self, facts: Sequence[Fact], source: str, *, dry_run: bool) -> Forgotten:
         ids = {fact.id for fact in facts}
@@ -82,11 +126,15 @@ class NodeTransaction:
             f.id: f for now in ("", clock.stamp()) for f in current(history, now) if f.id in ids
         }.values()
         # Retracting a cluster's head ends all of it.
-        parts = set(relations.CLUSTER).difference(relations.HEADS)
+        parts = set(relations.WORK).difference(relations.HEADS)
         if not dry_run:
             self.retract([fact for fact in held if fact.relation not in parts], source)
+            self._client.post_all(notes.erasure_notes(facts, source))
         texts = sum(fact.confidence > 0 for fact in facts)
         return kept_by_node(self._client, f"{texts} fact(s) on {facts[0].entity}")
+
+    def _reply_edge(self, job: Job) -> Draft:
+        return inbox_edges.edge(REPLY, job.head.source, job.head, self._agent)
 
     def _read(self, queries: Sequence[Query], ids: Sequence[str]) -> Reading:
         reading = read(self._client, queries, ids)

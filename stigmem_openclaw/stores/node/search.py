@@ -11,7 +11,7 @@ from ...facts.current import current
 from ...facts.model import Fact
 from ...facts.personal import Reader, owner_of
 from ...facts.recall import answers
-from ...facts.store import Query, Reading, joined
+from ...facts.store import Query, Reading, Wanted, joined
 from ...text.ranking import rank
 from ...text.terms import QUERY_TERMS, is_unspaced, query_words, word_terms
 from .briefing import briefing
@@ -19,6 +19,7 @@ from .channels import card_facts, with_channels
 from .client import PAGE_ROWS, Client, Filter, Page
 from .lookup import read
 from .triples import Triple, read_triples
+from .views import with_notes
 
 _SUBSTRINGS = 5
 _SUBSTRING_REQUESTS = 3
@@ -26,19 +27,28 @@ _WIDER = 10
 _CROWDED = "most matches no longer hold or are not for this agent; weaker ones may be missing"
 
 
-def recallable(client: Client, query: str, scope: str, reader: Reader, limit: int) -> Reading:
+def recallable(
+    client: Client, query: str, scope: str, reader: Reader, limit: int, as_of: str | None
+) -> Reading:
     """As `FactStore.search`, in one scope."""
+    now = as_of or clock.stamp()
+
+    def holding(facts: list[Fact]) -> list[Fact]:
+        return current((fact for fact in facts if fact.timestamp <= (as_of or "~")), now)
+
     # The node ranks ended facts and other agents' work too, and they can fill a shortlist.
     for width in (limit, _WIDER * max(limit, _WIDER)):
         found, has_more = candidates(client, query, scope, width, users=reader.entities)
-        work = _clusters_of(client, current(found.facts, clock.stamp()), reader.agent)
-        held = current(found.facts + work.facts, clock.stamp())
-        if not has_more or len(answers(query, held, [scope], reader)) >= limit:
-            return Reading(held, found.warnings + work.warnings)
-    return Reading(held, [*found.warnings, *work.warnings, _CROWDED])
+        work = _clusters_of(client, holding(found.facts), reader.agent, as_of)
+        held = holding(found.facts + work.facts)
+        if is_enough := not has_more or len(answers(query, held, [scope], reader)) >= limit:
+            break
+    if as_of or any(fact.relation == relations.DECISION for fact in held):
+        held = with_notes(client, held)
+    return Reading(held, [*found.warnings, *work.warnings, *([] if is_enough else [_CROWDED])])
 
 
-def _clusters_of(client: Client, found: Sequence[Fact], agent: str) -> Reading:
+def _clusters_of(client: Client, found: Sequence[Fact], agent: str, as_of: str | None) -> Reading:
     """Read enough to tell which of the texts belong to the agent's own pending work."""
     prose = [fact for fact in found if fact.relation in relations.PROSE]
     sent = {
@@ -48,9 +58,11 @@ def _clusters_of(client: Client, found: Sequence[Fact], agent: str) -> Reading:
         for relation in (fact.relation, *needed_relations(relations.PROSE[fact.relation]))
     }
     outbox = read(client, list(sent))
-    received = any(fact.source != agent for fact in prose)
-    inbox = with_channels(client, briefing(client, [], agent)) if received else Reading()
-    return Reading(inbox.facts + outbox.facts, outbox.warnings + inbox.warnings)
+    if all(fact.source == agent for fact in prose):
+        return outbox
+    told = briefing(client, Wanted([agent], as_of=as_of), with_refs=False)
+    inbox = [fact for job in told.jobs if job.is_pending(told.now) for fact in job.cluster.facts]
+    return Reading(inbox + outbox.facts, outbox.warnings + told.warnings)
 
 
 def candidates(

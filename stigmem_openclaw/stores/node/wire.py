@@ -11,11 +11,13 @@ from ...facts import relations
 from ...facts.model import Draft, Fact, Value
 from ...plain import strict_text
 from . import confidence_marks as marks
+from .notes import LABELS
 
 # The channel of a text that the sanitizer changed: it reports all of those as content.
 UNKNOWN = "unknown"
 CHANNELS = ("content", "instruction")
 TEXT_TYPES = ("string", "text")
+_NOT_ON_A_NODE = ("nonce", *LABELS)
 
 
 _converter = Converter(detailed_validation=False)
@@ -24,7 +26,8 @@ _converter.register_structure_hook(str, strict_text)
 
 def encode(draft: Draft, citations: Iterable[str]) -> dict[str, Any]:
     body: dict[str, Any] = _converter.unstructure(draft, Draft)
-    del body["nonce"]
+    for name in _NOT_ON_A_NODE:
+        del body[name]
     body["derived_from"] = [*body["derived_from"], *({"fact_id": id_} for id_ in citations)]
     body["write_mode"] = "summarize_with_provenance" if body["derived_from"] else "assert"
     return body
@@ -39,8 +42,7 @@ def decode(row: Any, spellings: Sequence[str], host: str) -> Fact | None:
                 "timestamp": clock.stamp(row["timestamp"]),
                 "valid_until": clock.stamp(row["valid_until"]) if row.get("valid_until") else None,
                 "derived_from": row.get("derived_from") or (),
-                "nonce": None,
-                "order": None,
+                **dict.fromkeys((*_NOT_ON_A_NODE, "order")),
             },
             Fact,
         )

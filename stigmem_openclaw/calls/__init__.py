@@ -1,0 +1,1 @@
+"""The adapter's public calls, a class for each job. Each checks its arguments and delegates."""

@@ -1,0 +1,63 @@
+"""What all of an adapter's calls share: who it is, and its stores."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+
+from .. import clock
+from ..errors import OpenClawBootError, OpenClawStoreError
+from ..facts import relations
+from ..facts.model import checked_entity
+from ..facts.personal import Reader, checked_user
+from ..facts.store import FactStore
+from ..facts.writer import Writer
+from ..identity import Identity
+from ..stores import Store
+from ..text import checks
+
+
+class Calls:
+    """The adapter's constructor sets these attributes."""
+
+    _identity: Identity
+    _store: Store
+    _is_for_one_of_many: bool
+    # The token of this adapter's latest claim on each item that it has not finished.
+    _tokens: dict[str, str]
+
+    @property
+    def source_entity(self) -> str:
+        """This agent, spelled as it is stored."""
+        return self._identity.source
+
+    def _reader(self, user: str | None) -> Reader:
+        return Reader(self.source_entity, checked_user(user), self._is_for_one_of_many)
+
+    def _viewer(self, user: str | None) -> Reader | None:
+        """For the calls that reach every user's facts unless they are given one."""
+        return None if user is None else self._reader(user)
+
+    def _facts(self, session_id: str | None = None) -> FactStore:
+        return self._store.in_session(self._identity.session(session_id))
+
+    def _writer(self, session_id: str | None = None, scope: str = "company") -> Writer:
+        scope = checks.choice("scope", scope, relations.SCOPES)
+        return Writer(self._facts(session_id), self.source_entity, scope)
+
+
+@contextmanager
+def reading(what: str) -> Iterator[None]:
+    """Turn a store's failure into the error that readers raise."""
+    try:
+        yield
+    except OpenClawStoreError as error:
+        raise OpenClawBootError(f"{what} could not read the store: {error}") from error
+
+
+def checked_project(project: str | None) -> str | None:
+    return None if project is None else checked_entity("project", project)
+
+
+def moment(as_of: str | datetime | None) -> str | None:
+    """A bare date stands for its last moment."""
+    return None if as_of is None else clock.end_of(as_of)

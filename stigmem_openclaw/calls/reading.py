@@ -1,0 +1,176 @@
+"""Calls that read the shared facts, as they are or as they were."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+from .. import clock
+from ..facts import history, relations
+from ..facts.boot import boot
+from ..facts.context import BootContext, Change
+from ..facts.model import checked_entity
+from ..facts.recall import recall
+from ..facts.relations import Scope
+from ..text import checks
+from ..text.summary import DEFAULT_BUDGET
+from .base import Calls, moment, reading
+
+
+class ReadingCalls(Calls):
+    def boot(
+        self,
+        user_entity: str,
+        session_id: str | None = None,
+        project_entities: Iterable[str] | None = None,
+        *,
+        token_budget: int = DEFAULT_BUDGET,
+        as_of: str | datetime | None = None,
+        decisions: int = 0,
+    ) -> BootContext:
+        """Read what this agent needs to know before its first turn.
+
+        Args:
+            user_entity: Whose preferences to read, such as `user:owner`.
+            session_id: In place of the adapter's own, for this call.
+            project_entities: The projects whose constraints to read. Other projects' work is
+                only counted.
+            token_budget: The most that the summary may take, at four bytes a token.
+            as_of: A past time, or a date for its end, to answer as of. Erased text never shows.
+            decisions: How many of the newest answers to add, of these projects and of none.
+
+        Returns:
+            Preferences, constraints, this agent's inbox and its replies, with a fenced summary.
+
+        Raises:
+            OpenClawBootError: The store could not be read.
+        """
+        user = checked_entity("user_entity", user_entity)
+        listed = checks.items("project_entities", project_entities)
+        projects = sorted({checked_entity("a project entity", name) for name in listed})
+        count = 0 if decisions == 0 else checks.count("decisions", decisions, checks.LIST_ITEMS)
+        return self._boot(
+            user, projects, session_id, token_budget, as_of=moment(as_of), decisions=count
+        )
+
+    def inbox(
+        self,
+        *,
+        session_id: str | None = None,
+        token_budget: int = DEFAULT_BUDGET,
+        user: str | None = None,
+    ) -> BootContext:
+        """Read only the work that waits for this agent or its user, and the replies to its own.
+
+        Args:
+            session_id: In place of the adapter's own, for this call.
+            token_budget: The most that the summary may take, at four bytes a token.
+            user: Whom the agent is serving, by default as for `recall_context`.
+
+        Returns:
+            As `boot`, without preferences and constraints.
+
+        Raises:
+            OpenClawBootError: The store could not be read.
+        """
+        return self._boot(user, [], session_id, token_budget, inbox_only=True)
+
+    def recall_context(
+        self,
+        query: str,
+        *,
+        scope: Scope | None = "company",
+        token_budget: int = DEFAULT_BUDGET,
+        limit: int = 100,
+        session_id: str | None = None,
+        user: str | None = None,
+        as_of: str | datetime | None = None,
+    ) -> BootContext:
+        """Find the current facts that answer a plain question.
+
+        Args:
+            query: A question or keywords. A hit needs one of its words.
+            scope: The scope to search, or None for all of them.
+            token_budget: The most that the summary may take, at four bytes a token.
+            limit: The most facts to return.
+            session_id: In place of the adapter's own, for this call.
+            user: Whose preferences to search; no other user's are found. By default that is
+                STIGMEM_USER_ENTITY, or else `user:owner`.
+            as_of: A past time, or a date for its end, to answer as of. Erased text never shows.
+
+        Returns:
+            The facts, best first, with a fenced summary. A question's newest decision comes
+            before its earlier ones. Pending work is found only by its sender and its recipient.
+
+        Raises:
+            OpenClawBootError: The store could not be read.
+        """
+        with reading("recall"):
+            return recall(
+                self._facts(session_id),
+                self._reader(user),
+                checks.query(query),
+                relations.SCOPES
+                if scope is None
+                else [checks.choice("scope", scope, relations.SCOPES)],
+                checks.count("limit", limit),
+                checks.count("token_budget", token_budget, checks.TOKENS),
+                moment(as_of),
+            )
+
+    def history(self, entity: str, *, user: str | None = None) -> list[Change]:
+        """List every change that was ever made to an entity, but for what is erased.
+
+        Args:
+            entity: Such as `decision:payments`, `user:owner` or `handoff:design`.
+            user: If given, only what a recall for that user could have shown.
+
+        Returns:
+            Its statements and retractions, oldest first; none for an unknown entity.
+
+        Raises:
+            OpenClawBootError: The store could not be read.
+        """
+        entity, reader = checked_entity("entity", entity), self._viewer(user)
+        with reading("history"):
+            return history.of_entity(self._facts(), entity, reader)
+
+    def log(
+        self,
+        since: str | datetime | None = None,
+        source: str | None = None,
+        limit: int = 100,
+        *,
+        user: str | None = None,
+    ) -> list[Change]:
+        """List the latest changes to the shared facts, but for what is erased.
+
+        Args:
+            since: Only those from this time on.
+            source: Only those that this agent made.
+            limit: The most to return.
+            user: If given, other users' facts and other agents' work are then left out.
+
+        Returns:
+            Statements and retractions, newest first.
+
+        Raises:
+            OpenClawBootError: The store could not be read.
+        """
+        start = None if since is None else clock.stamp(since)
+        agent = None if source is None else checked_entity("source", source)
+        limit, reader = checks.count("limit", limit), self._viewer(user)
+        with reading("log"):
+            return history.latest(self._facts(), start, agent, limit, reader)
+
+    def _boot(
+        self,
+        user: str | None,
+        projects: list[str],
+        session_id: str | None,
+        budget: int,
+        **more: Any,
+    ) -> BootContext:
+        store, reader = self._facts(session_id), self._reader(user)
+        budget, own = checks.count("token_budget", budget, checks.TOKENS), {*self._tokens.values()}
+        with reading("boot"):
+            return boot(store, reader, projects, budget, own_tokens=own, **more)

@@ -1,0 +1,112 @@
+"""How decisions and preferences follow one another, and what an earlier one has since become."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from . import relations
+from .current import age, retracted_name
+from .model import Draft, Fact
+
+_QUESTION = "decision:"
+# How many times in a row `supersedes` is followed.
+_MOST_HOPS = 20
+
+
+class Cited(NamedTuple):
+    """Facts that were asked for by id, with what is needed to say what each has become.
+
+    `held` has those that hold, and the later ones that hold on their triples. `past` has those that
+    have ended, and their retractions.
+    """
+
+    held: list[Fact]
+    past: list[Fact]
+
+
+def is_answer(fact: Draft) -> bool:
+    """Whether a fact is a decision on an entity that names one question."""
+    return fact.relation == relations.DECISION and fact.entity.startswith(_QUESTION)
+
+
+def can_be_revised(fact: Draft) -> bool:
+    """Whether a later fact on its triple takes its place."""
+    return is_answer(fact) or fact.relation.startswith(relations.PREFERENCE)
+
+
+def topic_of(fact: Draft) -> str:
+    """Return the project in whose boots a decision shows, or "" for every boot."""
+    return fact.project or ("" if is_answer(fact) else fact.entity)
+
+
+def latest(fact: Fact, held: Iterable[Fact]) -> Fact:
+    """Return the answer to a decision's question, or a preference's value. It may be `fact`.
+
+    Two projects can answer one question each in its own way.
+    """
+    rivals = (
+        other
+        for other in (held if can_be_revised(fact) else ())
+        if other.triple == fact.triple
+        and not other.is_instruction
+        and (other.project == fact.project or None in (other.project, fact.project))
+    )
+    return max((fact, *rivals), key=age)
+
+
+def newest_answers(held: Sequence[Fact], projects: Sequence[str], count: int) -> list[Fact]:
+    """Return the newest decisions for the projects, without those that a later one answers."""
+    topics, by_triple = {"", *projects}, dict[tuple[str, str, str], list[Fact]]()
+    for fact in held:
+        if fact.relation == relations.DECISION and topic_of(fact) in topics:
+            by_triple.setdefault(fact.triple, []).append(fact)
+    answers = {
+        answer.id: answer
+        for rivals in by_triple.values()
+        for fact in (
+            {f.project: f for f in sorted(rivals, key=age)}.values()
+            if is_answer(rivals[0])
+            else rivals
+        )
+        if (answer := latest(fact, rivals)) is fact
+    }
+    return sorted(answers.values(), key=age, reverse=True)[:count]
+
+
+def gathered(look_up: Callable[[list[str]], Cited], ids: Iterable[str]) -> Cited:
+    """Look facts up, and then the decisions that superseded them, and so on."""
+    found, asked, wanted = Cited([], []), set[str](), set(ids)
+    for _ in range(_MOST_HOPS):
+        if not wanted:
+            break
+        more = look_up(sorted(wanted))
+        found, asked = Cited(found.held + more.held, found.past + more.past), asked | wanted
+        wanted = {fact.replaced_by for fact in more.past if fact.replaced_by} - asked
+    return found
+
+
+class Revisions:
+    """Says of cited facts which hold, and what the others have become."""
+
+    def __init__(self, cited: Cited) -> None:
+        self._held = {name: fact for fact in cited.held for name in fact.names}
+        self._past = {name: fact for fact in cited.past for name in fact.names}
+        self._replaced_by = {retracted_name(f): f.replaced_by for f in cited.past if f.replaced_by}
+        self._by_triple: dict[tuple[str, str, str], list[Fact]] = {}
+        for fact in cited.held:
+            self._by_triple.setdefault(fact.triple, []).append(fact)
+
+    def holding(self, name: str) -> Fact | None:
+        return self._held.get(name)
+
+    def successor(self, name: str) -> Fact | None:
+        """Return what holds in place of a fact, if another does."""
+        first = fact = self._held.get(name) or self._past.get(name)
+        for _ in range(_MOST_HOPS):
+            after = fact and next(filter(None, map(self._replaced_by.get, fact.names)), None)
+            if not after:
+                break
+            fact = self._held.get(after) or self._past.get(after)
+        if fact is None or not fact.confidence:
+            return None
+        newest = latest(fact, self._by_triple.get(fact.triple, ()))
+        return newest if newest != first and newest.id in self._held else None
