@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from .storage.postgres.database import PostgresDatabase
 
 _POSTGRES = re.compile(r"\s*postgres(?:ql)?(?:\+\w+)?:", re.IGNORECASE)
-_NOT_A_FILE = re.compile(r"\s*[\w+:]{2,}://|.*\bpassword\s*=", re.IGNORECASE)
+_NOT_A_FILE = re.compile(r"\w\w://|\bpassword\s*=", re.IGNORECASE)
 
 
 class Databases:
@@ -31,15 +31,12 @@ class Databases:
     def __init__(self, url: str, database: AnyPath | None, timeout: float) -> None:
         named = path_of(url) if is_embedded(url) else None
         memory = _memory_setting(database)
-        memory_is_remote = is_postgres(memory)
-        if not memory_is_remote and _NOT_A_FILE.match(memory):
-            raise OpenClawConfigError("the database must be a file's path or a postgresql:// URL")
         self.file = SqliteDatabase(embedded_path(named, database))
         self.private = embedded = Storage(self.file)
         self.shared = None if named is None else embedded
         if is_postgres(url):
             self.shared = Storage(open_postgres(url, timeout, is_private=False))
-        if memory_is_remote:
+        if is_postgres(memory):
             self.private = Storage(open_postgres(memory, timeout, is_private=True))
 
     def file_in_use(self) -> SqliteDatabase:
@@ -66,7 +63,11 @@ def embedded_path(named: str | None, database: AnyPath | None) -> Path:
 
 
 def _memory_setting(database: AnyPath | None) -> str:
-    return os.fspath(database or variables.DATABASE.read() or "")
+    """A mistyped URL must not become the name of a file, with its password in that."""
+    memory = os.fspath(database or variables.DATABASE.read() or "")
+    if not is_postgres(memory) and _NOT_A_FILE.search(memory):
+        raise OpenClawConfigError("the database must be a file's path or a postgresql:// URL")
+    return memory
 
 
 def is_embedded(url: object) -> bool:

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Self
-from urllib.parse import parse_qsl, quote, unquote, urlencode
+from urllib.parse import quote, unquote, urlencode
 
 from attrs import evolve, field, frozen
 
@@ -13,14 +14,16 @@ from ...errors import OpenClawConfigError
 
 DEFAULT_SCHEMA = "stigmem_openclaw"
 _DEFAULT_POOL_SIZE = 10
+# Only these options can have a bare @ in their value. Any other is part of a password.
+_OPTION = r"""(?: (?:user|host|dbname|options|\w*password|\w*_name|passfile|ssl\w+) = [^&]*+
+    | \w+ = [^&@]*+ ) (?:&|$)"""
 # The password ends at the first @ after which a host and a query can be read, so it needs no
-# escaping. With the first branch, an @ in the query of a URL without a user is not taken for that.
+# escaping. A URL that can be read without a user has none.
 _URL = re.compile(
-    r"""(?i:postgres(?:ql)?)(?:\+\w+)?://
-    (?: (?=[\w.%,\[\]-]*(?::\d+)?(?:/[^@?]*)?\?\w+=)
-      | (?P<user>[^:/?]*) (?::(?P<password>.*?))? @ | )
-    (?P<hosts> (?: (?:\[[0-9A-Fa-f:.]+\]|[\w.%-]*) (?::\d{1,5})? (?:,|(?=[/?]|$)) )+? )
-    (?:/(?P<dbname>[^@?]*))? (?:\?(?P<query>\w+=.*))?""",
+    rf"""(?i:postgres(?:ql)?)(?:\+\w+)?://
+    (?: (?P<user>[^:/?]*) (?::(?P<password>.*?))? @ )??
+    (?P<hosts> (?: (?:\[[0-9A-Fa-f:.]+\]|[\w.%-]*) (?::\d{{1,5}})? (?:,|(?=[/?]|$)) )+? )
+    (?:/(?P<dbname>[^@?]*))? (?:\?(?P<query>(?:{_OPTION})*))?""",
     re.VERBOSE,
 )
 _SCHEMA = re.compile(r"(?!pg_)[a-z_][a-z0-9_]{0,39}")
@@ -43,12 +46,12 @@ class Address:
     def parse(cls, url: str) -> Self:
         """No error quotes the URL."""
         found = _URL.fullmatch(url.strip())
-        if found is None:
+        if found is None or not found[0].isprintable():
             raise OpenClawConfigError(
                 "the PostgreSQL URL is malformed: write postgresql://USER:PASSWORD@HOST:PORT/DATABASE"
             )
-        # To libpq, a plus in the query is a plus.
-        options = dict(parse_qsl((found["query"] or "").replace("+", "%2B")))
+        pairs = (option.partition("=") for option in (found["query"] or "").split("&"))
+        options = {name: _unescaped(value) for name, _, value in pairs if value}
         schema = options.pop("schema", DEFAULT_SCHEMA)
         size = options.pop("pool_size", str(_DEFAULT_POOL_SIZE))
         if not _SCHEMA.fullmatch(schema) or schema == "public":
@@ -59,7 +62,7 @@ class Address:
         if not size.isdecimal() or not 2 <= int(size) <= 1_000:
             raise OpenClawConfigError("the URL's pool_size must be from 2 to 1,000")
         dbname, user, password = (
-            options.pop(name, "") or unquote(found[name] or "")
+            options.pop(name, "") or _unescaped(found[name] or "")
             for name in ("dbname", "user", "password")
         )
         return cls(found["hosts"], dbname, user, password, (*options.items(),), schema, int(size))
@@ -82,7 +85,7 @@ class Address:
         """Return libpq's settings. Beyond loopback, TLS is required unless the user says not."""
         places = [re.fullmatch(r"\[?(.*?)\]?(?::(\d+))?", host) for host in self.hosts.split(",")]
         given = {
-            "host": ",".join(unquote(place[1]) for place in places if place),
+            "host": ",".join(_unescaped(place[1]) for place in places if place),
             "port": ",".join(place[2] or "" for place in places if place),
             "dbname": self.dbname,
             "user": self.user,
@@ -90,8 +93,10 @@ class Address:
         }
         keywords = {name: v for name, v in given.items() if v.strip(",")} | dict(self.options)
         hosts = keywords.get("hostaddr") or keywords.get("host") or variables.PG_HOST.read_or("")
+        # With the system's certificates, libpq insists on its own default of verify-full.
+        is_chosen = variables.PG_SSL_MODE.read() or keywords.get("sslrootcert") == "system"
         is_local = all(not h or h[0] in "/@" or is_loopback(h) for h in hosts.lower().split(","))
-        tls = {} if is_local or variables.PG_SSL_MODE.read() else {"sslmode": "require"}
+        tls = {} if is_local or is_chosen else {"sslmode": "require"}
         defaults = {"fallback_application_name": "stigmem-openclaw", "keepalives_idle": "60"}
         return defaults | tls | keywords | {"client_encoding": "UTF8"}
 
@@ -100,3 +105,11 @@ class Address:
         query = urlencode({**options, **own}, quote_via=quote)
         path = f"/{quote(self.dbname, safe='')}" if self.dbname else ""
         return f"postgresql://{login}{self.hosts}{path}{'?' if query else ''}{query}"
+
+
+def _unescaped(text: str) -> str:
+    """Undo percent-encoding. Text that cannot be the result of that is meant as it is."""
+    if not re.search("%00|%(?![0-9A-Fa-f]{2})", text):
+        with suppress(UnicodeDecodeError):
+            return unquote(text, errors="strict")
+    return text

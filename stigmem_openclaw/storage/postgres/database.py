@@ -10,14 +10,15 @@ from ...errors import OpenClawStoreError
 from .address import Address
 from .layouts import Layout, drop, open_layout
 from .pipeline import Failure
-from .server import Server, leave, server_for
+from .server import Server, check_options, leave, server_for
 from .session import Session
 from .statements import PostgresSql, lock_key
 
 WRITE = b"BEGIN ISOLATION LEVEL READ COMMITTED"
 _READ = b"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 LOG_REMAINS = "PostgreSQL's own log and backups, and its files until it reuses their space"
-_SCHEMA_IS_GONE = ("42P01", "3F000")
+# A table, a column or the schema is missing.
+_SCHEMA_HAS_CHANGED = ("42P01", "42703", "3F000")
 _ADVICE = {
     "40P01": "; nothing was written, so try again",
     "55P03": "; another client has held it too long, and nothing was written",
@@ -32,11 +33,14 @@ class PostgresDatabase:
     """
 
     def __init__(self, address: Address, seconds: float, *, is_private: bool) -> None:
+        check_options(address)
         self.address, self.location = address, str(address)
         self.holds_facts = not is_private
         self._seconds, self._is_private = seconds, is_private
         self._user = object()
         self._leave = weakref.finalize(self, leave, address, seconds, self._user)
+        # The program's own exit handlers may still want to write.
+        self._leave.atexit = False
 
     def transaction(self, lock: str | None) -> AbstractContextManager[PostgresSql]:
         return self._begun(_READ if lock is None else WRITE, lock)
@@ -100,13 +104,16 @@ class PostgresDatabase:
             yield session
         except Failure as error:
             failure = error
-            if error.sqlstate in _SCHEMA_IS_GONE:
+            if error.sqlstate in _SCHEMA_HAS_CHANGED:
                 session.server.opened.clear()
             raise OpenClawStoreError(
                 f"cannot use the database {self.location}: {error}{_ADVICE.get(error.sqlstate, '')}"
             ) from None
         finally:
-            session.end(failure)
+            try:
+                session.end(failure)
+            finally:
+                session.recover()
 
     @contextmanager
     def _begun(self, begin: bytes | None, lock: str | None) -> Iterator[PostgresSql]:
@@ -125,6 +132,9 @@ class PostgresDatabase:
         return layout
 
     def _server(self) -> Server:
-        if not self._leave.alive:
-            raise OpenClawStoreError("the adapter is closed")
-        return server_for(self.address, self._seconds, self._user)
+        if self._leave.alive:
+            server = server_for(self.address, self._seconds, self._user)
+            if self._leave.alive:
+                return server
+            leave(self.address, self._seconds, self._user)  # Another thread has just closed it.
+        raise OpenClawStoreError("the adapter is closed")

@@ -1,9 +1,11 @@
 """This process's connections to a server. Adapters with the same URL share one pool."""
 
 import logging
+import os
 import re
 import threading
 import time
+import weakref
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -11,6 +13,7 @@ import psycopg
 from psycopg import pq
 from psycopg_pool import ConnectionPool, PoolClosed, PoolTimeout
 
+from ...errors import OpenClawConfigError
 from ...forks import PerProcess
 from ..dialect import Row
 from .address import Address
@@ -21,19 +24,21 @@ PAUSE_SECONDS = 30
 # The server gives up on a lock first, and can then say so.
 _MARGIN_SECONDS = 0.5
 _CLOCK_SECONDS = 60
-_PASSING = re.compile("starting up|shutting down|recovery|not yet accepting|too many|slots")
+_PASSING = re.compile(
+    "starting up|shutting down|recovery|not yet accepting|too many|slots|no more connections"
+)
 
 # Every statement is written for an index and for nested loops, so that no plan depends on how
 # large a table was when it was made.
-_SETTINGS = f"""SELECT set_config('lock_timeout', $2, $1),
-    set_config('idle_in_transaction_session_timeout', '{PAUSE_SECONDS}s', $1),
+_SETTINGS = b"""SELECT set_config('lock_timeout', $2, $1),
+    set_config('idle_in_transaction_session_timeout', $3, $1),
     set_config('synchronous_commit',
         replace(current_setting('synchronous_commit'), 'off', 'on'), $1),
     set_config('default_transaction_isolation', 'read committed', $1),
     set_config('plan_cache_mode', 'force_generic_plan', $1), set_config('jit', 'off', $1),
     set_config('enable_seqscan', 'off', $1), set_config('enable_bitmapscan', 'off', $1),
     set_config('enable_hashjoin', 'off', $1), set_config('enable_mergejoin', 'off', $1),
-    set_config('max_parallel_workers_per_gather', '0', $1)""".encode()
+    set_config('max_parallel_workers_per_gather', '0', $1)"""
 
 # The pool logs each failure to connect, which callers get as an error too.
 logging.getLogger("psycopg.pool").addHandler(logging.NullHandler())
@@ -43,17 +48,22 @@ class Connection(psycopg.Connection[Row]):
     """What the pool keeps. It is made by the `dialer` among the pool's keyword arguments."""
 
     wire: Pipeline
+    lender: "_Pool"
 
     @classmethod
     def connect(cls, conninfo: str = "", **options: Any) -> "Connection":
         dialer: _Dialer = options["dialer"]
+        made = None
         try:
             made = super().connect(autocommit=True, **dialer.keywords)
+            _CONNECTIONS.add(made)
             made.wire = Pipeline(made, dialer.seconds + _MARGIN_SECONDS)
             if not made.wire.is_pooled:
                 made.wire.exchange([settings(dialer.seconds, for_transaction=False)])
         except (psycopg.Error, Failure) as error:
             dialer.failure, dialer.failed_at = str(error), time.monotonic()
+            if made:
+                made.close()
             raise
         dialer.has_connected = True
         return made
@@ -64,12 +74,19 @@ class Connection(psycopg.Connection[Row]):
         super().close()
 
 
+class _Pool(ConnectionPool[Connection]):
+    def __del__(self) -> None:
+        """Only a process that is ending drops an open pool, and need not wait for its threads."""
+
+
 class _Dialer:
     """How to connect, and how that last went wrong on the pool's thread."""
 
     def __init__(self, address: Address, seconds: float) -> None:
-        self.keywords: dict[str, Any] = {"connect_timeout": max(2, round(seconds))}
-        self.keywords |= address.keywords()
+        self.keywords: dict[str, Any] = address.keywords()
+        # A host that is silent must leave time for the next.
+        hosts = self.keywords.get("host", "").count(",") + 1
+        self.keywords.setdefault("connect_timeout", max(2, round(seconds / hosts)))
         self.seconds = seconds
         self.has_connected = False
         self.failure, self.failed_at = "", 0.0
@@ -91,10 +108,14 @@ class ServerClock:
 
     def __init__(self) -> None:
         self._reading: tuple[datetime, float, float] | None = None
+        self._lock = threading.RLock()
 
     def set(self, microseconds: int) -> None:
+        """Every reading is late by the time that it gets here, so the least late one is kept."""
         said = datetime.fromtimestamp(0, UTC) + timedelta(microseconds=microseconds)
-        self._reading = said, time.monotonic(), time.time()
+        with self._lock:
+            if self.is_stale() or said > self.now():
+                self._reading = said, time.monotonic(), time.time()
 
     def is_stale(self) -> bool:
         """The monotonic clock drifts, and stands still while this machine sleeps."""
@@ -118,25 +139,21 @@ class Server:
         # Each layout that was checked or made, by whether it is the private one.
         self.opened: dict[bool, Any] = {}
         self._dialer = _Dialer(address, seconds)
-        self._pool = ConnectionPool(
-            connection_class=Connection,
-            kwargs={"dialer": self._dialer},
-            min_size=0,
-            max_size=address.pool_size,
-            max_idle=60,
-            num_workers=1,
-            # Whoever still waits asks again, which is quicker than the pool's own retries.
-            reconnect_timeout=0,
-            open=True,
-        )
+        self._size, self._is_closed = address.pool_size, False
+        self._lock = threading.RLock()
+        self._pool = self._new_pool()
 
     def borrow(self, deadline: float) -> Connection:
         began, pause = time.monotonic(), 0.02
         while True:
+            pool = self._pool
             try:
-                return self._pool.getconn(max(min(pause, deadline - time.monotonic()), 0.001))
+                connection = pool.getconn(max(min(pause, deadline - time.monotonic()), 0.001))
+                connection.lender = pool
+                return connection
             except PoolClosed:
-                raise Failure("the adapter is closed") from None
+                if self._is_closed:
+                    raise Failure("the adapter is closed") from None
             except PoolTimeout:
                 pause = min(2 * pause, 0.5)
             has_failed, is_late = self._dialer.failed_at > began, time.monotonic() >= deadline
@@ -145,26 +162,66 @@ class Server:
             if is_late:
                 raise Failure(
                     f"no connection could be made or came free within {self.seconds:g} seconds "
-                    f"(pool_size is {self._pool.max_size})"
+                    f"(pool_size is {self._size})"
                 )
 
     def give_back(self, connection: Connection) -> None:
-        """The pool would end an open transaction itself, but with no deadline."""
-        if connection.pgconn.transaction_status != pq.TransactionStatus.IDLE:
-            connection.close()
-        self._pool.putconn(connection)
+        connection.lender.putconn(connection)
+
+    def renew(self, suspect: Connection | None = None) -> None:
+        """Start afresh with an empty pool, unless that was done since `suspect` was lent.
+
+        Connections that are in use stay so, and are closed when they come back.
+        """
+        with self._lock:
+            old = self._pool
+            if self._is_closed or (suspect and suspect.lender is not old):
+                return
+            self._pool = self._new_pool()
+        _close_in_background(old)
 
     def close(self) -> None:
+        with self._lock:
+            self._is_closed = True
         # The garbage collector can call this on one of the pool's threads, which it would wait for.
         if threading.current_thread().name.startswith(f"{self._pool.name}-"):
-            threading.Thread(target=self._pool.close, daemon=True).start()
+            _close_in_background(self._pool)
         else:
             self._pool.close(_MARGIN_SECONDS)
+
+    def _new_pool(self) -> _Pool:
+        return _Pool(
+            connection_class=Connection,
+            kwargs={"dialer": self._dialer},
+            min_size=0,
+            max_size=self._size,
+            max_idle=60,
+            num_workers=1,
+            # Whoever still waits asks again, which is quicker than the pool's own retries.
+            reconnect_timeout=0,
+            open=True,
+        )
+
+
+def _close_in_background(pool: _Pool) -> None:
+    threading.Thread(target=pool.close, args=[_MARGIN_SECONDS], daemon=True).start()
+
+
+def check_options(address: Address) -> None:
+    """Refuse an option in the URL that libpq does not have."""
+    known = {option.keyword.decode() for option in pq.Conninfo.parse(b"")}
+    for name, _ in address.options:
+        if name not in known:
+            raise OpenClawConfigError(
+                f"the PostgreSQL URL has the unknown option {name!r}: it takes schema, pool_size "
+                "and libpq's own, such as sslmode"
+            )
 
 
 def settings(seconds: float, *, for_transaction: bool) -> Statement:
     """Return the statement that sets a connection up, or behind a pooler each transaction."""
-    return Statement(_SETTINGS, (for_transaction, f"{max(1, round(seconds * 1e3))}ms"), False)
+    limits = (f"{max(1, round(limit * 1e3))}ms" for limit in (seconds, PAUSE_SECONDS))
+    return Statement(_SETTINGS, (for_transaction, *limits), False)
 
 
 class _Servers:
@@ -197,6 +254,19 @@ def leave(address: Address, seconds: float, user: object) -> None:
     server.close()
 
 
-# A child keeps what it inherited, untouched: closing a connection would end it for the parent.
+def _let_go_of_sockets() -> None:
+    """A child's copy of a socket would keep the parent's locks held after the parent's death."""
+    for connection in _CONNECTIONS:
+        if not connection.closed:
+            nothing = os.open(os.devnull, os.O_RDWR)
+            os.dup2(nothing, connection.pgconn.socket, inheritable=False)
+            os.close(nothing)
+
+
+_CONNECTIONS: weakref.WeakSet[Connection] = weakref.WeakSet()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_let_go_of_sockets)
+
+# A child keeps the pools that it inherited, untouched: their locks may be held for ever.
 _INHERITED: list[_Servers] = []
 _SERVERS = PerProcess(_Servers, _INHERITED.append)

@@ -54,6 +54,8 @@ class Session:
         self._connection: Connection | None = None
         self._queue: list[Statement] = []
         self._has_begun = False
+        # From before the pool is asked for a connection, until after it has that back.
+        self._owes_pool = False
         self._cursors = 0
 
     def queue(self, text: bytes, values: Sequence[object] = (), is_reused: bool = True) -> Pending:
@@ -112,24 +114,43 @@ class Session:
                 "a retry with the same idempotency key is safe"
             ) from None
 
-    def end(self, failure: BaseException | None = None) -> None:
+    def end(self, failure: Failure | None = None) -> None:
         """Undo what was not committed, and give the connection back."""
-        connection, self._connection = self._connection, None
+        connection = self._connection
         if connection is None:
             return
+        # After a broken link or a failover, the idle connections are no better than this one.
+        if isinstance(failure, Silent) or (failure and failure.sqlstate == _READ_ONLY_SERVER):
+            self.server.renew(connection)
+        if connection.pgconn.transaction_status in _IN_TRANSACTION:
+            with suppress(Failure):
+                connection.wire.exchange([Statement(b"ROLLBACK")])
+        # The pool would end an open transaction itself, but with no deadline.
+        if connection.pgconn.transaction_status != pq.TransactionStatus.IDLE:
+            connection.close()
+        self._connection = None
+        self.server.give_back(connection)
+        self._owes_pool = False
+
+    def recover(self) -> None:
+        """Clear up if Ctrl-C cut short a call to the pool, which then miscounts its connections."""
+        if self._owes_pool:
+            if self._connection:
+                self._connection.close()
+            self.server.renew()
+
+    def _borrow(self, deadline: float) -> Connection:
+        self._owes_pool = True
         try:
-            if isinstance(failure, Failure) and failure.sqlstate == _READ_ONLY_SERVER:
-                connection.close()  # After a failover, a new connection may find the new primary.
-            elif connection.pgconn.transaction_status in _IN_TRANSACTION:
-                with suppress(Failure):
-                    connection.wire.exchange([Statement(b"ROLLBACK")])
-        finally:
-            self.server.give_back(connection)
+            return self.server.borrow(deadline)
+        except Failure:
+            self._owes_pool = False
+            raise
 
     def _send_first(self, statements: list[Statement]) -> None:
         deadline = time.monotonic() + self.server.seconds
         while True:
-            self._connection = self._connection or self.server.borrow(deadline)
+            self._connection = self._connection or self._borrow(deadline)
             wire = self._connection.wire
             opening = [Statement(self._begin)] if self._begin else []
             if wire.is_pooled:
@@ -137,7 +158,7 @@ class Session:
             try:
                 return wire.exchange(opening + statements)
             except Disconnected as error:
-                self.end()
+                self.end(error)
                 if isinstance(error, Silent) or time.monotonic() >= deadline:
                     raise
 
