@@ -140,11 +140,13 @@ def _format_of(session: Session, layout: Layout) -> int | None:
     names = _tables_in(session, layout.schema)
     if not names:
         return None
-    if "format" not in names:
+    # Another program's table of this name can have any columns.
+    stated = qualified("SELECT to_jsonb(whole) ->> 'version' FROM format AS whole", layout.schema)
+    found = "".join(text or "" for (text,) in session.once(stated)) if "format" in names else ""
+    if not found.isdecimal() or (version := int(found)) < min([FORMAT, *MIGRATIONS]):
         raise Failure(f"the schema {layout.schema} belongs to another program")
-    ((version,),) = session.once(qualified("SELECT version FROM format", layout.schema)).fetchall()
     check_format(version)
-    return int(version)
+    return version
 
 
 def _create(session: Session, layout: Layout) -> None:
