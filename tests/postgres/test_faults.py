@@ -285,12 +285,11 @@ def test_a_silent_server_is_an_error_until_it_speaks(url, relay, connect):
 def test_connections_that_a_firewall_forgot_cost_only_one_call(url, relay, connect):
     connect(Place(url)).status()
     adapter = connect(Place(at_port(url, relay.port)), timeout=1)
-    with raw(url) as db, ThreadPoolExecutor() as threads:
-        with db.transaction():
-            hold(db, url, "user:u")
-            for number in range(4):
-                threads.submit(retried, adapter.set_preference, "user:u", "size", number)
-            wait_until(lambda: sessions(db, url, WAITING) == 4)
+    with raw(url) as db, ThreadPoolExecutor() as threads, db.transaction():
+        hold(db, url, "user:u")
+        for number in range(4):
+            threads.submit(retried, adapter.set_preference, "user:u", "size", number)
+        wait_until(lambda: sessions(db, url, WAITING) == 4)
     relay.forget_connections()
     with within(DEADLINE), pytest.raises(OpenClawBootError, match="did not answer within"):
         adapter.inbox()

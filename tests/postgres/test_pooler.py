@@ -61,7 +61,8 @@ def test_nothing_is_left_behind_for_the_poolers_other_clients(pooler, connect):
     left = """SELECT name FROM pg_settings WHERE source = 'session'
             AND name NOT IN ('application_name', 'client_encoding')
         UNION ALL SELECT name FROM pg_prepared_statements
-        UNION ALL SELECT mode FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()"""
+        UNION ALL SELECT mode FROM pg_locks
+            WHERE locktype = 'advisory' AND pid = pg_backend_pid()"""
     with ExitStack() as stack:
         for _ in range(2):
             db = stack.enter_context(psycopg.connect(**adapter._storage.dialect.address.keywords()))

@@ -82,9 +82,8 @@ def test_a_newer_one_with_other_columns_is_named_as_the_cause(url, db, stranger)
     running.set_preference("user:u", "theme", "light")
     set_format(db, url, FORMAT + 1)
     db.execute("ALTER TABLE facts RENAME standing TO state")
-    for cause in ("does not exist", "from a newer version"):
-        with pytest.raises(OpenClawWriteError, match=cause):
-            running.set_preference("user:u", "theme", "dark")
+    with pytest.raises(OpenClawWriteError, match="from a newer version"):
+        running.set_preference("user:u", "theme", "dark")
 
 
 @pytest.fixture

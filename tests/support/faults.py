@@ -35,8 +35,9 @@ def labelled(url):
 
 
 def sessions(db, url, condition="TRUE"):
-    """Count the connections that were made with a `labelled` URL."""
-    counted = f"SELECT count(*) FROM pg_stat_activity WHERE application_name = %s AND {condition}"
+    """Count the other connections that were made with a `labelled` URL."""
+    counted = f"""SELECT count(*) FROM pg_stat_activity
+        WHERE application_name = %s AND pid <> pg_backend_pid() AND {condition}"""
     db.execute("SELECT pg_stat_clear_snapshot()")
     return db.execute(counted, [Address.parse(url).schema]).fetchone()[0]
 
