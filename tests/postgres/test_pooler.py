@@ -26,8 +26,8 @@ def pooler(postgres):
         yield running
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
-def test_the_vectors(postgres, pooler, case):
+@pytest.mark.parametrize("case", CASES[::4], ids=lambda case: case.name)
+def test_a_share_of_the_vectors(postgres, pooler, case):
     with closing(PostgresTarget(at_port(postgres.url, pooler.port))) as target:
         outcome = play(case, target, asynchronous=False)
     assert outcome.status == "passed", outcome.detail

@@ -162,7 +162,14 @@ def test_ctrl_c_at_any_point_leaks_no_connection_and_no_lock(url, db, connect):
         with storage.dialect.try_lock("other"):
             write()
     assert len(seen) > 100
-    wait_until(lambda: sessions(db, url) <= 2 and not sessions(db, url, "state <> 'idle'"), 15)
+    wait_until(lambda: not sessions(db, url, "state <> 'idle'"), 15)
+
+    def is_within_the_pool():
+        # An idle connection that the pool dropped in mid-step is closed by the collector.
+        gc.collect()
+        return sessions(db, url) <= 2
+
+    wait_until(is_within_the_pool, 15)
 
 
 _INTERRUPTED_IN_A_QUEUE = """

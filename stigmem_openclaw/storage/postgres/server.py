@@ -86,7 +86,7 @@ class _Dialer:
         self.keywords: dict[str, Any] = address.keywords()
         # A host that is silent must leave time for the next.
         hosts = self.keywords.get("host", "").count(",") + 1
-        self.keywords.setdefault("connect_timeout", max(2, round(seconds / hosts)))
+        self.keywords.setdefault("connect_timeout", str(max(2, round(seconds / hosts))))
         self.seconds = seconds
         self.has_connected = False
         self.failure, self.failed_at = "", 0.0
