@@ -1,21 +1,21 @@
 """This package beside stigmem-openclaw 0.9.0a12, on one authenticated node.
 
 Each runs in a process of its own. The node's sanitizer is off, since the peer crashes with it on.
+This package also runs on the embedded store, and on PostgreSQL with synced commits.
 """
 
 import json
-import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
 from stigmem_openclaw import OpenClawStigmemAdapter
 from tests.support.node import Node
+from tests.support.postgres import Postgres
 
-from .timing import interleaved, old_package_python
+from .places import file_url
+from .timing import Worker, interleaved, old_package_python, worker
 
 PROJECTS = ["project:shop", "project:site", "project:billing"]
 BOOT = {"user_entity": "user:owner", "project_entities": PROJECTS}
@@ -26,22 +26,23 @@ def run(rounds: int = 9) -> dict[str, Any]:
     with (
         tempfile.TemporaryDirectory() as scratch,
         Node(scratch, sanitizer_mode="off", **UNMETERED) as node,
-        _process(old_package_python(), node.key) as old,
-        _process(sys.executable, node.key) as new,
+        Postgres(durable=True) as server,
+        worker(old_package_python(), "adapter_peer.py") as old,
+        worker(sys.executable, "adapter_peer.py") as new,
     ):
-        embedded = f"sqlite:///{scratch}/memory.db"
+        urls = {"node": node.url, "embedded": file_url(scratch), "postgres": server.new_url()}
+        places = {"peer": (old, node.url)} | {name: (new, url) for name, url in urls.items()}
 
         def compare(agent: str, method: str, arguments: Callable[[str, str], Any]) -> Any:
-            def call(send: Any, url: str, name: str) -> Callable[[int], object]:
-                return lambda n: send(url, agent, method, arguments(url, f"{name}-{n}"))
+            def call(send: Worker, url: str, name: str) -> Callable[[int], object]:
+                return lambda n: send(url, node.key, agent, method, arguments(url, f"{name}-{n}"))
 
-            places = {"peer": (old, node.url), "node": (new, node.url), "embedded": (new, embedded)}
             ms = interleaved({name: call(*place, name) for name, place in places.items()}, rounds)
             ratios = {f"{name}_ratio": round(ms["peer"] / ms[name], 1) for name in list(ms)[1:]}
             return ms | ratios
 
-        refs = {url: _seed(url, node.key) for url in (node.url, embedded)}
-        if old(node.url, "agent:busy", "boot", BOOT) < 60:
+        refs = {url: _seed(url, node.key) for url in urls.values()}
+        if old(node.url, node.key, "agent:busy", "boot", BOOT) < 60:
             raise RuntimeError("the peer does not see the handoffs")
 
         def handoff(url: str, name: str) -> dict[str, Any]:
@@ -87,20 +88,6 @@ def _seed(url: str, key: str) -> list[str]:
             refs += adapter.emit_decision(f"decision:{number}", text).fact_ids
             adapter.emit_handoff("agent:a", "agent:busy", "It is planned.", refs[-1:], "Do it.")
     return refs
-
-
-@contextmanager
-def _process(python: str, key: str) -> Iterator[Callable[..., int]]:
-    command = [python, "-I", Path(__file__).with_name("adapter_peer.py")]
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    ) as process:
-
-        def send(url: str, *request: object) -> int:
-            print(json.dumps([url, key, *request]), file=process.stdin, flush=True)
-            return int(process.stdout.readline())
-
-        yield send
 
 
 if __name__ == "__main__":

@@ -1,18 +1,23 @@
-"""How the embedded store's costs grow with what it holds, and redaction's with its input."""
+"""How each store's costs grow with what it holds, and redaction's with its input."""
 
 import json
 import os
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from stigmem_openclaw import OpenClawStigmemAdapter, redact
 from stigmem_openclaw.facts.model import Draft, Value
+from stigmem_openclaw.storage.postgres.pipeline import Pipeline
+from tests.support.postgres import Postgres
 
+from .places import batches, file_url, opened, settle
 from .texts import prose
 from .timing import interleaved
 
@@ -31,33 +36,64 @@ CALLS: dict[str, Callable[[Adapter, int], object]] = {
 
 def run(sizes: tuple[int, ...] = (10_000, 100_000, 1_000_000)) -> dict[str, Any]:
     """Times are milliseconds, by the number of unrelated facts."""
-    with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
-        stores = {str(n): stack.enter_context(_filled(Path(scratch), n)) for n in sizes}
+    with tempfile.TemporaryDirectory() as scratch:
+        embedded = _measure({size: file_url(scratch, size) for size in sizes}, writers=1)
+    with Postgres(durable=True) as server:
+        postgres = _measure({size: server.new_url() for size in sizes}, writers=2)
+        postgres["round trips"] = _round_trips(server.new_url())
+    texts = {f"{size:,} bytes": prose(size, 0) for size in (10_000, 100_000, 1_000_000)}
+    calls = {name: lambda _, text=text: redact(text) for name, text in texts.items()}
+    return {"embedded": embedded, "postgres": postgres, "redaction": interleaved(calls, 5)}
+
+
+def _measure(urls: dict[int, str], writers: int) -> dict[str, Any]:
+    with ProcessPoolExecutor(writers) as pool:
+        shares = [(url, list(batches(size))) for size, url in urls.items()]
+        jobs = [
+            pool.submit(_fill, url, parts[n::writers])
+            for url, parts in shares
+            for n in range(writers)
+        ]
+        for job in jobs:
+            job.result()
+    with ExitStack() as stack:
+        stores = {str(size): stack.enter_context(_in_use(url)) for size, url in urls.items()}
+        settle(urls[max(urls)])
         report: dict[str, Any] = {
             name: interleaved({size: partial(call, a) for size, a in stores.items()}, 200)
             for name, call in CALLS.items()
         }
-        report["export"] = {size: _export(adapter) for size, adapter in stores.items()}
-    texts = {f"{size:,} bytes": prose(size, 0) for size in (10_000, 100_000, 1_000_000)}
-    calls = {name: lambda _, text=text: redact(text) for name, text in texts.items()}
-    return report | {"redaction": interleaved(calls, 5)}
+        return report | {"export": {size: _export(adapter) for size, adapter in stores.items()}}
 
 
-def _filled(folder: Path, size: int) -> Adapter:
-    adapter = Adapter.local(
-        folder / f"{size}.db",
-        source_entity="agent:a",
-        allowed_handoff_targets=["agent:b"],
-        dkg=False,
-    )
+def _round_trips(url: str) -> dict[str, int]:
+    """Count how often each call waits for the server, on a connection that is open."""
+    counts = {}
+    with _in_use(url) as adapter:
+        for name, call in CALLS.items():
+            with patch.object(
+                Pipeline, "exchange", autospec=True, side_effect=Pipeline.exchange
+            ) as sent:
+                call(adapter, 0)
+            counts[name] = sent.call_count
+    return counts
+
+
+def _fill(url: str, parts: list[range]) -> None:
+    with opened(url) as adapter:
+        for numbers in parts:
+            with adapter._store.transaction(f"batch:{numbers.start}") as tx:
+                tx.append(map(_unrelated, numbers))
+
+
+def _in_use(url: str) -> Adapter:
+    """Open a store, and give it a constraint, 20 preferences and 20 handoffs to boot with."""
+    adapter = opened(url, source_entity="agent:a", allowed_handoff_targets=["agent:b"])
     adapter.add_constraint("project:shop", prose(80, 0))
     for number in range(20):
         adapter.set_preference("user:owner", f"setting{number}", "on")
         refs = adapter.emit_decision(f"decision:{number}", prose(100, number)).fact_ids
         adapter.emit_handoff("agent:a", "agent:a", prose(100, number), refs, "Go on.")
-    for start in range(0, size, 10_000):
-        with adapter._store.transaction("") as tx:
-            tx.append(_unrelated(n) for n in range(start, start + 10_000))
     return adapter
 
 

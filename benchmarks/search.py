@@ -6,11 +6,10 @@ this repository; docs/search.md gives the layout of the file. Times are medians,
 
 import argparse
 import json
-import subprocess
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import cycle, islice
 from pathlib import Path
@@ -20,7 +19,7 @@ from typing import Any
 from stigmem_openclaw import OpenClawStigmemAdapter
 from stigmem_openclaw.text.terms import STOP_WORDS
 
-from .timing import ROOT, peer_python
+from .timing import ROOT, Worker, peer_python, worker
 
 NOTES = ROOT / "benchmarks" / "data" / "notes.json"
 MEM0 = ("mem0ai==2.2.1", "onnxruntime", "tokenizers<1", "huggingface_hub", "fastembed")
@@ -31,13 +30,15 @@ COMMON_WORDS = ("great time really", "thanks", "what is it")
 BLOCK = 25
 
 Record = dict[str, Any]
-Peer = Callable[..., Any]
 Times = dict[str, list[float]]
 
 
 def run(path: str | Path) -> Record:
     conversations = json.loads(Path(path).read_text(encoding="utf-8"))
-    with tempfile.TemporaryDirectory() as scratch, _mem0(Path(scratch)) as peer:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        worker(peer_python("mem0", *MEM0), "mem0_peer.py", scratch) as peer,
+    ):
         folder = Path(scratch)
         return {
             "notes": notes(folder),
@@ -63,7 +64,7 @@ def notes(folder: Path) -> Record:
     return {"artifacts": _quality(artifacts), "decisions": _quality(decisions)}
 
 
-def locomo(conversations: list[Record], folder: Path, peer: Peer) -> Record:
+def locomo(conversations: list[Record], folder: Path, peer: Worker) -> Record:
     """Give each conversation a new store in each system, and ask its questions."""
     times: Times = defaultdict(list)
     ours, theirs = [], []
@@ -79,7 +80,7 @@ def locomo(conversations: list[Record], folder: Path, peer: Peer) -> Record:
     return {"locomo": _by_category(ours), "locomo_mem0": _by_category(theirs), **_speed(times)}
 
 
-def scale(conversations: list[Record], folder: Path, peer: Peer) -> Record:
+def scale(conversations: list[Record], folder: Path, peer: Worker) -> Record:
     """Time one space that holds each of `SIZES` turns, and as many artifacts.
 
     The texts repeat, so every word stays as common as it is in a small store. mem0 joins at the
@@ -105,7 +106,7 @@ def scale(conversations: list[Record], folder: Path, peer: Peer) -> Record:
 
 
 def _add(
-    adapter: OpenClawStigmemAdapter, peer: Peer | None, turns: list[Record], times: Times
+    adapter: OpenClawStigmemAdapter, peer: Worker | None, turns: list[Record], times: Times
 ) -> dict[str, str]:
     """Store each turn as a turn and as an artifact; return LoCoMo's id for each of ours."""
     labels, memory = {}, adapter.memory
@@ -132,7 +133,7 @@ def _search(adapter: OpenClawStigmemAdapter, asked: Sequence[str], times: Times)
     return found
 
 
-def _peer_search(peer: Peer, asked: Sequence[str], times: Times) -> list[list[str]]:
+def _peer_search(peer: Worker, asked: Sequence[str], times: Times) -> list[list[str]]:
     answers = peer("search", asked)
     times["mem0_search"] += [seconds for seconds, _ in answers]
     return [ids for _, ids in answers]
@@ -205,25 +206,6 @@ def _timing(seconds: list[float]) -> Iterator[None]:
     start = time.perf_counter()
     yield
     seconds.append(time.perf_counter() - start)
-
-
-@contextmanager
-def _mem0(folder: Path) -> Iterator[Peer]:
-    python = peer_python("mem0", *MEM0)
-    # -P keeps this folder's modules from hiding the peer's own.
-    command = [python, "-P", str(Path(__file__).with_name("mem0_peer.py")), str(folder)]
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    ) as peer:
-
-        def call(*request: object) -> Any:
-            assert peer.stdin and peer.stdout
-            print(json.dumps(request), file=peer.stdin, flush=True)
-            if not (reply := peer.stdout.readline()):
-                raise RuntimeError("mem0 stopped; its error is above")
-            return json.loads(reply)
-
-        yield call
 
 
 if __name__ == "__main__":

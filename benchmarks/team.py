@@ -1,14 +1,20 @@
-"""Fifty agents hand work to each other at once, through a node on PostgreSQL."""
+"""Fifty agents hand work to each other at once: through a node, and directly on its PostgreSQL.
+
+The agents are threads of one process, and commits are synced.
+"""
 
 import json
 import tempfile
 import time
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from statistics import median
 from typing import Any
 
 from stigmem_openclaw import OpenClawStigmemAdapter
+from stigmem_openclaw.databases import open_postgres
+from stigmem_openclaw.storage.postgres.agents import add_agent
 from tests.support.node import Node
 from tests.support.postgres import Postgres
 
@@ -18,22 +24,46 @@ NO_QUOTA = {
     "rate_limit_read_per_hour": 0,
     "rate_limit_disabled_ack": 1,
 }
+TIMEOUT = 300
 
 
-def run(agents: int = 50, handoffs_each: int = 2) -> dict[str, Any]:
-    """The agents share one key, because the node checks every stored key on every request."""
+def run(agents: int = 50, through_node: int = 2, directly: int = 40) -> dict[str, Any]:
+    """Each agent sends `through_node` keyed handoffs in one run, and `directly` in the others.
+
+    On the node the agents share one key, because it checks every stored key on every request.
+    """
     names = [f"agent:n{number}" for number in range(agents)]
+    with Postgres(durable=True) as server, tempfile.TemporaryDirectory() as folder:
+        with Node(folder, **server.node_settings, **NO_QUOTA) as node:
+            on_node = _exchange(dict.fromkeys(names, node.url), through_node, node.key)
+        direct = {
+            "one owner's URL": _exchange(dict.fromkeys(names, server.new_url()), directly),
+            "a role each": _exchange(_roles(server.new_url(), names), directly),
+        }
+    for report in direct.values():
+        report["ratio"] = round(report["handoffs a second"] / on_node["handoffs a second"], 1)
+    return {"node": on_node, **direct}
+
+
+def _roles(url: str, names: list[str]) -> dict[str, str]:
+    with closing(open_postgres(url, TIMEOUT, is_private=False)) as database:
+        return {name: add_agent(database, name) for name in names}
+
+
+def _exchange(
+    urls: Mapping[str, str], handoffs_each: int, api_key: str | None = None
+) -> dict[str, Any]:
+    """`urls` has each agent's. All have booted once before the clock starts."""
+    names, agents = list(urls), len(urls)
     with ExitStack() as stack:
-        database = stack.enter_context(Postgres()).node_settings
-        folder = stack.enter_context(tempfile.TemporaryDirectory())
-        node = Node(folder, **database, **NO_QUOTA)
-        stack.enter_context(node)
         team = [
             stack.enter_context(
-                OpenClawStigmemAdapter(node.url, node.key, name, names, timeout=300, dkg=False)
+                OpenClawStigmemAdapter(url, api_key, name, names, timeout=TIMEOUT, dkg=False)
             )
-            for name in names
+            for name, url in urls.items()
         ]
+        for adapter in team:
+            adapter.inbox()
 
         def send(number: int) -> list[tuple[str, str]]:
             sent = []
@@ -59,8 +89,8 @@ def run(agents: int = 50, handoffs_each: int = 2) -> dict[str, Any]:
         "sent": len(sent),
         "delivered": len(sent.intersection(received)),
         "misdelivered or repeated": len(received) - len(sent.intersection(received)),
-        "handoffs a second": round(len(sent) / seconds, 1),
-        "boot_ms": round(median(taken for _, taken in inboxes) * 1e3),
+        "handoffs a second": round(len(sent) / seconds, 2),
+        "boot_ms": round(median(taken for _, taken in inboxes) * 1e3, 1),
     }
 
 

@@ -1,12 +1,17 @@
 """Timing that gives every contender the same machine: they take turns."""
 
+import json
 import subprocess
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 ROOT = Path(__file__).parents[1]
+
+Worker = Callable[..., Any]
 
 
 def interleaved(calls: Mapping[str, Callable[[int], object]], rounds: int) -> dict[str, float]:
@@ -18,6 +23,25 @@ def interleaved(calls: Mapping[str, Callable[[int], object]], rounds: int) -> di
             call(number)
             taken[name].append(time.perf_counter() - start)
     return {name: round(median(times[1:]) * 1e3, 3) for name, times in taken.items()}
+
+
+@contextmanager
+def worker(python: str, script: str, *arguments: str) -> Iterator[Worker]:
+    """Run a script of this folder that answers each line of JSON with another."""
+    # -P keeps this folder's modules from hiding the peer's own.
+    command = [python, "-E", "-P", Path(__file__).with_name(script), *arguments]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as process:
+
+        def call(*request: object) -> Any:
+            assert process.stdin and process.stdout
+            print(json.dumps(request), file=process.stdin, flush=True)
+            if not (reply := process.stdout.readline()):
+                raise RuntimeError(f"{script} stopped; its error is above")
+            return json.loads(reply)
+
+        yield call
 
 
 def peer_python(name: str, *requirements: str) -> str:
