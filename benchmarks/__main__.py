@@ -7,20 +7,37 @@ import sys
 from functools import partial
 from typing import Any
 
-from . import extraction, history, interfaces, node, openclaw_shim, redaction, scale, search, team
+from . import (
+    extraction,
+    history,
+    interfaces,
+    langgraph_store,
+    node,
+    openclaw_shim,
+    redaction,
+    scale,
+    search,
+    team,
+    working_memory,
+)
 from .timing import ROOT
 
-_ROW, _LABELS, _DECADE = 26, 330, 110
+_ROW, _LABELS, _DECADE = 26, 380, 110
 
 
 def ratios(results: dict[str, Any]) -> dict[str, float]:
     """Return how many times faster than its peer each operation is."""
     found = {
         f"{name}, {store} (old package)": case[f"{store}_ratio"]
-        for store in ("embedded", "node")
+        for store in ("embedded", "postgres", "node")
         for name, case in results["node"].items()
         if name in ("boot, 20 handoffs", "boot, empty inbox", "handoff, 5 refs", "recall")
     }
+    for way in ("one owner's URL", "a role each"):
+        found[f"50 agents, postgres, {way} (node)"] = results["team"][way]["ratio"]
+    size, largest = list(results["langgraph_store"].items())[-1]
+    for name in ("get", "put, new", "list, big namespace", "filter, a tenth match"):
+        found[f"{name}, {int(size):,} items (PostgresStore)"] = largest[name]["ratio"]
     found["redaction (detect-secrets)"] = results["redaction"]["throughput_ratio"]
     beside_mem0 = results.get("search", {}).get("times_faster_than_mem0", {})
     return found | {f"{name} (mem0)": ratio for name, ratio in beside_mem0.items()}
@@ -28,7 +45,8 @@ def ratios(results: dict[str, Any]) -> dict[str, float]:
 
 def chart(bars: dict[str, float]) -> str:
     """Draw bars on a log scale, starting from parity with the peer."""
-    origin, height = _LABELS + _DECADE // 2, _ROW * (len(bars) + 2)
+    slowest = round(_DECADE * math.log10(min(1, *bars.values())))
+    origin, height = _LABELS - slowest, _ROW * (len(bars) + 2)
     shapes = [
         '<rect width="100%" height="100%" fill="white"/>',
         '<text x="10" y="20" font-weight="bold">Times faster than the peer (log scale)</text>',
@@ -54,7 +72,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--locomo", metavar="PATH", help="adds search, beside mem0")
     locomo = parser.parse_args().locomo
-    modules = (node, interfaces, openclaw_shim, scale, history, redaction, extraction, team)
+    modules = (node, interfaces, openclaw_shim, scale, history, redaction, extraction)
+    modules += (team, langgraph_store, working_memory)
     parts = {module.__name__.rpartition(".")[2]: module.run for module in modules}
     if locomo:
         parts["search"] = partial(search.run, locomo)

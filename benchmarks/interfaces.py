@@ -1,4 +1,4 @@
-"""Every feature through every interface, on a small and on a large embedded store.
+"""Every feature through every interface, on a small and a large embedded store and on PostgreSQL.
 
 The command line and the hooks are timed as whole processes, beside a process that only imports
 stigmem-openclaw 0.9.0a12. Times are median milliseconds.
@@ -24,9 +24,11 @@ from mcp import Client, StdioServerParameters
 from stigmem_openclaw import AsyncOpenClawStigmemAdapter, OpenClawStigmemAdapter
 from stigmem_openclaw.langchain import StigmemRetriever, StigmemStore, make_tools
 from stigmem_openclaw.langchain.history import StigmemChatMessageHistory
+from tests.support.postgres import Postgres
 
 from .features import FEATURES, ME, Case
 from .openclaw_shim import Shim
+from .places import file_url, opened, settings
 from .texts import prose
 from .timing import interleaved, old_package_python
 
@@ -38,17 +40,21 @@ Way = Callable[[Case], object]
 
 
 def run(rounds: int = 9) -> dict[str, Any]:
-    return {name: _measure(*size, rounds) for name, size in SIZES.items()}
+    report = {name: _measure(*size, rounds) for name, size in SIZES.items()}
+    with Postgres(durable=True) as server:
+        return report | {"small, on PostgreSQL": _measure(*SIZES["small"], rounds, server.url)}
 
 
-def _measure(items: int, length: int, rounds: int) -> dict[str, Any]:
+def _measure(items: int, length: int, rounds: int, postgres: str = "") -> dict[str, Any]:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        adapter = stack.enter_context(OpenClawStigmemAdapter.local(folder / "memory.db", dkg=False))
+        url = postgres or file_url(folder)
+        adapter = stack.enter_context(opened(url))
         _fill(adapter, items)
         env = {"PATH": os.environ["PATH"], "HOME": str(folder)}
-        env["STIGMEM_OPENCLAW_DB"] = str(adapter.database_path)
-        ways = stack.enter_context(_ways(adapter, env, folder))
+        env["STIGMEM_OPENCLAW_DB"] = postgres or str(adapter.database_path)
+        env |= {"STIGMEM_URL": postgres} if postgres else {}
+        ways = stack.enter_context(_ways(adapter, url, env, folder))
         texts = (prose(length, seed) for seed in count(10**6))
         report = {}
         for name, prepare in FEATURES.items():
@@ -81,17 +87,18 @@ def _fill(adapter: OpenClawStigmemAdapter, items: int) -> None:
 
 @contextmanager
 def _ways(
-    adapter: OpenClawStigmemAdapter, env: dict[str, str], folder: Path
+    adapter: OpenClawStigmemAdapter, url: str, env: dict[str, str], folder: Path
 ) -> Iterator[dict[str, Way]]:
-    twin = AsyncOpenClawStigmemAdapter.local(adapter.database_path, dkg=False)
+    twin = AsyncOpenClawStigmemAdapter(**settings(url))
     tools = {tool.name: tool for tool in make_tools(adapter, allow_sharing=True)}
     server = StdioServerParameters(command=str(PROGRAM), args=["mcp"], env=env)
+    plugin = {"database": env["STIGMEM_OPENCLAW_DB"], "stigmemUrl": env.get("STIGMEM_URL")}
     old = [old_package_python(), "-I", "-c", "import stigmem_openclaw"]
     with (
         asyncio.Runner() as loop,
         start_blocking_portal() as portal,
         portal.wrap_async_context_manager(Client(server)) as client,
-        Shim(folder) as shim,
+        Shim(folder, plugin) as shim,
     ):
 
         def over_mcp(case: Case) -> None:
