@@ -77,7 +77,8 @@ __all__ = [
 
 # Searched in this order, so that a name loads nothing heavier than the module that defines it.
 _HOMES = (
-    *("errors", "text.fence", "text.redaction", "forgotten", "facts.context", "adapter"),
+    *("errors", "text.fence", "text.redaction", "forgotten", "facts.relations", "facts.context"),
+    *("facts.writer", "adapter"),
     *("memory.model", "text.extraction", "memory.api", "asynchronous"),
 )
 

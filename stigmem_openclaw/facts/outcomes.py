@@ -92,7 +92,7 @@ def acknowledge(
     def end(tx: FactTransaction, jobs: list[Job], now: str) -> OpenClawWriteResult:
         sent = [job for job in jobs if job.head.source == writer.source]
         received = [job for job in jobs if reader.receives(job.cluster)]
-        if not received and all(MOVES[job.state(now)] for job in sent):
+        if not received and not any(job.is_reply(now) or job.is_read for job in sent):
             raise OpenClawTargetError(f"{entity} is not addressed to {writer.source}")
         # An item that failed by its lapses would otherwise stay pending for other adapters.
         lapsed = [job for job in sent if job.state(now) == "failed" and job not in received]

@@ -1,7 +1,7 @@
 """How facts, work and changes read in a summary.
 
-Each item opens with its date, where no cut can reach it. Nothing depends on the present time, so
-the same facts give the same text at every boot.
+Each item has its date. Nothing depends on the present time, so the same facts give the same text at
+every boot.
 """
 
 from collections.abc import Container, Iterable, Sequence
@@ -64,19 +64,23 @@ def statement(fact: Fact) -> str:
     return f"**{fact.relation}** on `{fact.entity}`{where}: {value}{doubt}{forged}"
 
 
-def dated(fact: Fact, *, with_author: bool = True) -> str:
-    author = f", `{fact.source}`" if with_author else ""
-    return f"({fact.timestamp[:10]}{author}) {statement(fact)}"
+def dated(fact: Fact) -> str:
+    return f"{statement(fact)} {_label(fact)}"
 
 
 def fact_items(section: str, facts: Iterable[Fact], *, with_author: bool = False) -> list[Item]:
-    return [Item(section, [dated(f, with_author=with_author)]) for f in facts if is_shown(f)]
+    shown = filter(is_shown, facts)
+    return [Item(section, [statement(fact)], label=_label(fact, with_author)) for fact in shown]
 
 
 def answer_items(section: str, answers: Iterable[Sequence[Fact]]) -> list[Item]:
     """Each answer comes first, followed by the earlier decisions on its question."""
     return [
-        Item(section, [dated(answer), *(f"earlier: {dated(f)}" for f in earlier if is_shown(f))])
+        Item(
+            section,
+            [statement(answer), *(f"earlier: {dated(f)}" for f in earlier if is_shown(f))],
+            label=_label(answer),
+        )
         for answer, *earlier in answers
         if is_shown(answer)
     ]
@@ -93,17 +97,20 @@ def handoff_items(handoffs: Sequence[Handoff], own: Container[str]) -> list[Item
             "Handoffs",
             _handoff_lines(handoff, own),
             slack=-1 if handoff.priority in ("critical", "high") else min(place, last - place),
+            label=_day(handoff.sent_at),
         )
         for place, handoff in enumerate(handoffs)
     ]
 
 
 def escalation_items(section: str, found: Iterable[Escalation], own: Container[str]) -> list[Item]:
-    return [Item(section, [f"{_origin(e, own)}: {e.goal}"]) for e in found]
+    return [Item(section, [f"{_origin(e, own)}: {e.goal}"], label=_day(e.sent_at)) for e in found]
 
 
 def work_items(section: str, sent: Iterable[Work]) -> list[Item]:
-    return [Item(section, _work_lines(work)) for work in sent]
+    return [
+        Item(section, _work_lines(work), label=_day(work.ended_at or work.sent_at)) for work in sent
+    ]
 
 
 def elsewhere_items(pending: int, replies: int) -> list[Item]:
@@ -127,7 +134,7 @@ def change_items(section: str, changes: Sequence[Change]) -> list[Item]:
         else:
             said = f"{change.kind}: `{fact.entity}`" + (f": {fact.value}" if fact.value.v else "")
         if not fact.is_instruction:
-            items.append(Item(section, [f"({change.at[:19]} UTC, `{change.source}`) {said}"]))
+            items.append(Item(section, [said], label=f"({change.at[:19]} UTC, `{change.source}`)"))
     return items
 
 
@@ -139,6 +146,14 @@ def claim_summary(item: Handoff | Escalation) -> str:
         else escalation_items("Escalations", [item], own)
     )
     return summarize("Stigmem content context — claimed work", items, [], _CLAIM_BUDGET)[0]
+
+
+def _label(fact: Fact, with_author: bool = True) -> str:
+    return f"({fact.timestamp[:10]}, `{fact.source}`)" if with_author else _day(fact.timestamp)
+
+
+def _day(stamp: str) -> str:
+    return f"({stamp[:10]})"
 
 
 def _handoff_lines(handoff: Handoff, own: Container[str]) -> list[str]:
@@ -160,7 +175,7 @@ def _handoff_lines(handoff: Handoff, own: Container[str]) -> list[str]:
 
 
 def _origin(item: Handoff | Escalation, own: Container[str]) -> str:
-    marks = [f"({item.sent_at[:10]})"]
+    marks = []
     if isinstance(item, Escalation) or item.priority != "medium":
         marks.append(f"[{item.priority}]")
     if item.state == "claimed":
@@ -178,7 +193,7 @@ def _origin(item: Handoff | Escalation, own: Container[str]) -> str:
 def _work_lines(work: Work) -> list[str]:
     state = "expired unanswered" if work.state == "expired" else work.state
     by = f" by `{work.ended_by}`" if work.ended_by not in (None, work.to) else ""
-    first = f"({(work.ended_at or work.sent_at)[:10]}) [{state}{by}] `{work.entity}` to `{work.to}`"
+    first = f"[{state}{by}] `{work.entity}` to `{work.to}`"
     first += "" if work.verified else " (unverified)"
     asked = work.summary[:_SUMMARY_LENGTH] + "…" * (len(work.summary) > _SUMMARY_LENGTH)
     lines = [f"{first}: {work.result}", f"asked: {asked}"] if work.result else [f"{first}: {asked}"]

@@ -12,6 +12,7 @@ from .intake import Intake, unrevealing
 from .model import Document, Namespace
 
 _DEPTH = 100
+_SHORTLIST = 200
 
 
 class Prepared(NamedTuple):
@@ -75,8 +76,14 @@ def best(
     tx: Transaction, space: str, prefix: Namespace, query: str, having: str | None
 ) -> Iterator[Document]:
     """Yield those of them that share a word with the query, best first."""
-    scores = totals(matches(tx.documents.shelf(space, prefix), query_weights(query)))
-    return tx.documents.at(space, prefix, top(scores, len(scores)), scores, having)
+    matched, seen = matches(tx.documents.shelf(space, prefix), query_weights(query)), 0
+    # Most callers want only the first few, which spares scoring every match of a common word.
+    for needed in (_SHORTLIST, None):
+        scores = totals(matched, needed)
+        rows = top(scores, needed or len(scores))[seen:]
+        yield from tx.documents.at(space, prefix, rows, scores, having)
+        if (seen := len(rows)) < _SHORTLIST:
+            return
 
 
 def merge(tx: Transaction, imported: Prepared) -> None:

@@ -42,13 +42,15 @@ class ArtifactTable:
 
     def newest(self, space: str, selection: Selection, limit: int | None = None) -> list[Artifact]:
         where, values = self._filter(space, selection)
+        select = _SELECT
         if _LINKED not in where:
+            select += " INDEXED BY artifacts_by_time"
             # A link names its space, and leads to fewer rows than the space's own index would.
             where, values = f"{where} AND space = ?", [*values, self._spaces.number(space)]
         order = "ORDER BY captured_at DESC, seq DESC"
         if limit:
             order, values = f"{order} LIMIT ?", [*values, limit]
-        rows = self._sql.run(f"{_SELECT} WHERE {where} {order}", *values).fetchall()
+        rows = self._sql.run(f"{select} WHERE {where} {order}", *values).fetchall()
         return [self._artifact(row) for row in rows]
 
     def shelf(self, space: str) -> Shelf:
@@ -77,10 +79,13 @@ class ArtifactTable:
 
     def after(self, place: int) -> Iterator[Placed[Artifact]]:
         """Yield the artifacts of every space that were stored after `place`, in that order."""
-        return self._placed("seq > ? ORDER BY seq", place)
+        return self._placed("WHERE seq > ? ORDER BY seq", place)
 
     def of_space(self, space: str) -> Iterator[Placed[Artifact]]:
-        return self._placed("space = ? ORDER BY captured_at", self._spaces.number(space))
+        return self._placed(
+            "INDEXED BY artifacts_by_time WHERE space = ? ORDER BY captured_at",
+            self._spaces.number(space),
+        )
 
     def insert(self, artifact: Artifact) -> None:
         space, content = self._spaces.ensure(artifact.space), artifact.content.encode()
@@ -165,7 +170,7 @@ class ArtifactTable:
         return f"artifacts:{self._spaces.number(space)}"
 
     def _placed(self, where: str, value: int) -> Iterator[Placed[Artifact]]:
-        for row in self._sql.scan(f"{_SELECT} WHERE {where}", value):
+        for row in self._sql.scan(f"{_SELECT} {where}", value):
             yield Placed(row[0], len(row[-1]) + len(row[-2]), self._artifact(row))
 
     def _artifact(self, row: Row, score: float | None = None) -> Artifact:

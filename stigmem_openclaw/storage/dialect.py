@@ -5,7 +5,7 @@ Statements are plain SQL with `?` for each value, and these forms that a dialect
     TEXT_OF(column)     the bytes behind a handle from `Texts.keep`
     column = ANY(?)     whether the column is among the values from `Sql.listing`
     instr(bytes, ?)     where the value is in the bytes, from 1, or 0
-    INDEXED BY index    a hint, which a dialect may drop
+    INDEXED BY index    which index to use. Those in `tables.ON_REQUEST` are used only then
     FOR UPDATE SKIP LOCKED   dropped by a dialect that has one writer at a time
 
 A database may be across a network. So code runs all the statements that it can before it reads the

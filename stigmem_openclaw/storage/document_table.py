@@ -10,8 +10,11 @@ from .json_bytes import pack, unpack
 from .transactions import Placed, Transaction
 
 _SELECT = "SELECT seq, space, created_at, updated_at, TEXT_OF(name), TEXT_OF(value) FROM documents"
-_ONE = "space = ? AND path = ? AND key = ?"
-_UNDER = "space = ? AND path >= ? AND path < ?"
+_IN_SPACE = "space = (SELECT number FROM spaces WHERE digest = ?)"
+_ONE = f"{_IN_SPACE} AND path = ? AND key = ?"
+_UNDER = f"{_IN_SPACE} AND path >= ? AND path < ?"
+# The same range of paths, in a form that leads no planner to their index.
+_FILTER = "(path >= ? AND path < ?) IS TRUE"
 # Sorts after the digest of any label.
 _PAST_LABELS = b"\xff" * 17
 # Reading one document's own terms costs about as much as this many entries of the index.
@@ -20,7 +23,6 @@ _MOST_AT_ONCE = 200
 # Up to this many documents are sorted. For more, the space is read in the order of time.
 _SORTED = 300
 _HAS = "instr(TEXT_OF(value), ?) > 0"
-_IN_SPACE = "space = (SELECT number FROM spaces WHERE digest = ?)"
 
 
 class DocumentTable:
@@ -28,9 +30,7 @@ class DocumentTable:
         self._sql, self._spaces = tx.sql, tx.spaces
 
     def get(self, space: str, namespace: Namespace, key: str) -> Document | None:
-        where = f"{_IN_SPACE} AND path = ? AND key = ?"
-        names = name_digest(space), _path(namespace), name_digest(key)
-        row = self._sql.run(f"{_SELECT} WHERE {where}", *names).fetchone()
+        row = self._sql.run(f"{_SELECT} WHERE {_ONE}", *_one(space, namespace, key)).fetchone()
         return _document(row, space) if row else None
 
     def newest(self, space: str, prefix: Namespace, having: str | None) -> Iterator[int]:
@@ -38,18 +38,16 @@ class DocumentTable:
 
         Documents that surely lack the string `having` may be left out.
         """
-        under, values = (
-            f"{_IN_SPACE} AND path >= ? AND path < ?",
-            (name_digest(space), *_span(prefix)),
-        )
+        values = _under(space, prefix)
         few = self._sql.run(
-            f"SELECT updated_at, seq FROM documents WHERE {under} ORDER BY path LIMIT ?",
+            f"SELECT updated_at, seq FROM documents WHERE {_UNDER} ORDER BY path LIMIT ?",
             *(*values, _SORTED + 1),
         ).fetchall()
         if len(few) <= _SORTED:
             return (seq for _, seq in sorted(few, reverse=True))
         has, wanted = _having(having)
-        select = f"SELECT seq FROM documents INDEXED BY documents_by_time WHERE {under}{has}"
+        select = f"SELECT seq FROM documents INDEXED BY documents_by_time WHERE {_IN_SPACE}"
+        select += f" AND {_FILTER}{has}"
         rows = self._sql.scan(f"{select} ORDER BY updated_at DESC, seq DESC", *values, *wanted)
         return (seq for (seq,) in rows)
 
@@ -59,7 +57,7 @@ class DocumentTable:
         whole = self._sql.terms.whole(name)
         few = whole.size // _FEW_IN
         select = f"SELECT seq FROM documents WHERE {_UNDER} LIMIT ?"
-        rows = [seq for (seq,) in self._sql.run(select, *self._under(space, prefix), few + 1)]
+        rows = [seq for (seq,) in self._sql.run(select, *_under(space, prefix), few + 1)]
         return whole if len(rows) > few else self._sql.terms.among(name, rows)
 
     def at(
@@ -75,7 +73,7 @@ class DocumentTable:
         Few are read at first, and more at each step.
         """
         has, wanted = _having(having)
-        select = f"{_SELECT} WHERE seq = ANY(?) AND path >= ? AND path < ?{has}"
+        select = f"{_SELECT} WHERE seq = ANY(?) AND {_FILTER}{has}"
         rest, count = iter(rows), _MOST_AT_ONCE if having else 10
         while some := list(islice(rest, count)):
             asked = self._sql.run(select, self._sql.listing(some), *_span(prefix), *wanted)
@@ -85,9 +83,9 @@ class DocumentTable:
 
     def namespaces(self, space: str, prefix: Namespace) -> Iterator[Namespace]:
         """Yield each namespace under `prefix`, reading one document of it."""
-        number, path, end = self._under(space, prefix)
+        named, path, end = _under(space, prefix)
         first = f"SELECT path, TEXT_OF(name) FROM documents WHERE {_UNDER} ORDER BY path LIMIT 1"
-        while row := self._sql.run(first, number, path, end).fetchone():
+        while row := self._sql.run(first, named, path, end).fetchone():
             yield tuple(unpack(row[1])[0])
             path = row[0] + b"\0"
 
@@ -103,10 +101,9 @@ class DocumentTable:
 
     def put(self, document: Document, counts: Mapping[str, int]) -> None:
         """Store or replace. `counts` are its terms, which take too long to find inside the lock."""
-        self._spaces.ensure(document.space)
-        one = self._one(document.space, document.namespace, document.key)
-        shelf, texts = self._shelf_of(document.space), self._sql.texts
+        one, texts = _one(document.space, document.namespace, document.key), self._sql.texts
         old = self._sql.run(f"SELECT seq, created_at, value FROM documents WHERE {_ONE}", *one)
+        space, shelf = self._spaces.ensure(document.space), self._shelf_of(document.space)
         if row := old.fetchone():
             seq, created_at, value = row
             texts.wipe(value)
@@ -120,7 +117,7 @@ class DocumentTable:
             seq = self._sql.insert(
                 "INSERT INTO documents (space, path, key, created_at, updated_at, name, value)"
                 " VALUES (?, ?, ?, ?, ?, ?, ?)",
-                *(*one, document.created_at, document.updated_at),
+                *(space, *one[1:], document.created_at, document.updated_at),
                 texts.keep(pack((document.namespace, document.key))),
                 texts.keep(_value(document)),
             )
@@ -132,18 +129,12 @@ class DocumentTable:
         rows = []
         for namespace, key in names:
             select = f"SELECT seq, name, value FROM documents WHERE {_ONE}"
-            for seq, *texts in self._sql.run(select, *self._one(space, namespace, key)).fetchall():
+            for seq, *texts in self._sql.run(select, *_one(space, namespace, key)).fetchall():
                 self._sql.texts.wipe(*texts)
                 self._sql.run("DELETE FROM documents WHERE seq = ?", seq)
                 rows.append(seq)
         self._sql.terms.remove(self._shelf_of(space), rows)
         return len(rows)
-
-    def _one(self, space: str, namespace: Namespace, key: str) -> tuple[int, bytes, bytes]:
-        return self._spaces.number(space), _path(namespace), name_digest(key)
-
-    def _under(self, space: str, prefix: Namespace) -> tuple[int, bytes, bytes]:
-        return self._spaces.number(space), *_span(prefix)
 
     def _shelf_of(self, space: str) -> str:
         return f"documents:{self._spaces.number(space)}"
@@ -175,6 +166,14 @@ def _having(text: str | None) -> tuple[str, list[bytes]]:
 
 def _value(document: Document) -> bytes:
     return pack((document.value, document.indexed))
+
+
+def _one(space: str, namespace: Namespace, key: str) -> tuple[bytes, bytes, bytes]:
+    return name_digest(space), _path(namespace), name_digest(key)
+
+
+def _under(space: str, prefix: Namespace) -> tuple[bytes, bytes, bytes]:
+    return name_digest(space), *_span(prefix)
 
 
 def _path(namespace: Namespace) -> bytes:

@@ -21,7 +21,9 @@ from .json_bytes import pack, unpack
 # UNDECIDED is for a preference's facts while one of them can still expire, which would bring an
 # earlier value back. The reader then applies the rules.
 ENDED, HOLDS, UNDECIDED = 0, 1, 2
-LIVE = f"standing IN ({HOLDS}, {UNDECIDED})"
+LIVE = f"standing > {ENDED}"
+# The same test for a row that is found by its id, in a form that leads no planner to an index.
+IS_LIVE = f"standing != {ENDED}"
 SELECT = "SELECT seq, standing, id, cid, source, attested, timestamp, TEXT_OF(details) FROM facts"
 _INSERT = (
     "INSERT INTO facts"
@@ -106,9 +108,9 @@ def matching(query: Query, *, live: bool = False) -> Condition:
         return f"entity = ? AND {LIVE}" if live else "entity = ?", entity
     triple = name_digest(query.entity, query.relation, query.scope)
     return (
-        (f"entity = ? AND {LIVE} AND triple = ?", entity, triple)
+        (f"entity = ? AND {LIVE} AND triple = ? ORDER BY standing", entity, triple)
         if live
-        else ("triple = ?", triple)
+        else ("triple = ? ORDER BY rank", triple)
     )
 
 

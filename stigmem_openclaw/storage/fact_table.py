@@ -13,6 +13,7 @@ from .dialect import Row, may_write_as, name_digest
 from .fact_rows import (
     ENDED,
     HOLDS,
+    IS_LIVE,
     LIVE,
     SELECT,
     UNDECIDED,
@@ -53,7 +54,7 @@ class FactTable:
         if is_past:
             return _held_then(rows_of(self._sql, map(matching, queries)), now)
         conditions = [matching(query, live=True) for query in queries]
-        conditions += [(f"{where} AND {LIVE}", *v) for where, *v in all_named(self._sql, names)]
+        conditions += [(f"{where} AND {IS_LIVE}", *v) for where, *v in all_named(self._sql, names)]
         return self._holding(now, conditions)
 
     def cited(self, now: str, names: Sequence[str], *, is_past: bool = False) -> Cited:
@@ -87,7 +88,7 @@ class FactTable:
         triples = {fact.triple for fact in facts}
         if is_past:
             return self.holding(now, [Query(*triple) for triple in triples], is_past=True)
-        newest = f"triple = ? AND {LIVE} ORDER BY rank DESC LIMIT {_MOST_LATER}"
+        newest = f"triple = ? AND {IS_LIVE} ORDER BY rank DESC LIMIT {_MOST_LATER}"
         return self._holding(
             now,
             [
@@ -121,18 +122,21 @@ class FactTable:
 
     def changed_since(self, moment: str) -> list[Fact]:
         """Return the history up to a moment of each entity that has had a fact since."""
-        since = "entity IN (SELECT entity FROM facts WHERE timestamp > ?) AND timestamp <= ?"
-        return list(select(self._sql, since, moment, moment).values())
+        since = "entity IN (SELECT entity FROM facts INDEXED BY facts_by_time WHERE timestamp > ?)"
+        return [f for f in select(self._sql, since, moment).values() if f.timestamp <= moment]
 
     def newest(self, since: str, source: str | None) -> Iterator[Fact]:
         """Yield the facts from a time on, of one source or of all, the newest first."""
         by, values = ("AND source = ?", [source]) if source else ("", [])
         where = f"timestamp >= ? {by} ORDER BY timestamp DESC, seq DESC"
-        return map(fact_in, self._sql.scan(f"{SELECT} WHERE {where}", since, *values))
+        return map(
+            fact_in,
+            self._sql.scan(f"{SELECT} INDEXED BY facts_by_time WHERE {where}", since, *values),
+        )
 
     def holding_at(self, rows: Collection[int], now: str) -> list[Fact]:
         """Return those of the rows, as a search gives them, that hold at `now`."""
-        return self._holding(now, [(f"seq = ANY(?) AND {LIVE}", self._sql.listing(rows))])
+        return self._holding(now, [(f"seq = ANY(?) AND {IS_LIVE}", self._sql.listing(rows))])
 
     def holding_on(self, entities: Iterable[bytes], now: str) -> list[Fact]:
         """Return the facts that hold on entities, given by their digests."""

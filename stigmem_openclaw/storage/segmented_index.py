@@ -125,11 +125,9 @@ class SegmentedIndex:
         )
         for bucket, lines in enumerate(new):
             run("INSERT INTO term_blocks VALUES (?, ?, ?)", number, bucket, self._texts.keep(lines))
-        run(
-            "UPDATE term_entries INDEXED BY term_entries_by_segment SET segment = ?"
-            " WHERE shelf = ? AND segment = ANY(?)",
-            *(number, shelf, self._sql.listing(segments)),
-        )
+        move = "UPDATE term_entries INDEXED BY term_entries_by_segment SET segment = ?"
+        for old in segments:
+            run(f"{move} WHERE shelf = ? AND segment = ?", number, shelf, old)
 
     def _take_out(self, shelf: str, segment: int, gone: Mapping[int, bytes]) -> None:
         """Take rows, whose entries were `gone`, out of the blocks of their segment."""

@@ -10,7 +10,7 @@ from .transactions import Transaction
 _NOWHERE = 0
 _HAS_ITEMS = " OR ".join(
     f"EXISTS (SELECT 1 FROM {table} WHERE space = spaces.number)"
-    for table in ("artifacts", "conversations", "documents")
+    for table in ("artifacts INDEXED BY artifacts_by_time", "conversations", "documents")
 )
 
 

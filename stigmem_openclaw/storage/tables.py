@@ -181,6 +181,18 @@ CREATE TABLE term_blocks (
 """
 
 
+# Indexes that suit only the statements that name them, and would tempt a planner in others. Each
+# comes with one of its columns.
+ON_REQUEST = {
+    "facts_by_time": "timestamp",
+    "work_queue": "turn",
+    "work_queue_by_project": "project",
+    "artifacts_by_time": "captured_at",
+    "documents_by_time": "updated_at",
+    "term_entries_by_segment": "segment",
+}
+
+
 def statements(*scripts: str) -> list[str]:
     """Return the single statements of scripts such as those above."""
     return [part.strip() for script in scripts for part in script.split(";") if part.strip()]

@@ -17,11 +17,13 @@ class Item(NamedTuple):
     """One entry under `section`. Its first line is a bullet; further lines are indented.
 
     When a section is too long, its items of the highest `slack` go first, and of equals the last.
+    `label` ends the first line, and stays when that is cut, unless hardly any text would be left.
     """
 
     section: str
     lines: Sequence[str]
     slack: int = 0
+    label: str = ""
 
 
 class _Entry(NamedTuple):
@@ -30,6 +32,7 @@ class _Entry(NamedTuple):
     text: str
     size: int
     slack: int
+    label: str
 
 
 def summarize(
@@ -76,8 +79,10 @@ def _sections(items: Iterable[Item], room: int) -> dict[str, list[_Entry]]:
     sections: dict[str, list[_Entry]] = {}
     for item in items:
         lines = [inline(line[:room]) + _CUT * (len(line) > room) for line in item.lines]
+        label = f" {inline(item.label)}" if item.label else ""
+        lines[0] += label
         text = "- " + _NEXT_LINE.join(lines)
-        sections.setdefault(item.section, []).append(_Entry(text, _size(text), item.slack))
+        sections.setdefault(item.section, []).append(_Entry(text, _size(text), item.slack, label))
     return sections
 
 
@@ -111,20 +116,25 @@ def _fill(entries: Sequence[_Entry], room: int) -> list[str]:
         entry = entries[place]
         if entry.size >= room < _SHORTEST_CUT:
             break
-        kept[place] = _shortened(entry.text, min(max(share, _shortest(entry)), room - 1))
+        kept[place] = _shortened(entry, min(max(share, _shortest(entry)), room - 1))
         room -= _size(kept[place]) + 1
     return [kept[place] for place in sorted(kept)]
 
 
 def _shortest(entry: _Entry) -> int:
-    return _SHORTEST_CUT * (1 + (_NEXT_LINE in entry.text))
+    return _SHORTEST_CUT * (1 + (_NEXT_LINE in entry.text)) + _size(entry.label)
 
 
-def _shortened(text: str, size: int) -> str:
+def _shortened(entry: _Entry, size: int) -> str:
     """Share `size` between an entry's first line, its second, and the rest."""
-    parts = text.split(_NEXT_LINE, 2)
-    share = fair_share(map(_size, parts), size - len(_NEXT_LINE) * (len(parts) - 1))
-    return _NEXT_LINE.join(_clip(part, share) for part in parts)
+    if entry.size <= size:
+        return entry.text
+    first, *rest = entry.text.split(_NEXT_LINE, 2)
+    label = entry.label if size >= _shortest(entry) else ""
+    parts = [first.removesuffix(entry.label), *rest]
+    share = fair_share(map(_size, parts), size - len(_NEXT_LINE) * len(rest) - _size(label))
+    first, *rest = (_clip(part, share) for part in parts)
+    return _NEXT_LINE.join([first + label, *rest])
 
 
 def _lines(shown: Mapping[str, Sequence[str]]) -> list[str]:

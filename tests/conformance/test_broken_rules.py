@@ -9,7 +9,7 @@ from stigmem_openclaw.conformance import EmbeddedTarget, load, play
 from stigmem_openclaw.facts.clusters import Cluster
 from stigmem_openclaw.memory.intake import unrevealing
 from stigmem_openclaw.memory.model import STATUSES
-from stigmem_openclaw.stores.sql_facts import _as_fact
+from stigmem_openclaw.stores.sql_transaction import _as_fact
 
 CASES = load()
 
@@ -26,11 +26,11 @@ def unchanged(value, *_, **__):
 BREAKS = [
     ("expired facts are gone", "boot", "facts.current.expired", nothing),
     ("retracted facts are gone", "retract", "storage.fact_standing.Standings._end", nothing),
-    ("a preference can return", "set_preference", "stores.sql_facts.evolve", unchanged),
+    ("a preference can return", "set_preference", "stores.sql_transaction.evolve", unchanged),
     (
         "decisions append",
         "emit_decision",
-        "stores.sql_facts._as_fact",
+        "stores.sql_transaction._as_fact",
         lambda *given: evolve(_as_fact(*given), cid=evolve(given[0], nonce=None).content_id()),
     ),
     ("half a cluster is invisible", "boot", "facts.clusters.Cluster.is_whole", True),
@@ -41,7 +41,7 @@ BREAKS = [
         "facts.clusters.Cluster.recipients",
         property(lambda cluster: with_agent_c(RECIPIENTS(cluster))),
     ),
-    ("targets are allowlisted", "emit_handoff", "identity.Identity.target", lambda _, to: to),
+    ("targets are allowlisted", "emit_handoff", "identity.Identity.target", lambda _, to, **__: to),
     ("a key holds one payload", "emit_handoff", "facts.emit.digest", lambda payload: "the same"),
     ("escalations last a day", "emit_escalation", "facts.emit.ESCALATION_LIFE", timedelta(days=2)),
     ("stored text is escaped", "fence", "text.summary.inline", unchanged),
@@ -56,7 +56,7 @@ BREAKS = [
     (
         "an erased value uncovers none",
         "erase",
-        "stores.sql_facts.SqlFactTransaction._uncovered_by",
+        "stores.sql_transaction.SqlFactTransaction._uncovered_by",
         lambda *_: [],
     ),
     ("erased text is wiped", "erase", "storage.sqlite.text_slots.TextSlots.wipe", nothing),

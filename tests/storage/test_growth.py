@@ -38,7 +38,13 @@ def expired(adapter, number):
     with pytest.MonkeyPatch.context() as patch:
         then = clock.now() - timedelta(days=2)
         patch.setattr(clock, "now", lambda: then)
-        adapter.emit_escalation(ME, f"Deploy billing {number}")
+        entity = adapter.emit_escalation(ME, f"Deploy billing {number}").entity
+    adapter.acknowledge(entity)
+
+
+def answered(adapter, number):
+    adapter.emit_handoff(ME, ME, f"Deploy billing {number}", [])
+    adapter.acknowledge(adapter.complete(adapter.claim(), "Deployed").entity)
 
 
 def retracted(adapter, number):
@@ -49,7 +55,7 @@ def changed(adapter, number):
     adapter.set_preference("user:u", "task", f"Deploy billing {number}")
 
 
-@pytest.mark.parametrize("past", [acknowledged, for_others, expired, retracted, changed])
+@pytest.mark.parametrize("past", [acknowledged, for_others, expired, answered, retracted, changed])
 def test_the_past_costs_boot_recall_and_writes_nothing(connect, past):
     adapter, numbers = connect(), iter(range(10**6))
     adapter.emit_decision("decision:release", "Deploy billing only on Tuesdays.")
@@ -66,6 +72,19 @@ def test_the_past_costs_boot_recall_and_writes_nothing(connect, past):
     assert all(late <= 1.2 * early for early, late in zip(*costs, strict=True)), costs
     recalled = adapter.recall_context("When do we deploy billing?")
     assert "Tuesdays" in recalled.summary and recalled.complete
+
+
+@pytest.mark.parametrize("project", [None, "project:mine"])
+def test_a_claim_costs_no_more_in_a_long_queue(connect, project):
+    adapter, costs = connect(), []
+    for more in (10, 600):
+        for number in range(more):
+            adapter.emit_handoff(ME, ME, "Work", [], project="project:other")
+            adapter.emit_escalation(ME, "Late", expires_in=1e-6)
+            if number % 2:
+                adapter.emit_handoff(ME, ME, "Work", [], project="project:mine")
+        costs.append(steps(adapter, lambda: adapter.complete(adapter.claim(project=project))))
+    assert costs[1] <= 1.2 * costs[0], costs
 
 
 def test_a_small_namespace_costs_no_more_beside_a_big_one(connect):

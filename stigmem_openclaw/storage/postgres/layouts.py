@@ -56,6 +56,15 @@ def qualified(statement: str, schema: str) -> str:
     return _TABLE.sub(rf'\1\2"{schema}".\3', statement)
 
 
+def request_for(index: str) -> str:
+    """Return a condition that is always true, and without which an index cannot be used.
+
+    PostgreSQL takes no hints, and on a small table it can pick an index that is slow once the table
+    has grown. But it uses a partial index only for a statement that repeats the index's condition.
+    """
+    return f"num_nulls({tables.ON_REQUEST[index]}) <> 2"
+
+
 def check_format(version: int) -> None:
     if version > FORMAT:
         raise Failure(
@@ -155,6 +164,8 @@ def _create(session: Session, layout: Layout) -> None:
         session.once(f'CREATE SCHEMA "{schema}"')
     for definition in PRIVATE if layout.is_private else SHARED:
         spelled = re.sub("|".join(_TYPES), lambda found: _TYPES[found[0]], definition)
+        if (index := definition.split()[2]) in tables.ON_REQUEST:
+            spelled += f" {'AND' if ' WHERE ' in spelled else 'WHERE'} {request_for(index)}"
         for statement in (spelled, *_tuning(definition)):
             session.once(qualified(statement, schema))
     session.once(qualified("INSERT INTO format VALUES ($1)", schema), FORMAT)

@@ -27,6 +27,7 @@ _TERMS = """(SELECT decode(term, 'escape') AS term
 FOLLOW_ENTRY = f"""
 DECLARE
     entry record;
+    gone bytea;
     change int := CASE TG_OP WHEN 'INSERT' THEN 1 ELSE -1 END;
 BEGIN
     IF TG_OP = 'INSERT' THEN
@@ -35,8 +36,9 @@ BEGIN
             FROM {_TERMS} GROUP BY term;
     ELSE
         entry := OLD;
-        DELETE FROM postings WHERE shelf = entry.shelf AND row = entry.row
-            AND term = ANY(ARRAY(SELECT term FROM {_TERMS}));
+        FOR gone IN SELECT DISTINCT term FROM {_TERMS} LOOP
+            DELETE FROM postings WHERE shelf = entry.shelf AND term = gone AND row = entry.row;
+        END LOOP;
     END IF;
     UPDATE shelf_sizes SET size = size + change WHERE part =
         (SELECT part FROM shelf_sizes WHERE shelf = entry.shelf LIMIT 1 FOR UPDATE SKIP LOCKED);
@@ -62,8 +64,8 @@ class PostingIndex:
         self._sql.run("INSERT INTO term_entries VALUES (?, ?, ?)", shelf, row, spelled(counts))
 
     def remove(self, shelf: str, rows: Collection[int]) -> None:
-        gone = "DELETE FROM term_entries WHERE shelf = ? AND row = ANY(?)"
-        self._sql.run(gone, shelf, self._sql.listing(rows))
+        for row in rows:
+            self._sql.run("DELETE FROM term_entries WHERE shelf = ? AND row = ?", shelf, row)
 
     def retire(self, shelf: str, row: int) -> None:
         self.remove(shelf, [row])

@@ -8,7 +8,8 @@ from itertools import count
 
 from ..dialect import EVERYTHING, Row, TermIndex, name_digest
 from ..segmented_index import SegmentedIndex
-from .layouts import Layout, check_format, qualified
+from ..tables import ON_REQUEST
+from .layouts import Layout, check_format, qualified, request_for
 from .posting_index import PostingIndex
 from .session import CLOCK, Pending, Session
 
@@ -111,9 +112,17 @@ def lock_key(*names: str) -> int:
     return int.from_bytes(name_digest(*names)[:8], signed=True)
 
 
+def _with_request(hint: re.Match[str]) -> str:
+    request = f"{request_for(hint[1])} AND " if hint[1] in ON_REQUEST else ""
+    return f"{hint[2]} WHERE {request}"
+
+
 @lru_cache(maxsize=2_000)
 def _rewritten(statement: str, schema: str) -> bytes:
     places = count(1)
-    statement = re.sub(r"TEXT_OF\((\w+)\)| INDEXED BY \w+", lambda found: found[1] or "", statement)
+    statement = re.sub(r"TEXT_OF\((\w+)\)", r"\1", statement)
+    statement = re.sub(r" INDEXED BY (\w+)(.*?) WHERE ", _with_request, statement)
+    # As an array, a subquery's rows are looked up one by one, however small the table once was.
+    statement = re.sub(r" IN (\(SELECT (?:[^()]|\([^()]*\))*\))", r" = ANY(ARRAY\1)", statement)
     statement = re.sub(r"instr\((\w+), \?\)", r"position(? IN \1)", statement)
     return qualified(re.sub(r"\?", lambda _: f"${next(places)}", statement), schema).encode()
