@@ -241,7 +241,7 @@ def test_a_busy_node_costs_a_few_more_requests_and_loses_nothing(own_node, conne
     with Proxy(own_node) as proxy:
         context = connect(proxy, "agent:b").boot("user:u")
         assert [(h.continuation, len(h.refs)) for h in context.handoffs] == [("next", 1)] * 30
-        assert (context.complete, len(proxy.seen)) == (True, 8)
+        assert (context.complete, len(proxy.seen)) == (True, 10)
 
         fill(lambda number: own_node.put(f"decision:x{number}", "roadmap:decision", "other"), 480)
         proxy.reset()
