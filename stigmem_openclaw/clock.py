@@ -28,7 +28,9 @@ def parse(moment: str | datetime) -> datetime:
 
 def stamp(moment: str | datetime | None = None) -> str:
     """Spell a time, by default the present, so that text order is time order."""
-    return (now() if moment is None else parse(moment)).isoformat(timespec="microseconds")
+    moment = now() if moment is None else moment
+    in_utc = moment if isinstance(moment, datetime) and moment.tzinfo is UTC else parse(moment)
+    return in_utc.isoformat(timespec="microseconds")
 
 
 def end_of(moment: str | datetime) -> str:

@@ -144,8 +144,9 @@ def _take(
     token, projects = os.urandom(8).hex(), [project] if project else []
     with writer.transaction(entity or f"the claim {token}") as tx:
         named = _jobs_on(tx, reader, entity) if entity else None
-        now = clock.stamp(tx.now())
-        for job in [addressed(named, reader, now)] if named else tx.waiting(reader.agent, project):
+        found = [addressed(named, reader, clock.stamp(tx.now()))] if named else None
+        for job in found or tx.waiting(reader.agent, project):
+            now = clock.stamp(tx.now())
             if reader.agent not in job.cluster.recipients:
                 raise OpenClawTargetError(
                     f"{entity} is for a person: complete or fail it unclaimed"

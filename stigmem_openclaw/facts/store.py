@@ -88,7 +88,8 @@ class Write:
     """Facts on one entity that readers see together or not at all.
 
     `head` is the fact that says what the write is, such as a handoff's recipient, and `parts` are
-    the rest. With a `key`, the write happens at most once.
+    the rest. With a `key`, the write happens at most once. A handoff or escalation without one is
+    on an entity that is new.
     """
 
     head: Draft

@@ -6,7 +6,7 @@ Statements are plain SQL with `?` for each value, and these forms that a dialect
     column = ANY(?)     whether the column is among the values from `Sql.listing`
     instr(bytes, ?)     where the value is in the bytes, from 1, or 0
     INDEXED BY index    which index to use. Those in `tables.ON_REQUEST` are used only then
-    FOR UPDATE SKIP LOCKED   dropped by a dialect that has one writer at a time
+    FOR UPDATE          with or without SKIP LOCKED; dropped where there is one writer at a time
 
 A database may be across a network. So code runs all the statements that it can before it reads the
 result of any, and a dialect sends those together.
@@ -100,14 +100,14 @@ class Sql(Protocol):
     def lock(self, name: str) -> None:
         """Exclude from now on the writes that name this too. In a read it does nothing."""
 
-    def lock_rows(self, query: str, *values: object) -> None:
-        """Keep other writes from the rows that a query finds."""
-
     def announce(self, topic: str) -> None:
         """Wake whoever is watching a topic, once this write is committed."""
 
-    def now(self) -> datetime:
-        """Return the database's time. In a write, it is after that of the lock's last holder."""
+    def now(self, *, after_lock: bool = True) -> datetime:
+        """Return the database's time. In a write, that is after the lock's last holder's.
+
+        Without `after_lock` it may be before, which saves waiting for the database.
+        """
 
     def listing(self, values: Iterable[int] | Iterable[str]) -> object:
         """Return the value for the `?` in `= ANY(?)`."""

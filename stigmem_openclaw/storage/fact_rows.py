@@ -24,11 +24,12 @@ ENDED, HOLDS, UNDECIDED = 0, 1, 2
 LIVE = f"standing > {ENDED}"
 # The same test for a row that is found by its id, in a form that leads no planner to an index.
 IS_LIVE = f"standing != {ENDED}"
-SELECT = "SELECT seq, standing, id, cid, source, attested, timestamp, TEXT_OF(details) FROM facts"
+COLUMNS = "seq, standing, id, cid, source, attested, timestamp, TEXT_OF(details)"
+SELECT = f"SELECT {COLUMNS} FROM facts"
 _INSERT = (
     "INSERT INTO facts"
     " (id, cid, entity, triple, rank, ends, topic, replaceable, standing, source, attested,"
-    " timestamp, details) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
+    " timestamp, details) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 )
 
 # A WHERE clause, and its values.
@@ -41,14 +42,14 @@ Numbered = dict[int, Fact]
 def insert(sql: Sql, standings: Sequence[tuple[Fact, int]]) -> list[int | None]:
     """Return each new row's number, or None if the fact's id or content id is taken."""
     rows = [_row(sql, fact, standing) for fact, standing in standings]
-    numbers = sql.insert_all(_INSERT, rows)
+    numbers = sql.insert_all(f"{_INSERT} ON CONFLICT DO NOTHING", rows)
     sql.texts.wipe(*(row[-1] for row, seq in zip(rows, numbers, strict=True) if seq is None))
     return numbers
 
 
 def insert_new(sql: Sql, fact: Fact, standing: int) -> None:
     """Store a fact that is surely not there, without waiting for its row's number."""
-    sql.run(_INSERT.removesuffix(" ON CONFLICT DO NOTHING"), *_row(sql, fact, standing))
+    sql.run(_INSERT, *_row(sql, fact, standing))
 
 
 def _row(sql: Sql, fact: Fact, standing: int) -> Row:

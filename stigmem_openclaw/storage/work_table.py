@@ -26,12 +26,16 @@ from .transactions import Transaction
 OPEN, ENDED, CLOSED = 0, 1, 2
 # Sorts after every time.
 _NEVER = "~"
-_ROWS = "SELECT head, stage, terms, token, lease_until, lapses FROM work"
+_COLUMNS = "head, stage, terms, token, lease_until, lapses"
+_ROWS = f"SELECT {_COLUMNS} FROM work"
 _ONE = "entity = ? AND head = ?"
+# The next free item's row, beside each fact on its entity.
 _NEXT = (
-    "SELECT turn, entity, head FROM work INDEXED BY {} "
-    f"AND stage = {OPEN} AND turn > ? AND lease_until <= ? ORDER BY turn LIMIT 1"
-    " FOR UPDATE SKIP LOCKED"
+    f"SELECT turn, {_COLUMNS}, {fact_rows.COLUMNS} FROM"
+    f" (SELECT turn, entity AS its_entity, {_COLUMNS} FROM work INDEXED BY {{}}"
+    f"  AND stage = {OPEN} AND turn > ? AND lease_until <= ?"
+    "  ORDER BY turn LIMIT 1 FOR UPDATE SKIP LOCKED) AS item"
+    " JOIN facts ON entity = its_entity"
 )
 _NEXT_OF_ANY = _NEXT.format("work_queue WHERE recipient = ?")
 _NEXT_OF_PROJECT = _NEXT.format("work_queue_by_project WHERE recipient = ? AND project = ?")
@@ -110,6 +114,10 @@ class WorkTable:
         """Return an entity's facts, and keep others from its leases until this write ends."""
         return self._lock([name_digest(entity)])[0].history
 
+    def begin(self, entity: str) -> None:
+        """Note that an entity is new, so that nothing of it has to be read."""
+        self._locked[name_digest(entity)] = _Entity([], [])
+
     def known_history(self, entity: str) -> list[Fact] | None:
         """Return an entity's facts if this write has just read them."""
         known = self._locked.get(name_digest(entity))
@@ -119,23 +127,24 @@ class WorkTable:
         """As `history`, for the items that the facts make up."""
         return self._lock([name_digest(entity)])[0].jobs(self._now())
 
-    def waiting(self, recipient: str, project: str | None, now: str) -> Iterator[Job]:
+    def waiting(self, recipient: str, project: str | None) -> Iterator[Job]:
         """Yield in turn the items that no worker holds or is just taking, each under a lock."""
-        me, after = name_digest(recipient), ""
+        me, after, now = name_digest(recipient), "", clock.stamp(self._sql.now(after_lock=False))
         queues: list[Condition] = [(_NEXT_OF_ANY, me)]
         if project:
             queues = [(_NEXT_OF_PROJECT, me, name_digest(name)) for name in (project, "")]
         while True:
             asked = [self._sql.run(select, *values, after, now) for select, *values in queues]
-            if not (first := min((row for rows in asked for row in rows), default=None)):
+            if not (found := min(filter(None, (rows.fetchall() for rows in asked)), default=None)):
                 return
-            after, entity, head = first
-            for job in self._read([entity])[0].jobs(now):
-                if job.head.id == head and job.is_pending(now):
+            after, row = found[0][0], _Row(*found[0][1:7])
+            for job in _Entity([fact_in(joined[7:]) for joined in found], [row]).jobs(now):
+                if job.head.id == row.head and job.is_pending(now):
                     yield job
-                elif job.head.id == head and job.is_reply(now):
+                elif job.head.id == row.head and job.is_reply(now):
                     # It ran out by itself, and should not be in the way of the next claim too.
-                    self._sql.run(f"UPDATE work SET stage = {ENDED} WHERE {_ONE}", entity, head)
+                    ended = f"UPDATE work SET stage = {ENDED} WHERE {_ONE}"
+                    self._sql.run(ended, name_digest(job.head.entity), row.head)
 
     def set_lease(self, job: Job, lease: Lease) -> None:
         head = job.head
@@ -220,21 +229,17 @@ class WorkTable:
     def _lock(self, digests: Iterable[bytes]) -> list[_Entity]:
         """A claim holds the lock on a row and not on its entity, so a change needs both."""
         digests = list(digests)
-        new = [digest for digest in digests if digest not in self._locked]
-        for digest in new:
-            self._sql.lock_rows("SELECT 1 FROM work WHERE entity = ?", digest)
-        self._locked.update(zip(new, self._read(new), strict=True))
-        return [self._locked[digest] for digest in digests]
-
-    def _read(self, digests: Sequence[bytes]) -> list[_Entity]:
-        asked = [
-            [
-                self._sql.run(f"{select} WHERE entity = ?", digest)
-                for select in (fact_rows.SELECT, _ROWS)
-            ]
+        asked = {
+            digest: (
+                self._sql.run(f"{_ROWS} WHERE entity = ? FOR UPDATE", digest),
+                self._sql.run(f"{fact_rows.SELECT} WHERE entity = ?", digest),
+            )
             for digest in digests
-        ]
-        return [_Entity([*map(fact_in, facts)], [*map(_Row._make, rows)]) for facts, rows in asked]
+            if digest not in self._locked
+        }
+        for digest, (rows, facts) in asked.items():
+            self._locked[digest] = _Entity([*map(fact_in, facts)], [*map(_Row._make, rows)])
+        return [self._locked[digest] for digest in digests]
 
     def _now(self) -> str:
         return clock.stamp(self._sql.now())

@@ -57,7 +57,7 @@ class SqlFactTransaction:
         is_cluster = write.head.relation in relations.HEADS
         if key is None:
             if is_cluster:
-                self._tx.work.history(write.head.entity)
+                self._tx.work.begin(write.head.entity)
             return Committed(self.append(drafts), True)
         sent = as_sent(self._tx.work.history(key.name)) if is_cluster else []
         if used := self._use_of(key):
@@ -88,7 +88,7 @@ class SqlFactTransaction:
         return self._tx.work.jobs(entity)
 
     def waiting(self, recipient: str, project: str | None) -> Iterator[Job]:
-        return self._tx.work.waiting(recipient, project, self._tx.stamp())
+        return self._tx.work.waiting(recipient, project)
 
     def set_lease(self, job: Job, lease: Lease) -> Lease:
         self._tx.work.set_lease(job, lease)

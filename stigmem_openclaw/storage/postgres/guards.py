@@ -82,9 +82,10 @@ _POLICIES = {
     },
     "work": {
         "INSERT": f"WITH CHECK (sender = {_MY_DIGEST} AND {_head(_OWN)})",
-        "UPDATE": f"USING ({_MY_DIGEST} IN (recipient, sender) OR stage = {OPEN} AND {_IS_OVER})"
-        f" WITH CHECK (stage = {OPEN} OR sender = {_MY_DIGEST} OR {_IS_OVER}"
-        f" OR stage < {CLOSED} AND {_HAS_RUN_OUT})",
+        # Any role may lock an open row, as one must to answer for a user.
+        "UPDATE": f"USING ({_MY_DIGEST} IN (recipient, sender) OR stage = {OPEN})"
+        f" WITH CHECK (sender = {_MY_DIGEST} OR {_IS_OVER} OR recipient = {_MY_DIGEST}"
+        f" AND (stage = {OPEN} OR stage < {CLOSED} AND {_HAS_RUN_OUT}))",
         "DELETE": f"USING (sender = {_MY_DIGEST} OR NOT {_head('TRUE')})",
     },
     "used_keys": {

@@ -87,8 +87,8 @@ class Pipeline:
         preparing: dict[bytes, bytes] = {}
         for statement in statements:
             text, given = statement.text, statement.values
-            values = [value if type(value) is bytes else _as_text(value) for value in given]
             formats = [type(value) is bytes for value in given]
+            values = list(map(_encoded, given))
             name = self._prepared.get(text) or preparing.get(text)
             if name is None and self._may_prepare(statement):
                 self._names_used += 1
@@ -146,13 +146,15 @@ class Pipeline:
         self._libpq.consume_input()
 
 
-def _as_text(value: object) -> bytes | None:
+def _encoded(value: object) -> bytes | None:
     """Spell a value for the server to read as the type that the statement needs.
 
     Users' text travels as bytes. So a NUL can only be in a name to look for, which matches nothing
     either way, or in a node's error message.
     """
-    return None if value is None else str(value).replace("\0", "\ufffd").encode()
+    if value is None or isinstance(value, bytes):
+        return value
+    return str(value).replace("\0", "\ufffd").encode()
 
 
 def _failure_in(result: pq.abc.PGresult) -> Failure:

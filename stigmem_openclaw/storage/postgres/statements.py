@@ -69,8 +69,9 @@ class PostgresSql:
             self._held.add(name)
             self.session.queue(_LOCK_ANOTHER, [self._key(name)])
 
-    def now(self) -> datetime:
-        self._await_lock()
+    def now(self, *, after_lock: bool = True) -> datetime:
+        if after_lock:
+            self._await_lock()
         return self.session.now()
 
     def listing(self, values: Iterable[int] | Iterable[str]) -> str:
@@ -81,9 +82,6 @@ class PostgresSql:
             for v in values
         )
         return f"{{{','.join(quoted)}}}"
-
-    def lock_rows(self, query: str, *values: object) -> None:
-        self.run(f"{query} FOR UPDATE", *values)
 
     def announce(self, topic: str) -> None:
         self.session.queue(

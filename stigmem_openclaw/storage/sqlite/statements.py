@@ -47,13 +47,10 @@ class SqliteSql:
     def lock(self, name: str) -> None:
         """A write has locked the whole file."""
 
-    def lock_rows(self, query: str, *values: object) -> None:
-        """A write has locked the whole file."""
-
     def announce(self, topic: str) -> None:
         """Watchers notice every commit."""
 
-    def now(self) -> datetime:
+    def now(self, *, after_lock: bool = True) -> datetime:
         return clock.now()
 
     def listing(self, values: Iterable[int] | Iterable[str]) -> str:
@@ -75,5 +72,5 @@ class SqliteSql:
 @lru_cache(maxsize=500)
 def _rewritten(statement: str) -> str:
     statement = re.sub(r"TEXT_OF\((\w+)\)", lambda found: text_of(found[1]), statement)
-    statement = statement.replace(" FOR UPDATE SKIP LOCKED", "")
+    statement = re.sub(" FOR UPDATE( SKIP LOCKED)?", "", statement)
     return statement.replace("= ANY(?)", "IN (SELECT value FROM json_each(?))")
