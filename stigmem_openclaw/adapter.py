@@ -124,7 +124,7 @@ class OpenClawStigmemAdapter(ReadingCalls, WritingCalls, SendingCalls, WorkingCa
         self._databases = Databases(url, database, timeout)
         self._storage = self._databases.private
         self._is_for_one_of_many = False
-        self._tokens = {}
+        self._tokens, self._contested = {}, set()
         if self._databases.shared:
             self._store = SqlStore(self._databases.shared, me.source)
         else:

@@ -24,6 +24,8 @@ class Calls:
     _is_for_one_of_many: bool
     # The token of this adapter's latest claim on each item that it has not finished.
     _tokens: dict[str, str]
+    # Those items that it has claimed more than once, so that their names stand for no one claim.
+    _contested: set[str]
 
     @property
     def source_entity(self) -> str:
@@ -32,6 +34,14 @@ class Calls:
 
     def _reader(self, user: str | None) -> Reader:
         return Reader(self.source_entity, checked_user(user), self._is_for_one_of_many)
+
+    def _past(self, as_of: str | datetime | None) -> str | None:
+        """A bare date stands for its last moment. A time that is yet to come stands for now."""
+        if as_of is None:
+            return None
+        moment = clock.end_of(as_of)
+        with reading("as_of"):
+            return moment if moment < self._store.stamp() else None
 
     def _viewer(self, user: str | None) -> Reader | None:
         """For the calls that reach every user's facts unless they are given one."""
@@ -56,8 +66,3 @@ def reading(what: str) -> Iterator[None]:
 
 def checked_project(project: str | None) -> str | None:
     return None if project is None else checked_entity("project", project)
-
-
-def moment(as_of: str | datetime | None) -> str | None:
-    """A bare date stands for its last moment."""
-    return None if as_of is None else clock.end_of(as_of)

@@ -13,7 +13,7 @@ from ..facts.recall import recall
 from ..facts.relations import Scope
 from ..text import checks
 from ..text.summary import DEFAULT_BUDGET
-from .base import Calls, moment, reading
+from .base import Calls, reading
 
 
 class ReadingCalls(Calls):
@@ -49,7 +49,7 @@ class ReadingCalls(Calls):
         projects = sorted({checked_entity("a project entity", name) for name in listed})
         count = 0 if decisions == 0 else checks.count("decisions", decisions, checks.LIST_ITEMS)
         return self._boot(
-            user, projects, session_id, token_budget, as_of=moment(as_of), decisions=count
+            user, projects, session_id, token_budget, as_of=self._past(as_of), decisions=count
         )
 
     def inbox(
@@ -114,7 +114,7 @@ class ReadingCalls(Calls):
                 else [checks.choice("scope", scope, relations.SCOPES)],
                 checks.count("limit", limit),
                 checks.count("token_budget", token_budget, checks.TOKENS),
-                moment(as_of),
+                self._past(as_of),
             )
 
     def history(self, entity: str, *, user: str | None = None) -> list[Change]:

@@ -163,6 +163,9 @@ class WorkingCalls(Calls):
         if taken:
             if len(self._tokens) >= _MOST_TOKENS:
                 self._tokens.clear()
+                self._contested.clear()
+            if taken.entity in self._tokens:
+                self._contested.add(taken.entity)
             self._tokens[taken.entity] = _token_of(taken)[1]
         return taken
 
@@ -176,7 +179,7 @@ class WorkingCalls(Calls):
     ) -> OpenClawWriteResult:
         entity, token = _entity_and_token(named)
         reader = self._holder(entity) if token and user is None else self._reader(user)
-        own = self._tokens.get(entity)
+        own = None if entity in self._contested else self._tokens.get(entity)
         done = outcomes.finish(
             self._writer(), reader, entity, state, text, refs, token=token, own_token=own
         )
@@ -190,6 +193,7 @@ class WorkingCalls(Calls):
     def _forget_token(self, entity: str, token: str | None) -> None:
         if self._tokens.get(entity) == token:
             self._tokens.pop(entity, None)
+            self._contested.discard(entity)
 
 
 def _entity_and_token(named: Claim | str) -> tuple[str, str | None]:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from . import presentation, relations
-from .context import BootContext
+from .context import BootContext, Handoff, Work
 from .messages import Messages, is_in
 from .model import Fact
 from .personal import Reader
@@ -11,7 +11,6 @@ from .revisions import newest_answers
 from .store import FactStore, Query, Wanted
 
 _SCOPE = "company"
-_URGENT = ("critical", "high")
 
 
 def boot(
@@ -38,9 +37,13 @@ def boot(
     preferences, constraints = _preferences(held, user), _constraints(held, projects)
     answers = newest_answers(held, projects, decisions)
 
-    jobs = [job for job in reversed(told.jobs) if reader.may_see(job.head)]
+    jobs = [job for job in reversed(told.jobs) if reader.may_see_work(job.cluster)]
     pending = [job for job in jobs if job.is_pending(now) and reader.receives(job.cluster)]
-    ended = [job for job in jobs if job.head.source == agent and job.is_reply(now)]
+    ended = [
+        job
+        for job in jobs
+        if job.head.source == agent and job.is_reply(now) and reader.may_see(job.head)
+    ]
     inbox = [job for job in pending if is_in(projects, job)]
     answered = [job for job in ended if is_in(projects, job)]
 
@@ -53,7 +56,7 @@ def boot(
     replies = sorted(map(messages.sent, answered), key=lambda w: w.ended_at or "", reverse=True)
 
     own = {job.head.entity for job in inbox if job.lease and job.lease.token in own_tokens}
-    urgent = [e for e in escalations if e.priority in _URGENT]
+    urgent = [e for e in escalations if e.priority in relations.URGENT]
     elsewhere = len(pending) - len(inbox), len(ended) - len(answered)
     items = [
         *presentation.escalation_items("Urgent escalations", urgent, own),
@@ -65,12 +68,13 @@ def boot(
         *presentation.fact_items("Decisions", answers, with_author=True),
         *presentation.elsewhere_items(*elsewhere),
     ]
+    cited_by: list[Handoff | Work] = [*handoffs, *replies]
     facts = [
         *preferences,
         *constraints,
         *(fact for job in inbox for fact in job.cluster.facts),
         *messages.holding(ref for job in inbox for ref in job.cluster.ref_ids),
-        *(revision.now for handoff in handoffs for revision in handoff.revisions),
+        *(revision.now for item in cited_by for revision in item.revisions),
         *(fact for reply in replies for fact in reply.refs),
         *answers,
     ]

@@ -9,7 +9,7 @@ from .relations import Priority
 
 @frozen
 class Revision:
-    """The fact that a handoff has `cited`, by its id, is no longer the latest: `now` is."""
+    """The fact with the id `cited` is no longer the latest: `now` is."""
 
     cited: str
     now: Fact
@@ -113,6 +113,7 @@ class Work:
         ended_by: The agent that ended it, if one did.
         verified: False if the store saw that somebody else wrote that agent's answer.
         refs: The facts that the result cites and that still hold.
+        revisions: What those that it cites have since become.
         priority: `critical`, `high`, `medium` or `low`.
         project: The project that it is for, if it names one.
         attempt: That of its latest claim, or 0 if it was never claimed.
@@ -128,6 +129,7 @@ class Work:
     ended_by: str | None
     verified: bool
     refs: tuple[Fact, ...]
+    revisions: tuple[Revision, ...]
     priority: Priority
     project: str | None
     attempt: int

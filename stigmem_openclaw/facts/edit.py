@@ -35,6 +35,8 @@ def retract(writer: Writer, fact_id: str, reader: Reader | None) -> OpenClawWrit
         if not known:
             raise OpenClawNotFoundError(f"there is no fact with the id {fact_id!r}")
         fact = known[0]
+        if fact.relation == relations.OUTCOME:
+            raise OpenClawInputError(f"{fact.entity} has ended for good; erase removes its result")
         if held and fact.relation == relations.CONSTRAINT:
             # Boot shows a constraint once, however many agents stated it.
             siblings = tx.current([Query(*fact.triple)], [fact_id])

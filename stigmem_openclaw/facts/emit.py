@@ -1,7 +1,7 @@
 """The three writers that take an idempotency key: decisions, handoffs and escalations."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from types import EllipsisType
 
@@ -12,10 +12,11 @@ from ..errors import OpenClawInputError, OpenClawNotFoundError
 from ..text import checks
 from ..text.redaction import redact
 from . import relations
-from .current import expired
+from .current import expired, in_order
 from .idempotency import key_name
-from .model import Fact, Key, Value, digest
-from .store import Write
+from .model import Draft, Fact, Key, Value, digest
+from .revisions import is_answer, latest
+from .store import FactTransaction, Query, Write
 from .writer import OpenClawWriteResult, Writer, checked_refs, committed, prose, resolve_refs
 
 ESCALATION_LIFE = timedelta(hours=24)
@@ -46,8 +47,16 @@ def decision(
         draft = writer.draft(entity, relations.DECISION, text, cites=cites, project=project)
         outcome = tx.commit(Write(evolve(draft, nonce=nonce), key=key))
         if old_ids and outcome.facts:
-            tx.retract(tx.current(ids=old_ids), writer.source, outcome.facts[0])
+            tx.retract(_superseded(tx, old_ids, draft), writer.source, outcome.facts[0])
     return committed(entity, outcome, warnings)
+
+
+def _superseded(tx: FactTransaction, ids: Sequence[str], new: Draft) -> list[Fact]:
+    """With another question's answer go its earlier decisions, or one would be the answer again."""
+    named = tx.current(ids=ids)
+    answers = [fact for fact in named if is_answer(fact) and fact.triple != new.triple]
+    siblings = tx.current([Query(*fact.triple) for fact in answers]) if answers else []
+    return in_order([*named, *(f for f in siblings if latest(f, siblings) in answers)])
 
 
 def _check_superseded(ids: Iterable[str], known: Iterable[Fact]) -> None:

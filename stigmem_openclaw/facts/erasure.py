@@ -16,7 +16,14 @@ def erase(writer: Writer, target: str, *, dry_run: bool) -> Forgotten:
         whole = tx.history(Query(normal_entity(target)))
         on_it = [fact for fact in whole.facts if _is_content(fact)]
         doomed, remains = (on_it, whole.warnings) if on_it else _with_copies(tx, target)
+        # A result can go alone, and then how its item ended is said again without it.
+        is_result = [fact.relation for fact in doomed] == [relations.OUTCOME]
+        jobs = tx.jobs(doomed[0].entity) if is_result and not dry_run else []
         forgotten = tx.erase(doomed, writer.source, dry_run=dry_run)
+        for job in jobs:
+            if job.ending and job.outcome and job.ending.id == doomed[0].id:
+                bare = job.outcome._replace(result=None, refs=())
+                tx.finish(job, bare.as_draft(job.head, job.ending.source))
     forgotten += Forgotten(remains=tuple(remains), shared_copy_remains=bool(remains))
     return forgotten if dry_run else forgotten + writer.store.scrub()
 

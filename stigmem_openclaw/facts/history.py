@@ -26,10 +26,12 @@ def of_entity(store: FactStore, entity: str, reader: Reader | None) -> list[Chan
     if reader:
         jobs = jobs_in(facts, {}, "")
         is_party = any(
-            job.head.source == reader.agent or reader.receives(job.cluster) for job in jobs
+            (job.head.source == reader.agent or reader.receives(job.cluster))
+            and reader.may_see_work(job.cluster)
+            for job in jobs
         )
         facts = [
-            f for f in facts if reader.may_see(f) and (is_party or f.relation not in relations.WORK)
+            f for f in facts if (is_party if f.relation in relations.WORK else reader.may_see(f))
         ]
     return [_change(fact, fact.id in holding) for fact in facts if is_change(fact)]
 
@@ -37,18 +39,17 @@ def of_entity(store: FactStore, entity: str, reader: Reader | None) -> list[Chan
 def latest(
     store: FactStore, since: str | None, source: str | None, limit: int, reader: Reader | None
 ) -> list[Change]:
-    """Return the newest changes. Of work, a `reader` sees only what its own agent wrote."""
-    facts, holding, warnings = store.log(since, source, limit)
+    """Return the newest changes. Of work, a `reader` sees only what its own agent has sent."""
+
+    def is_wanted(fact: Fact) -> bool:
+        if reader and fact.relation in relations.WORK:
+            is_sent = fact.relation in relations.CLUSTER and fact.confidence > 0
+            return is_sent and fact.source == reader.agent and reader.may_see(fact)
+        return is_change(fact) and (reader is None or reader.may_see(fact))
+
+    facts, holding, warnings = store.log(since, source, limit, is_wanted)
     warn("the log", warnings)
-    return [
-        _change(fact, fact.id in holding)
-        for fact in facts
-        if reader is None
-        or (
-            reader.may_see(fact)
-            and (fact.source == reader.agent or fact.relation not in relations.WORK)
-        )
-    ]
+    return [_change(fact, fact.id in holding) for fact in facts]
 
 
 def _change(fact: Fact, is_current: bool) -> Change:

@@ -1,7 +1,6 @@
 """What has become of a handoff or an escalation: its states, and how facts and a lease tell them.
 
-    waiting ⇄ claimed ──→ done, failed, cancelled
-       └────────────────→ done, failed, cancelled, expired
+    waiting ⇄ claimed ──→ done, failed, cancelled or expired
 
 An item's facts say how it ended. Only its lease is kept by each store in its own way.
 """
@@ -23,7 +22,7 @@ State = Literal["waiting", "claimed", "done", "failed", "cancelled", "expired"]
 # Each state, and those that may follow it. Renewing leads from `claimed` to itself.
 MOVES: Mapping[State, tuple[State, ...]] = {
     "waiting": ("claimed", "done", "failed", "cancelled", "expired"),
-    "claimed": ("claimed", "waiting", "done", "failed", "cancelled"),
+    "claimed": ("claimed", "waiting", "done", "failed", "cancelled", "expired"),
     "done": (),
     "failed": (),
     "cancelled": (),
@@ -32,6 +31,9 @@ MOVES: Mapping[State, tuple[State, ...]] = {
 OUTCOMES: tuple[State, ...] = ("done", "failed", "cancelled")
 # An item has failed once this many of its leases have lapsed.
 MOST_LAPSES = 5
+# In place of a lease's token, in the outcome of such an item.
+LAPSED = "lapsed"
+LAPSED_REASON = f"its lease ran out {MOST_LAPSES} times, and no worker finished it"
 # In place of an outcome's state: the sender has acknowledged its reply.
 READ = "read"
 
@@ -237,6 +239,7 @@ def _job(
         is_allowed = (
             is_senders if outcome.state == "cancelled" else may_answer(cluster, fact.source)
         )
+        is_allowed |= is_senders and (outcome.state, outcome.token) == ("failed", LAPSED)
         if ending is None and outcome.state in OUTCOMES and is_allowed:
             ending = fact
     standing = tuple(

@@ -20,8 +20,9 @@ from ..errors import (
 )
 from . import presentation
 from .context import Claim
-from .jobs import MOVES, Job, Lease
+from .jobs import LAPSED, LAPSED_REASON, MOVES, Job, Lease, Outcome
 from .messages import Messages, is_in
+from .model import Fact
 from .personal import Reader
 from .store import FactTransaction
 from .writer import Writer, failing_as_write
@@ -131,8 +132,16 @@ def checked_lease(job: Job, token: str, now: str) -> Lease:
     return lease
 
 
+def record_lapses(tx: FactTransaction, job: Job, now: str, source: str) -> list[Fact]:
+    """Put it on record if an item has failed by its lapses, which only its lease shows so far."""
+    if job.ending or job.state(now) != "failed":
+        return []
+    outcome = Outcome("failed", job.head.source, LAPSED, result=LAPSED_REASON)
+    return tx.finish(job, outcome.as_draft(job.head, source)) or []
+
+
 def _jobs_on(tx: FactTransaction, reader: Reader | None, entity: str) -> list[Job]:
-    jobs = [job for job in tx.jobs(entity) if reader is None or reader.may_see(job.head)]
+    jobs = [job for job in tx.jobs(entity) if reader is None or reader.may_see_work(job.cluster)]
     if not jobs:
         raise OpenClawNotFoundError(f"there is no handoff or escalation named {entity!r}")
     return jobs
@@ -151,6 +160,7 @@ def _take(
                 raise OpenClawTargetError(
                     f"{entity} is for a person: complete or fail it unclaimed"
                 )
+            record_lapses(tx, job, now, writer.source)
             is_free = job.is_pending(now) and job.state(now) == "waiting"
             if not (is_free and reader.may_see(job.head) and is_in(projects, job)):
                 continue

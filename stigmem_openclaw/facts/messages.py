@@ -5,12 +5,10 @@ from typing import Any
 
 from . import relations
 from .context import Escalation, Handoff, Revision, Work
-from .jobs import MOST_LAPSES, Job
+from .jobs import LAPSED, LAPSED_REASON, Job
 from .model import Fact
 from .personal import Reader
 from .revisions import Cited, Revisions
-
-_LAPSED = f"its lease ran out {MOST_LAPSES} times, and no worker finished it"
 
 
 def cited_ids(jobs: Iterable[Job]) -> list[str]:
@@ -38,14 +36,13 @@ class Messages:
         ids = job.cluster.ref_ids
         found = self.holding(ids)
         content = (fact for fact in found if not fact.is_instruction)
-        after = {id_: self._revisions.successor(id_) for id_ in ids}
         return Handoff(
             **self._envelope(job),
             summary=job.cluster.text(relations.SUMMARY) or "",
             continuation=job.cluster.text(relations.CONTINUATION),
             refs=tuple(sorted(content, key=lambda fact: (fact.timestamp, fact.id))),
             refs_gone=len(ids) - len(found),
-            revisions=tuple(Revision(id_, now) for id_, now in after.items() if now),
+            revisions=self._revised(ids, job),
         )
 
     def escalation(self, job: Job) -> Escalation:
@@ -59,18 +56,20 @@ class Messages:
     def sent(self, job: Job) -> Work:
         state, outcome = job.state(self._now), job.outcome
         ender = job.ending or (job.retraction if state in ("done", "cancelled") else None)
+        ender = None if outcome and outcome.token == LAPSED else ender
         refs = (fact for fact in self.holding(_result_refs(job)) if not fact.is_instruction)
         return Work(
             entity=job.head.entity,
             to=_recipient(job),
             state=state,
-            result=outcome.result if outcome else _LAPSED if state == "failed" else None,
+            result=outcome.result if outcome else LAPSED_REASON if state == "failed" else None,
             summary=job.cluster.text(relations.SUMMARY) or job.cluster.text(relations.GOAL) or "",
             sent_at=job.head.timestamp,
             ended_at=job.ended_at(self._now),
             ended_by=ender.source if ender else None,
             verified=ender is None or ender.attested is not False,
             refs=tuple(refs),
+            revisions=self._revised(_result_refs(job), job),
             priority=job.priority,
             project=job.head.project,
             attempt=job.lease.lapses + 1 if job.lease else 0,
@@ -79,6 +78,10 @@ class Messages:
     def holding(self, ids: Iterable[str]) -> list[Fact]:
         """Return those of the cited facts that still hold."""
         return [fact for fact in map(self._revisions.holding, ids) if fact]
+
+    def _revised(self, ids: Iterable[str], job: Job) -> tuple[Revision, ...]:
+        after = ((id_, self._revisions.successor(id_, job.head.project)) for id_ in ids)
+        return tuple(Revision(id_, now) for id_, now in after if now)
 
     def _envelope(self, job: Job) -> dict[str, Any]:
         return {

@@ -12,7 +12,7 @@ from ..text import checks
 from . import relations
 from .context import Work
 from .jobs import MOVES, READ, Job, Outcome, State
-from .leases import addressed, changing, checked_lease
+from .leases import addressed, changing, checked_lease, record_lapses
 from .messages import Messages
 from .model import Draft
 from .personal import Reader
@@ -94,9 +94,11 @@ def acknowledge(
         received = [job for job in jobs if reader.receives(job.cluster)]
         if not received and not any(job.is_reply(now) or job.is_read for job in sent):
             raise OpenClawTargetError(f"{entity} is not addressed to {writer.source}")
-        # An item that failed by its lapses would otherwise stay pending for other adapters.
-        lapsed = [job for job in sent if job.state(now) == "failed" and job not in received]
-        written = [fact for job in received + lapsed for fact in tx.close(job, writer.source)]
+        written = []
+        for job in jobs:
+            if job in sent or job in received:
+                lapsed = record_lapses(tx, job, now, writer.source)
+                written += lapsed or (tx.close(job, writer.source) if job in received else [])
         for job in sent:
             if job.is_reply(now):
                 written += tx.mark_read(
@@ -109,17 +111,17 @@ def acknowledge(
 
 def sent(store: FactStore, reader: Reader, limit: int | None, *, sees_all: bool) -> list[Work]:
     """Return the items that the reader's agent has sent, newest first."""
-    told = store.sent(reader.agent, limit if sees_all else None)
+    count = limit
+    while True:
+        told = store.sent(reader.agent, count)
+        own = [job for job in reversed(told.jobs) if job.head.source == reader.agent]
+        jobs = [j for j in own if j.cluster.is_whole and (sees_all or reader.may_see(j.head))]
+        # Other users' work may be in the way.
+        if count is None or limit is None or len(own) < count or len(jobs) >= limit:
+            break
+        count *= 10
     warn("sent", told.warnings)
-    messages = Messages(reader, told.cited, told.now)
-    jobs = [
-        job
-        for job in reversed(told.jobs)
-        if job.head.source == reader.agent
-        and job.cluster.is_whole
-        and (sees_all or reader.may_see(job.head))
-    ]
-    return list(map(messages.sent, jobs[:limit]))
+    return list(map(Messages(reader, told.cited, told.now).sent, jobs[:limit]))
 
 
 def _repeated(tx: FactTransaction, job: Job, warnings: Iterable[str] = ()) -> OpenClawWriteResult:

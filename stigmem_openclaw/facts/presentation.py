@@ -10,6 +10,7 @@ from typing import Any
 from ..text.summary import DEFAULT_BUDGET, Item, summarize
 from .context import BootContext, Change, Escalation, Handoff, Work
 from .model import Fact
+from .relations import URGENT
 
 _SUMMARY_LENGTH = 200
 _CLAIM_BUDGET = 3 * DEFAULT_BUDGET
@@ -96,7 +97,7 @@ def handoff_items(handoffs: Sequence[Handoff], own: Container[str]) -> list[Item
         Item(
             "Handoffs",
             _handoff_lines(handoff, own),
-            slack=-1 if handoff.priority in ("critical", "high") else min(place, last - place),
+            slack=-1 if handoff.priority in URGENT else min(place, last - place),
             label=_day(handoff.sent_at),
         )
         for place, handoff in enumerate(handoffs)
@@ -160,8 +161,13 @@ def _handoff_lines(handoff: Handoff, own: Container[str]) -> list[str]:
     lines = [f"{_origin(handoff, own)}: {handoff.summary}"]
     if handoff.continuation:
         lines.append(f"continuation: {handoff.continuation}")
-    revised = {revision.cited: revision.now for revision in handoff.revisions}
-    for fact in filter(is_shown, handoff.refs):
+    return lines + _ref_lines(handoff, handoff.refs_gone)
+
+
+def _ref_lines(item: Handoff | Work, ended: int = 0) -> list[str]:
+    """`ended` counts the cited facts that no longer hold, replaced or not."""
+    lines, revised = [], {revision.cited: revision.now for revision in item.revisions}
+    for fact in filter(is_shown, item.refs):
         if now := next(filter(None, (revised.pop(name, None) for name in fact.names)), None):
             lines.append(f"refers to a decision that has since become {dated(now)}")
             lines.append(f"earlier: {dated(fact)}")
@@ -169,7 +175,7 @@ def _handoff_lines(handoff: Handoff, own: Container[str]) -> list[str]:
             lines.append(f"refers to {statement(fact)}")
     changed = {fact.id: fact for fact in revised.values() if is_shown(fact)}.values()
     lines += [f"refers to a fact that has since become {dated(fact)}" for fact in changed]
-    if (gone := handoff.refs_gone - len(revised)) > 0:
+    if (gone := ended - len(revised)) > 0:
         lines.append(f"{gone} referenced fact(s) no longer hold or cannot be found")
     return lines
 
@@ -197,4 +203,4 @@ def _work_lines(work: Work) -> list[str]:
     first += "" if work.verified else " (unverified)"
     asked = work.summary[:_SUMMARY_LENGTH] + "…" * (len(work.summary) > _SUMMARY_LENGTH)
     lines = [f"{first}: {work.result}", f"asked: {asked}"] if work.result else [f"{first}: {asked}"]
-    return lines + [f"refers to {statement(fact)}" for fact in work.refs if is_shown(fact)]
+    return lines + _ref_lines(work)

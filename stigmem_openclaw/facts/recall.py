@@ -7,7 +7,6 @@ from ..text.redaction import redact
 from . import presentation, relations
 from .clusters import clusters
 from .context import BootContext
-from .current import age
 from .model import Fact, searchable_text
 from .personal import Reader
 from .revisions import is_answer, latest
@@ -43,29 +42,28 @@ def recall(
 def _by_question(hits: Sequence[Fact], held: Sequence[Fact], limit: int) -> list[list[Fact]]:
     """Put each question's answer where its best hit was, and earlier decisions after it.
 
-    Of `limit` facts, the answers are served first.
+    If projects answer it differently, each answer is given, the newest first. Of `limit` facts, the
+    answers are served first.
     """
-    on_triple: dict[tuple[str, str, str], list[Fact]] = {}
-    for fact in filter(is_answer, held):
-        on_triple.setdefault(fact.triple, []).append(fact)
-    answer_to: dict[str, Fact] = {}
-    groups: dict[str, dict[str, Fact]] = {}
+    matched, questions = {hit.id for hit in hits}, dict[tuple[str, str, str], list[Fact]]()
+    for fact in filter(is_answer, reversed(held)):
+        questions.setdefault(fact.triple, []).append(fact)
+    groups: dict[str, list[Fact]] = {}
     for hit in hits:
-        rivals = on_triple.get(hit.triple, [])
-        answer = hit
-        while (newer := answer_to.get(answer.id) or latest(answer, rivals)) != answer:
-            answer = answer_to[hit.id] = newer
-        if answer.id not in groups and len(groups) < limit:
-            before = [f for f in rivals[-_EARLIER - 1 :] if latest(f, [answer]) == answer]
-            groups[answer.id] = {fact.id: fact for fact in (answer, *before)}
-        groups.get(answer.id, {})[hit.id] = hit
-    room, shown = limit - len(groups), set(groups)
-    ordered = []
-    for answer, *earlier in (group.values() for group in groups.values()):
-        earlier = sorted((f for f in earlier if f.id not in shown), key=age, reverse=True)[:room]
-        room -= len(earlier)
-        shown.update(fact.id for fact in earlier)
-        ordered.append([answer, *earlier])
+        if not is_answer(hit) or hit.is_instruction:
+            groups[hit.id] = [hit]
+            continue
+        said = [fact for fact in questions.pop(hit.triple, ()) if not fact.is_instruction]
+        newest = list({fact.project: fact for fact in reversed(said)}.values())
+        for fact in said:
+            group = groups.setdefault(latest(fact, newest).id, [])
+            if fact.id in matched or len(group) <= _EARLIER:
+                group.append(fact)
+    kept = list(groups.values())[:limit]
+    room, ordered = limit - len(kept), []
+    for answer, *earlier in kept:
+        ordered.append([answer, *earlier[:room]])
+        room -= len(earlier[:room])
     return ordered
 
 

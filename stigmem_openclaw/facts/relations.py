@@ -33,6 +33,7 @@ Scope = Literal["local", "team", "company", "public"]
 Priority = Literal["critical", "high", "medium", "low"]
 SCOPES: tuple[Scope, ...] = get_args(Scope)
 PRIORITIES: tuple[Priority, ...] = get_args(Priority)
+URGENT = PRIORITIES[:2]
 
 
 def is_bookkeeping(relation: str) -> bool:

@@ -1,6 +1,6 @@
 """How decisions and preferences follow one another, and what an earlier one has since become."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from . import relations
@@ -8,6 +8,7 @@ from .current import age, retracted_name
 from .model import Draft, Fact
 
 _QUESTION = "decision:"
+_BOOT_SCOPE = "company"
 # How many times in a row `supersedes` is followed.
 _MOST_HOPS = 20
 
@@ -33,22 +34,28 @@ def can_be_revised(fact: Draft) -> bool:
     return is_answer(fact) or fact.relation.startswith(relations.PREFERENCE)
 
 
-def topic_of(fact: Draft) -> str:
-    """Return the project in whose boots a decision shows, or "" for every boot."""
+def topic_of(fact: Draft) -> str | None:
+    """Return the project in whose boots a fact shows as a decision, "" for all, or None."""
+    if fact.triple[1:] != (relations.DECISION, _BOOT_SCOPE) or not fact.confidence:
+        return None
     return fact.project or ("" if is_answer(fact) else fact.entity)
 
 
-def latest(fact: Fact, held: Iterable[Fact]) -> Fact:
+def latest(fact: Fact, held: Iterable[Fact], projects: Collection[str | None] = ()) -> Fact:
     """Return the answer to a decision's question, or a preference's value. It may be `fact`.
 
-    Two projects can answer one question each in its own way.
+    Two projects can answer one question each in its own way. A decision without a project gives
+    way to a project's only for a reader in one of `projects`.
     """
     rivals = (
         other
         for other in (held if can_be_revised(fact) else ())
         if other.triple == fact.triple
         and not other.is_instruction
-        and (other.project == fact.project or None in (other.project, fact.project))
+        and (
+            other.project in (None, fact.project)
+            or (not fact.project and other.project in projects)
+        )
     )
     return max((fact, *rivals), key=age)
 
@@ -57,7 +64,7 @@ def newest_answers(held: Sequence[Fact], projects: Sequence[str], count: int) ->
     """Return the newest decisions for the projects, without those that a later one answers."""
     topics, by_triple = {"", *projects}, dict[tuple[str, str, str], list[Fact]]()
     for fact in held:
-        if fact.relation == relations.DECISION and topic_of(fact) in topics:
+        if topic_of(fact) in topics:
             by_triple.setdefault(fact.triple, []).append(fact)
     answers = {
         answer.id: answer
@@ -67,7 +74,7 @@ def newest_answers(held: Sequence[Fact], projects: Sequence[str], count: int) ->
             if is_answer(rivals[0])
             else rivals
         )
-        if (answer := latest(fact, rivals)) is fact
+        if (answer := latest(fact, rivals, projects)) is fact
     }
     return sorted(answers.values(), key=age, reverse=True)[:count]
 
@@ -98,7 +105,7 @@ class Revisions:
     def holding(self, name: str) -> Fact | None:
         return self._held.get(name)
 
-    def successor(self, name: str) -> Fact | None:
+    def successor(self, name: str, project: str | None) -> Fact | None:
         """Return what holds in place of a fact, if another does."""
         first = fact = self._held.get(name) or self._past.get(name)
         for _ in range(_MOST_HOPS):
@@ -108,5 +115,5 @@ class Revisions:
             fact = self._held.get(after) or self._past.get(after)
         if fact is None or not fact.confidence:
             return None
-        newest = latest(fact, self._by_triple.get(fact.triple, ()))
+        newest = latest(fact, self._by_triple.get(fact.triple, ()), [project])
         return newest if newest != first and newest.id in self._held else None

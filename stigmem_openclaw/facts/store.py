@@ -172,6 +172,9 @@ class FactTransaction(Protocol):
 class FactStore(Protocol):
     """Every method raises OpenClawStoreError when the store fails."""
 
+    def stamp(self) -> str:
+        """Return the present, by the store's own clock if it tells that."""
+
     def briefing(self, wanted: Wanted) -> Briefing:
         """Read all that a boot needs."""
 
@@ -190,8 +193,10 @@ class FactStore(Protocol):
     def history(self, entity: str) -> Past:
         """Return every fact that was ever on an entity and is not erased, oldest first."""
 
-    def log(self, since: str | None, source: str | None, limit: int) -> Past:
-        """Return the newest changes, newest first."""
+    def log(
+        self, since: str | None, source: str | None, limit: int, is_wanted: Callable[[Fact], bool]
+    ) -> Past:
+        """Return the newest facts that are wanted, newest first."""
 
     def watch(self, recipient: str) -> AbstractContextManager[Callable[[float], None]]:
         """Yield a function that pauses up to so many seconds, or until work may have come."""

@@ -12,7 +12,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from ..facts.current import age, is_replaceable, retracted_name
 from ..facts.model import Fact, Value
 from ..facts.personal import owner_of
-from ..facts.relations import DECISION
 from ..facts.revisions import topic_of
 from ..facts.store import Query
 from .dialect import Row, Sql, name_digest
@@ -56,11 +55,11 @@ def _row(sql: Sql, fact: Fact, standing: int) -> Row:
     value = fact.value.type, fact.value.v, fact.value.interpret_as
     labels = fact.confidence, fact.valid_until, fact.derived_from, fact.nonce, fact.order
     notes = fact.project, fact.priority, fact.replaced_by
-    is_decision = fact.relation == DECISION and fact.confidence > 0
+    topic = topic_of(fact)
     ends = None if fact.confidence else ending(fact.triple, retracted_name(fact))
     return (
         *(fact.id, fact.cid, name_digest(fact.entity), name_digest(*fact.triple), age(fact)[0]),
-        *(ends, name_digest(topic_of(fact)) if is_decision else None),
+        *(ends, None if topic is None else name_digest(topic)),
         *(is_replaceable(fact), standing, fact.source),
         False if fact.attested is False else None,
         fact.timestamp,

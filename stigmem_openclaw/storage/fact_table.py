@@ -101,24 +101,32 @@ class FactTable:
 
     def decisions(
         self, topics: Iterable[str], limit: int, now: str, *, is_past: bool
-    ) -> Iterator[Fact]:
-        """Ask for the newest decisions that hold on each topic. Reading the first waits."""
-        newest = "topic = ? AND standing = ? AND rank <= ? ORDER BY rank DESC LIMIT ?"
-        conditions = [
-            (newest, name_digest(topic), standing, now if is_past else "~", limit)
+    ) -> Callable[[], tuple[list[Fact], bool]]:
+        """Ask for the newest decisions that hold on each topic. Calling the result waits for them.
+
+        It gives them as far back as every topic is whole, and says whether there are older ones.
+        """
+        newest = (
+            f"{SELECT} WHERE topic = ? AND standing = ? AND rank <= ? ORDER BY rank DESC LIMIT ?"
+        )
+        asked = [
+            self._sql.run(newest, name_digest(topic), standing, now if is_past else "~", limit)
             for topic in topics
             for standing in ((HOLDS, ENDED) if is_past else (HOLDS,))
         ]
-        facts = map(fact_in, rows_of(self._sql, conditions))
 
-        def held() -> Iterator[Fact]:
-            found = [fact for fact in facts if not expired(fact, now)]
+        def held() -> tuple[list[Fact], bool]:
+            pages = [list(map(fact_in, rows)) for rows in asked]
+            horizon = max((age(page[-1])[0] for page in pages if len(page) == limit), default="")
+            found = [
+                f for page in pages for f in page if age(f)[0] >= horizon and not expired(f, now)
+            ]
             if is_past:
                 then = {fact.id for fact in self.later(found, now, is_past=True)}
                 found = [fact for fact in found if fact.id in then]
-            yield from found
+            return found, bool(horizon)
 
-        return held()
+        return held
 
     def changed_since(self, moment: str) -> list[Fact]:
         """Return the history up to a moment of each entity that has had a fact since."""

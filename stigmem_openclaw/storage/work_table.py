@@ -3,7 +3,7 @@
 Apart from the lease, a row only repeats what the item's facts say, so that inboxes, queues and
 replies are found by an index. `FactTable` keeps it up to date, and `facts/jobs.py` has the rules.
 
-    stage     OPEN while it may be claimed; ENDED while its sender has a reply to read; then CLOSED
+    stage     OPEN while it may be claimed; REPLIED until its sender has read the reply; CLOSED
     until     when it expires
     told_at   when its sender has a reply unless something happens first, or when it last moved on
     turn      its place in the queue
@@ -23,7 +23,7 @@ from .fact_rows import Condition, fact_in
 from .term_entries import Entries, spelled
 from .transactions import Transaction
 
-OPEN, ENDED, CLOSED = 0, 1, 2
+OPEN, REPLIED, CLOSED = 0, 1, 2
 # Sorts after every time.
 _NEVER = "~"
 _COLUMNS = "head, stage, terms, token, lease_until, lapses"
@@ -70,7 +70,7 @@ def replies(sender: str, now: str, limit: int) -> list[Condition]:
     newest = "AND told_at <= ? ORDER BY told_at DESC LIMIT ?"
     return [
         (f"sender = ? AND stage = {stage} {newest}", name_digest(sender), moment, limit)
-        for stage, moment in ((OPEN, now), (ENDED, _NEVER))
+        for stage, moment in ((OPEN, now), (REPLIED, _NEVER))
     ]
 
 
@@ -139,12 +139,16 @@ class WorkTable:
                 return
             after, row = found[0][0], _Row(*found[0][1:7])
             for job in _Entity([fact_in(joined[7:]) for joined in found], [row]).jobs(now):
-                if job.head.id == row.head and job.is_pending(now):
+                if job.head.id == row.head and job.state(now) != "expired":
                     yield job
-                elif job.head.id == row.head and job.is_reply(now):
-                    # It ran out by itself, and should not be in the way of the next claim too.
-                    ended = f"UPDATE work SET stage = {ENDED} WHERE {_ONE}"
+                elif job.head.id == row.head:
+                    # It should not be in the way of the next claim too.
+                    ended = f"UPDATE work SET stage = {REPLIED} WHERE {_ONE}"
                     self._sql.run(ended, name_digest(job.head.entity), row.head)
+
+    def drop_replies(self, now: str) -> None:
+        """Tell no sender of what has run out so far."""
+        self._sql.run(f"UPDATE work SET stage = {CLOSED} WHERE until <= ?", now)
 
     def set_lease(self, job: Job, lease: Lease) -> None:
         head = job.head
@@ -247,5 +251,5 @@ class WorkTable:
 
 def _stage(job: Job, now: str) -> int:
     if job.is_reply(now):
-        return ENDED
+        return REPLIED
     return CLOSED if job.ending or job.retraction or job.is_read else OPEN

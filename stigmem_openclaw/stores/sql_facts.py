@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, Self
 
 from ..facts import relations
 from ..facts.current import current, in_order
-from ..facts.history import is_change
 from ..facts.messages import cited_ids
 from ..facts.model import Fact
 from ..facts.personal import Reader
@@ -38,6 +37,9 @@ class SqlStore:
     def in_session(self, session_id: str) -> Self:
         """Sessions mean nothing here."""
         return self
+
+    def stamp(self) -> str:
+        return self._storage.stamp()
 
     def briefing(self, wanted: Wanted) -> Briefing:
         as_of, sender = wanted.as_of, wanted.sender
@@ -112,10 +114,12 @@ class SqlStore:
             facts = tx.facts.history(Query(entity))
             return Past(facts, {fact.id for fact in current(facts, tx.stamp())})
 
-    def log(self, since: str | None, source: str | None, limit: int) -> Past:
+    def log(
+        self, since: str | None, source: str | None, limit: int, is_wanted: Callable[[Fact], bool]
+    ) -> Past:
         with self._storage.read() as tx:
             facts: list[Fact] = []
-            for fact in filter(is_change, tx.facts.newest(since or "", source)):
+            for fact in filter(is_wanted, tx.facts.newest(since or "", source)):
                 facts.append(fact)
                 if len(facts) == limit:
                     break
@@ -165,10 +169,12 @@ def _decisions(tx: Transaction, wanted: Wanted, now: str) -> Iterable[Fact]:
     first = tx.facts.decisions(topics, few, now, is_past=is_past)
 
     def enough() -> Iterator[Fact]:
-        found = list(first)
-        answers = newest_answers(found, wanted.projects, wanted.decisions)
-        if len(found) >= few and len(answers) < wanted.decisions:
-            found = list(tx.facts.decisions(topics, few + _MOST_DECISIONS, now, is_past=is_past))
+        found, is_cut = first()
+        if (
+            is_cut
+            and len(newest_answers(found, wanted.projects, wanted.decisions)) < wanted.decisions
+        ):
+            found, _ = tx.facts.decisions(topics, few + _MOST_DECISIONS, now, is_past=is_past)()
         yield from found
 
     return enough()

@@ -47,7 +47,7 @@ BREAKS = [
     ("stored text is escaped", "fence", "text.summary.inline", unchanged),
     ("delimiters are defused", "fence", "text.fence._defuse", nothing),
     ("summaries fit the budget", "budget", "text.summary.BYTES_PER_TOKEN", 5),
-    ("urgent escalations lead", "budget", "facts.boot._URGENT", ()),
+    ("urgent escalations lead", "budget", "facts.relations.URGENT", ()),
     ("shared facts are redacted", "redact", "facts.writer.redact", unchanged),
     ("working memory is redacted", "redact", "memory.intake.redact", unchanged),
     ("sensitivity never falls", "capture", "memory.records.most_sensitive", lambda *all_: all_[-1]),

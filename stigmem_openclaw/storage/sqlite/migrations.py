@@ -66,6 +66,8 @@ def _from_format_1(db: sqlite3.Connection, sql: SqliteSql) -> None:
                 tx.keys.merge(record)
             elif isinstance(record, Artifact):
                 tx.artifacts.insert(record)
+    # Format 1 had no replies, and those of long ago would crowd the first boot.
+    tx.work.drop_replies(tx.stamp())
     for artifact in _artifacts(db):
         tx.artifacts.insert(format_1.upgrade_artifact(artifact))
     for turn in _turns(db):

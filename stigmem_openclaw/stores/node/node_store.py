@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 from ... import clock
 from ...facts.current import current, in_order
-from ...facts.history import is_change
 from ...facts.model import Fact
 from ...facts.personal import Reader
 from ...facts.store import Briefing, Past, Reading, Wanted, joined
@@ -37,6 +36,9 @@ class NodeStore:
     def in_session(self, session_id: str) -> "NodeStore":
         return NodeStore(self._client.in_session(session_id), self._agent)
 
+    def stamp(self) -> str:
+        return clock.stamp(self._client.clock.now())
+
     def briefing(self, wanted: Wanted) -> Briefing:
         return briefing(self._client, wanted)
 
@@ -52,14 +54,16 @@ class NodeStore:
         found = views.whole_entities(self._client, [entity])
         return Past(found.facts, _holding(found), found.warnings)
 
-    def log(self, since: str | None, source: str | None, limit: int) -> Past:
+    def log(
+        self, since: str | None, source: str | None, limit: int, is_wanted: Callable[[Fact], bool]
+    ) -> Past:
         """The node's newest page has all that came after its facts. One source's page has not."""
 
         def newest(facts: Iterable[Fact]) -> list[Fact]:
             wanted = (
                 f for f in facts if source in (None, f.source) and f.timestamp >= (since or "")
             )
-            return in_order(filter(is_change, wanted))[::-1][:limit]
+            return in_order(filter(is_wanted, wanted))[::-1][:limit]
 
         after = since and clock.stamp(clock.parse(since) - _TICK)
         page = self._client.page(Filter(after=after))
