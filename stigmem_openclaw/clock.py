@@ -17,7 +17,7 @@ def aware(moment: str | datetime) -> datetime:
         read = moment if isinstance(moment, datetime) else datetime.fromisoformat(moment.strip())
         read = read if read.tzinfo else read.replace(tzinfo=UTC)
         read.astimezone(UTC)
-    except (AttributeError, OverflowError, ValueError):
+    except (AttributeError, OverflowError, TypeError, ValueError):
         raise OpenClawInputError(f"{str(moment)[:80]!r} is not an ISO 8601 time") from None
     return read
 
