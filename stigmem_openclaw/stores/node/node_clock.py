@@ -1,10 +1,26 @@
 """What the node's clock says, which tells a fact that was just written from an old one."""
 
+import math
 import time
 from datetime import datetime, timedelta
 
 from ... import clock
-from ...facts.model import Fact
+from ...facts.model import Draft, Fact, Value
+from ...formats.own_relations import CLOCK
+from . import inbox_edges
+
+_TRUSTED_SECONDS = 600
+
+
+def probe(source: str) -> Draft:
+    """Return a statement that is surely new, so that the node dates it with its present time."""
+    return Draft(
+        entity=f"{CLOCK}:{clock.ordered_hex()}",
+        relation=CLOCK,
+        value=Value("null"),
+        source=source,
+        scope=inbox_edges.SCOPE,
+    )
 
 
 class NodeClock:
@@ -16,6 +32,12 @@ class NodeClock:
     def __init__(self) -> None:
         self._offset = time.time() - time.monotonic()
         self._skew = timedelta()
+        self._compared_at = -math.inf
+
+    @property
+    def is_trusted(self) -> bool:
+        """Whether `now` has lately been compared with the node's time."""
+        return time.monotonic() - self._compared_at < _TRUSTED_SECONDS
 
     def now(self) -> datetime:
         """Return this machine's time, corrected by what `compare` has shown."""
@@ -23,7 +45,7 @@ class NodeClock:
 
     def compare(self, fresh: Fact, asked_at: datetime) -> None:
         """Follow the node, if it dated a new fact outside the span from `asked_at` to `now`."""
-        said = clock.parse(fresh.timestamp)
+        said, self._compared_at = clock.parse(fresh.timestamp), time.monotonic()
         if not asked_at <= said <= self.now():
             self._skew = said - clock.now()
 

@@ -17,6 +17,7 @@ from . import inbox_edges, keyed_writes, notes, steps, views, writes
 from .briefing import briefing
 from .client import Client
 from .lookup import read
+from .node_clock import probe
 
 
 class NodeTransaction:
@@ -77,11 +78,11 @@ class NodeTransaction:
 
     def jobs(self, entity: str) -> list[Job]:
         facts = views.whole_entities(self._client, [entity]).facts
-        return steps.jobs_among(facts, clock.stamp(self.now()))
+        return self._timed(steps.jobs_among(facts, clock.stamp(self.now())))
 
     def waiting(self, recipient: str, project: str | None) -> Iterator[Job]:
         told = briefing(self._client, Wanted([recipient]), with_refs=False)
-        return iter(sorted(told.jobs, key=lambda job: job.turn))
+        return iter(sorted(self._timed(told.jobs), key=lambda job: job.turn))
 
     def set_lease(self, job: Job, lease: Lease) -> Lease | None:
         client, now, old = self._client, self.now(), job.lease
@@ -132,6 +133,14 @@ class NodeTransaction:
             self._client.post_all(notes.erasure_notes(facts, source))
         texts = sum(fact.confidence > 0 for fact in facts)
         return kept_by_node(self._client, f"{texts} fact(s) on {facts[0].entity}")
+
+    def _timed(self, jobs: list[Job]) -> list[Job]:
+        """Only the node's clock can say whether a lease has run out, so learn it if one matters."""
+        client = self._client
+        if not client.clock.is_trusted and any(job.lease and not job.ending for job in jobs):
+            asked_at = self.now()
+            client.clock.compare(client.post_all([probe(self._agent)])[0], asked_at)
+        return jobs
 
     def _reply_edge(self, job: Job) -> Draft:
         return inbox_edges.edge(REPLY, job.head.source, job.head, self._agent)

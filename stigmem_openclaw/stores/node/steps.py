@@ -9,6 +9,7 @@ Each number has relations of its own, since facts that share one cost the node q
 """
 
 import json
+import os
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
 
@@ -25,8 +26,12 @@ FIRST_STEP = f"{STEP}1"
 
 
 def lease_proposal(job: Job, lease: Lease, seconds: float | None, source: str) -> Draft:
-    """The lease runs from the time that the node gives the proposal. None releases it."""
-    said = {"token": lease.token, "seconds": seconds, "lapses": lease.lapses}
+    """The lease runs from the time that the node gives the proposal. None releases it.
+
+    Without the nonce, the node would answer a repeated call with the first one's fact and time.
+    """
+    nonce = os.urandom(4).hex()
+    said = {"token": lease.token, "seconds": seconds, "lapses": lease.lapses, "nonce": nonce}
     return _on(job.head, f"{LEASE}{job.version + 1}", json.dumps(said), source)
 
 

@@ -10,12 +10,13 @@ from ... import clock
 from ...errors import OpenClawStoreError
 from ...facts import relations
 from ...facts.idempotency import as_sent
-from ...facts.model import Draft, Fact, Value
+from ...facts.model import Draft, Fact
 from ...facts.store import Write
-from ...formats.own_relations import CLOCK, SENT
+from ...formats.own_relations import SENT
 from . import confidence_marks as marks
 from . import inbox_edges
 from .client import Client
+from .node_clock import probe
 
 _REUSE_WITHIN = timedelta(hours=1)
 
@@ -41,15 +42,8 @@ def new_decision(client: Client, draft: Draft) -> Fact:
         if not client.clock.predates(fact, started):
             return fact
         # Or else the node's clock is behind ours, or was set back. A fact that is surely new tells.
-        probe = Draft(
-            entity=f"{CLOCK}:{clock.ordered_hex()}",
-            relation=CLOCK,
-            value=Value("null"),
-            source=draft.source,
-            scope=inbox_edges.SCOPE,
-        )
         asked_at = time.monotonic()
-        client.clock.check(client.post_all([probe])[0], asked_at)
+        client.clock.check(client.post_all([probe(draft.source)])[0], asked_at)
         if not client.clock.predates(fact, started):
             return fact
     raise no_mark_left(draft)
