@@ -18,7 +18,8 @@ from .lookup import lookup
 from .notes import annotated
 
 NOTES = Filter(relation=NOTE)
-_MOST_EDGES = 50
+# Other adapters write no inbox edges, and each look for one costs a request.
+_MOST_MISSES = 50
 
 
 def entity_pages(client: Client, entities: Iterable[str]) -> list[Page]:
@@ -94,7 +95,7 @@ def _with_recipients(client: Client, facts: list[Fact], among: Iterable[Fact]) -
     blank = [f for f in among if f.relation in relations.RECIPIENTS and f.value.v is None and f.cid]
     guesses = {fact.source for fact in facts} if blank else set()
     named: dict[str, Fact] = {}
-    asked = 0
+    misses = 0
 
     def guess(fact: Fact) -> bool:
         for name in guesses:
@@ -103,9 +104,8 @@ def _with_recipients(client: Client, facts: list[Fact], among: Iterable[Fact]) -
         return fact.id in named
 
     for fact in blank:
-        if not guess(fact) and asked < _MOST_EDGES:
-            asked += 1
+        if not guess(fact) and misses < _MOST_MISSES:
             edges = client.page(Filter(relation=inbox_edges.relation_of(SENT, fact.entity))).facts
             guesses.update(inbox_edges.recipient_of(edge) for edge in edges)
-            guess(fact)
+            misses += not guess(fact)
     return [named.get(fact.id, fact) for fact in facts]
