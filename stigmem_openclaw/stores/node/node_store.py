@@ -16,7 +16,8 @@ from ...forgotten import Forgotten
 from .. import Progress
 from . import views
 from .briefing import briefing, sent
-from .client import PAGE_ROWS, Client, Filter
+from .client import PAGE_ROWS, Client, Filter, Page
+from .confidence_marks import WRITE_SECONDS
 from .node_transaction import NodeTransaction
 from .search import recallable
 
@@ -26,7 +27,8 @@ if TYPE_CHECKING:
 
 # A look for work takes two to four reads, and a key gets 5,000 an hour by default.
 _FIRST_PAUSES, _LONGEST_PAUSE = (0.5, 1, 2), 4
-_TICK = timedelta(microseconds=1)
+_LABELS_WITHIN = timedelta(seconds=WRITE_SECONDS)
+_EPOCH = "1970-01-01"
 
 
 class NodeStore:
@@ -59,20 +61,24 @@ class NodeStore:
     ) -> Past:
         """The node's newest page has all that came after its facts. One source's page has not."""
 
+        def is_cut(page: Page) -> bool:
+            return not (page.complete or (since and page.reaches(since)))
+
         def newest(facts: Iterable[Fact]) -> list[Fact]:
             wanted = (
                 f for f in facts if source in (None, f.source) and f.timestamp >= (since or "")
             )
             return in_order(filter(is_wanted, wanted))[::-1][:limit]
 
-        after = since and clock.stamp(clock.parse(since) - _TICK)
+        # A fact's labels are written just before it.
+        after = since and clock.stamp(clock.parse(max(since, _EPOCH)) - _LABELS_WITHIN)
         page = self._client.page(Filter(after=after))
         found = views.understood(self._client, Reading(page.facts), any_sender=True)
-        if source and not page.complete and len(newest(found.facts)) < limit:
+        if source and is_cut(page) and len(newest(found.facts)) < limit:
             page = self._client.page(Filter(after=after, source=source))
             found = views.whole_entities(self._client, {f.entity for f in newest(page.facts)})
         facts = newest(found.facts)
-        is_short = not page.complete and len(facts) < limit
+        is_short = is_cut(page) and len(facts) < limit
         cut = [f"the node lists only its newest {PAGE_ROWS} rows; older changes are missing"]
         return Past(facts, _holding(found), found.warnings + cut * is_short)
 
