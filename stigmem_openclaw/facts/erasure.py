@@ -1,9 +1,11 @@
 """Which facts go when one fact, or one entity, is erased."""
 
+from collections.abc import Sequence
+
 from ..errors import OpenClawNotFoundError
 from ..forgotten import Forgotten
 from . import relations
-from .current import retracted_name, retraction
+from .current import current, retracted_name, retraction
 from .model import Fact, normal_entity, referenced_id
 from .store import FactTransaction, Query
 from .writer import Writer
@@ -26,6 +28,21 @@ def erase(writer: Writer, target: str, *, dry_run: bool) -> Forgotten:
                 tx.finish(job, bare.as_draft(job.head, job.ending.source))
     forgotten += Forgotten(remains=tuple(remains), shared_copy_remains=bool(remains))
     return forgotten if dry_run else forgotten + writer.store.scrub()
+
+
+def uncovered(history: Sequence[Fact], doomed: Sequence[Fact], now: str) -> list[Fact]:
+    """Return what would hold again, now or later, without the doomed facts of a history.
+
+    That is a preference's old value, say. A store retracts these as it erases.
+    """
+    ids = {fact.id for fact in doomed}
+    left = [fact for fact in history if fact.id not in ids]
+    expiries = {fact.valid_until for fact in history if fact.valid_until}
+    found: dict[str, Fact] = {}
+    for moment in {now, *(until for until in expiries if until > now)} if left else ():
+        held = {fact.id for fact in current(history, moment)}
+        found |= {fact.id: fact for fact in current(left, moment) if fact.id not in held}
+    return list(found.values())
 
 
 def _is_content(fact: Fact) -> bool:

@@ -10,7 +10,8 @@ from attrs import evolve, fields
 from .. import clock
 from ..errors import OpenClawStoreError
 from ..facts import relations
-from ..facts.current import current, in_order, retraction
+from ..facts.current import in_order, retraction
+from ..facts.erasure import uncovered
 from ..facts.idempotency import as_sent, is_written, key_conflict
 from ..facts.jobs import Job, Lease
 from ..facts.model import Draft, Fact, Key, UsedKey
@@ -158,16 +159,9 @@ class SqlFactTransaction:
 
     def _uncovered_by(self, doomed: Sequence[Fact]) -> list[Fact]:
         """Return what would hold again without these, such as a preference's old value."""
-        ids, now = {fact.id for fact in doomed}, self._tx.stamp()
-        uncovered: dict[str, Fact] = {}
-        for triple in {fact.triple for fact in doomed}:
-            history = self._tx.facts.history(Query(*triple))
-            left = [fact for fact in history if fact.id not in ids]
-            expiries = {fact.valid_until for fact in history if fact.valid_until}
-            for moment in {now, *(until for until in expiries if until > now)} if left else ():
-                held = {fact.id for fact in current(history, moment)}
-                uncovered |= {f.id: f for f in current(left, moment) if f.id not in held}
-        return list(uncovered.values())
+        triples = {fact.triple for fact in doomed}
+        history = [fact for triple in triples for fact in self._tx.facts.history(Query(*triple))]
+        return uncovered(history, doomed, self._tx.stamp())
 
 
 def _as_fact(draft: Draft, cid: str, timestamp: str, latest_rank: str) -> Fact:

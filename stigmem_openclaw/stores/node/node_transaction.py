@@ -6,6 +6,7 @@ from datetime import datetime
 from ... import clock
 from ...facts import relations
 from ...facts.current import current, retraction
+from ...facts.erasure import uncovered
 from ...facts.jobs import Job, Lease, Outcome, may_answer
 from ...facts.model import Draft, Fact, Key, digest
 from ...facts.revisions import Cited
@@ -129,8 +130,9 @@ class NodeTransaction:
         # Retracting a cluster's head ends all of it.
         parts = set(relations.WORK).difference(relations.HEADS)
         if not dry_run:
-            self.retract([fact for fact in held if fact.relation not in parts], source)
-            self._client.post_all(notes.erasure_notes(facts, source))
+            ends = self.retract([fact for fact in held if fact.relation not in parts], source)
+            self.retract(uncovered(history, facts, clock.stamp()), source)
+            self._client.post_all(notes.erasure_notes([*facts, *ends], source))
         texts = sum(fact.confidence > 0 for fact in facts)
         return kept_by_node(self._client, f"{texts} fact(s) on {facts[0].entity}")
 
