@@ -97,34 +97,46 @@ class _Planner:
         standing = {fact.id for fact in held}
         # Every key on a node reads its `local` scope, so what was local to this machine stays.
         self.counts.update(left_local=sum(fact.scope == "local" for fact in held))
+        endings = self._endings(history)
         stages: Stages = []
         for fact in filter(_is_loose, history):
             if fact.id in standing:
                 stages.append([self._portable(fact)])
+            elif (end := endings.get(self._on_node(fact).names[0])) and end.replaced_by:
+                # Work that cites a superseded decision says from these what it has become.
+                stages += [[self._portable(fact)], [end]]
             # The key of a retracted decision goes too, or a retry would make it again.
             if fact.relation == relations.DECISION:
                 stages.append(self._key_facts(fact, self._marked(entity)[fact.id]))
         for job in jobs_in(history, {}, self._now):
-            if job.head.scope != "local" and not expired(job.head, self._now):
+            is_over = expired(job.head, self._now) and not (job.is_reply(self._now) or job.is_read)
+            if job.head.scope != "local" and not is_over:
                 stages += self._cluster(job) + self._reply(job)
         self.counts.update(carried=sum(map(len, stages)))
-        return _Plan(entity, [stage for stage in stages if stage], self._endings(history))
+        return _Plan(entity, [stage for stage in stages if stage], endings)
 
     def _endings(self, history: Sequence[Fact]) -> dict[str, Draft]:
-        enders = {retracted_name(fact): fact.source for fact in history if not fact.confidence}
-        ended = (fact for fact in history if _is_loose(fact) and fact.names[0] in enders)
-        on_node = {self._on_node(fact): enders[fact.names[0]] for fact in ended}
-        return {fact.names[0]: retraction(fact, source) for fact, source in on_node.items()}
+        enders = {retracted_name(fact): fact for fact in history if not fact.confidence}
+        endings = {}
+        for fact in filter(_is_loose, history):
+            if ender := enders.get(fact.names[0]):
+                ended, after = self._on_node(fact), self._named([ender.replaced_by or ""])
+                endings[ended.names[0]] = retraction(ended, ender.source, *after)
+        return endings
 
     def _reply(self, job: Job) -> Stages:
         """Return an item's outcome, the step that accepts it, and any mark that it was read."""
-        if job.ending is None:
-            return []
-        head, outcome = job.head, self._portable(job.ending)
-        kinds = [REPLY, REPLY_READ] if job.is_read else [REPLY]
-        edges = [inbox_edges.edge(kind, head.source, head, head.source) for kind in kinds]
-        read = [Outcome(READ, head.source).as_draft(head, head.source)] * job.is_read
-        return [[outcome, *edges, *read], [steps.step(head, 1, outcome.content_id())]]
+        head, first, then = job.head, list[Draft](), list[Draft]()
+        if job.ending and (outcome := job.outcome):
+            refs = tuple(fact.names[0] for fact in self._named(outcome.refs))
+            said = marks.vouched(outcome._replace(refs=refs).as_draft(head, job.ending.source))
+            first, then = [said], [steps.step(head, 1, said.content_id())]
+        if job.is_read:
+            first.append(Outcome(READ, head.source).as_draft(head, head.source))
+        if job.is_read or job.is_reply(self._now):
+            kinds = [REPLY, REPLY_READ] if job.is_read else [REPLY]
+            first += [inbox_edges.edge(kind, head.source, head, head.source) for kind in kinds]
+        return [first, then]
 
     def _cluster(self, job: Job) -> Stages:
         cluster = job.cluster
@@ -166,12 +178,16 @@ class _Planner:
         ids = [str(entry.get("fact_id")) for entry in fact.derived_from]
         if fact.relation == relations.CONTEXT_REF:
             ids = [str(fact.value)]
-        with self._source.read() as tx:
-            cited = [found for found in map(tx.facts.named, ids) if found]
-        cids = [self._on_node(found).names[0] for found in cited]
+        cids = [found.names[0] for found in self._named(ids)]
         if fact.relation == relations.CONTEXT_REF and cids:
             draft = evolve(draft, value=Value("ref", cids[0]))
         return evolve(draft, derived_from=tuple({"hash": cid} for cid in cids))
+
+    def _named(self, ids: Iterable[str]) -> list[Fact]:
+        """Return those of the facts that the import has, with their content ids on the node."""
+        with self._source.read() as tx:
+            found = [fact for fact in map(tx.facts.named, filter(None, ids)) if fact]
+        return list(map(self._on_node, found))
 
     def _on_node(self, fact: Fact) -> Fact:
         return evolve(fact, cid=self._marked(fact.entity)[fact.id].content_id())
@@ -211,7 +227,7 @@ class _Sender:
             return [plan.stages for plan in plans]
         asked = [Query(name) for name in dict.fromkeys(names)]
         readings = self._patiently(lambda some: [read(self._client, some)], asked)
-        there = {fact.cid for reading in readings for fact in reading.facts}
+        there = [fact for reading in readings for fact in reading.facts]
         self._resuming = bool(there) or not any(plan.stages for plan in plans)
         return [_remaining(plan, there) for plan in plans]
 
@@ -236,11 +252,13 @@ def _is_loose(fact: Fact) -> bool:
     return fact.scope != "local" and fact.relation not in relations.WORK
 
 
-def _remaining(plan: _Plan, there: set[str | None]) -> Stages:
+def _remaining(plan: _Plan, on_node: Sequence[Fact]) -> Stages:
+    there = {fact.cid for fact in on_node}
+    planned = ([steps.renumbered(draft, on_node) for draft in stage] for stage in plan.stages)
     endings = [draft for cid, draft in plan.endings.items() if cid in there]
     stages = [
         [draft for draft in stage if draft.content_id() not in there]
-        for stage in (endings, *plan.stages)
+        for stage in (endings, *planned)
     ]
     # Inbox edges are on another entity, unread here, so what is written after them vouches.
     missing = (draft for stage in stages for draft in stage)

@@ -41,6 +41,18 @@ def step(head: Draft, number: int, proposal_cid: str) -> Draft:
     return evolve(draft, derived_from=({"hash": proposal_cid},))
 
 
+def renumbered(draft: Draft, facts: Iterable[Fact]) -> Draft:
+    """Put a first step after those among `facts`, unless one of them accepts the same proposal.
+
+    Any other draft is returned as it is.
+    """
+    if draft.relation != FIRST_STEP:
+        return draft
+    taken = {_proposed(f): _number(f) for f in facts if _number(f) and _item(f) == _item(draft)}
+    number = taken.get(_proposed(draft), max(taken.values(), default=0) + 1)
+    return evolve(draft, relation=f"{STEP}{number}")
+
+
 def take_step(client: Client, job: Job, proposal: Fact) -> bool:
     """Say whether the proposal is the one that follows what `job` was read from."""
     (won,) = client.post_all([step(job.head, job.version + 1, proposal.names[0])])
@@ -86,7 +98,7 @@ def jobs_among(facts: Sequence[Fact], now: str, *, with_leases: bool = True) -> 
     by_name = {fact.names[0]: fact for fact in facts}
     steps: dict[tuple[str, ...], list[Fact]] = {}
     for fact in sorted(filter(_number, facts), key=_number):
-        steps.setdefault((fact.entity, str(fact.value), fact.scope, fact.source), []).append(fact)
+        steps.setdefault(_item(fact), []).append(fact)
     jobs = []
     for job in jobs_in(facts, {}, now):
         taken = steps.get((*job.head.triple, job.head.source), [])
@@ -111,7 +123,12 @@ def _number(fact: Fact) -> int:
     return int(digits) if digits != fact.relation and digits.isdecimal() and len(digits) < 10 else 0
 
 
-def _proposed(taken: Fact) -> str:
+def _item(taken: Draft) -> tuple[str, ...]:
+    """Return the triple and the source of the head that a step is for."""
+    return taken.entity, str(taken.value), taken.scope, taken.source
+
+
+def _proposed(taken: Draft) -> str:
     return str(taken.derived_from[0].get("hash")) if taken.derived_from else ""
 
 
