@@ -46,10 +46,8 @@ def briefing(client: Client, wanted: Wanted, *, with_refs: bool = True) -> Brief
     if decisions or wanted.as_of:
         stated = views.with_notes(got.client, stated, notes)
     held = current(stated, got.now)
-    if (
-        decisions
-        and len(newest_answers(held, wanted.projects, wanted.decisions)) < wanted.decisions
-    ):
+    newest = newest_answers(held, wanted.projects, wanted.decisions)
+    if decisions and len(newest) < wanted.decisions:
         got.warn_of([decisions])
     return _told(got, wanted, entities, held, with_refs=with_refs)
 

@@ -104,7 +104,7 @@ class NodeTransaction:
     def finish(self, job: Job, outcome: Draft) -> list[Fact] | None:
         is_answer = may_answer(job.cluster, outcome.source)
         edges = [self._reply_edge(job)] if is_answer else []
-        proposal, *_ = self._client.post_all([marks.vouched(outcome), *edges])
+        proposal, *_ = self._client.post_all([self._unlike_earlier(outcome), *edges])
         if not steps.take_step(self._client, job, proposal):
             return None
         return [proposal, *self.close(job, outcome.source)]
