@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import random
+import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -68,6 +69,7 @@ class Stage:
             "redact": redact,
             "extract_facts": extract_facts,
             "restart": lambda: self._restart(agent),
+            "sleep": lambda seconds: time.sleep(seconds),
             "store.write": self._write,
             "store.read": self._read,
             "disk.holds": lambda text: self._target.holds(self._database, text),
@@ -125,7 +127,7 @@ class Stage:
 
     def _note(self, entity: str, written: Iterable[str], scope: str) -> None:
         """Handoffs and escalations need no retiring: only their own agents recall them."""
-        for relation in set(written).difference(relations.CLUSTER):
+        for relation in set(written).difference(relations.WORK):
             self._written[entity, relation, scope] = None
 
 

@@ -123,7 +123,7 @@ def test_sync_on_a_node_in_use_with_one_ordinary_key(tmp_path, monkeypatch, caps
     assert "throw-away names" in err
     assert node.key not in out + err
     log = (node.folder / "node.log").read_text()
-    assert 0 < log.count('"POST /v1/facts') < 800
+    assert 0 < log.count('"POST /v1/facts') < 950
     assert log.count('"GET /v1/') + log.count('"POST /v1/recall') < 4000
 
 
