@@ -25,6 +25,8 @@ from stigmem_openclaw import (
 )
 from stigmem_openclaw.storage.postgres.server import ServerClock
 
+from .machines import pick
+
 AGENTS = ("agent:a", "agent:b")
 USER, PROJECT = "user:owner", "project:site"
 WORDS = ("amber", "birch", "cedar")
@@ -33,12 +35,6 @@ LEVELS = ("public", "internal", "confidential")
 
 agents, words, spaces = map(st.sampled_from, (AGENTS, WORDS, SPACES))
 keys = st.sampled_from([None, "k1", "K1", "k2"])
-
-
-def pick(data, items):
-    """Draw by place, since ids differ from one replay to the next."""
-    items = list(items)
-    return items[data.draw(st.integers(0, len(items) - 1))]
 
 
 class OnAStore(RuleBasedStateMachine):
@@ -79,6 +75,8 @@ class SharedFacts(OnAStore):
         self.payloads = {}  # (writer, key) -> payload
         self.messages = {}  # entity -> what was sent
         self.acknowledged = set()
+        self.unanswered = set()  # escalations that expired, and so are replies
+        self.read = set()  # those of them that their senders have acknowledged
 
     def teardown(self):
         self.clock.stop()
@@ -158,17 +156,23 @@ class SharedFacts(OnAStore):
     @rule(agent=agents, data=st.data())
     def acknowledge(self, agent, data):
         entity = pick(data, self.messages)
-        if agent != self.messages[entity]["to"]:
+        receives = agent == self.messages[entity]["to"]
+        reads = agent == self.messages[entity]["sender"] and entity in self.unanswered
+        if not (receives or reads):
             with pytest.raises(OpenClawTargetError):
                 self.adapters[agent].acknowledge(entity)
-        else:
-            result = self.adapters[agent].acknowledge(entity)
-            assert result.created == (entity not in self.acknowledged)
-            self.acknowledged.add(entity)
+            return
+        marks = [self.acknowledged] * receives + [self.read] * reads
+        result = self.adapters[agent].acknowledge(entity)
+        assert result.created == any(entity not in marked for marked in marks)
+        for marked in marks:
+            marked.add(entity)
 
     @rule(hours=st.sampled_from([1, 23, 24]))
     def wait(self, hours):
+        pending = self.pending()
         self.hour += hours
+        self.unanswered |= pending.keys() - self.pending().keys()
 
     def pending(self):
         return {
@@ -195,12 +199,19 @@ class SharedFacts(OnAStore):
                 for entity, sent in self.pending().items()
                 if sent["to"] == agent
             )
+            assert {reply.entity for reply in context.replies} == {
+                e for e in self.unanswered - self.read if self.messages[e]["sender"] == agent
+            }
             assert context.complete
 
     @rule(agent=agents, word=words)
     def recall(self, agent, word):
         facts = self.adapters[agent].recall_context(word).facts
         stated = {id_ for id_, (_, value) in self.held.items() if value == word}
+        decided = [id_ for id_, said in self.held.items() if said[0] == "roadmap:decision"]
+        if stated.intersection(decided):
+            # With a decision come its question's answer and the three decisions before that.
+            stated.update(decided[-4:])
         assert {fact.id for fact in facts if fact.entity not in self.messages} == stated
         assert {fact.entity for fact in facts if fact.entity in self.messages} == {
             entity
