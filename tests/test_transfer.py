@@ -7,6 +7,7 @@ import time
 import tracemalloc
 from contextlib import closing
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 
@@ -276,3 +277,62 @@ def test_a_decision_whose_key_is_not_imported_yet_is_not_made_again(connect, fre
     header, fact, *_ = exported(sender).splitlines()
     fresh.import_from(io.BytesIO(b"\n".join([header, fact, b'{"kind": "end", "records": 1}'])))
     assert not fresh.emit_decision("decision:d", "use kilns", idempotency_key="d").created
+
+
+def fill_with_ended_work(sender, worker, project):
+    """Leave work in every state that an export holds, and a decision that was superseded."""
+    me, to = sender.source_entity, worker.source_entity
+
+    def send(summary, refs=(), **labels):
+        return sender.emit_handoff(me, to, summary, refs, **labels).entity
+
+    old = sender.emit_decision(project, "use kilns").fact_ids
+    send("waiting", old, project=project, priority="high")
+    new = sender.emit_decision(project, "use ovens", supersedes=old, project=project).fact_ids
+    worker.complete(worker.claim(send("done", project=project)), "fired x²", fact_refs=new)
+    worker.fail(send("failed", priority="low"), "no clay")
+    sender.cancel(send("cancelled"))
+    worker.acknowledge(send("acknowledged"))
+    sender.acknowledge(worker.complete(send("read"), "seen").entity)
+    sender.emit_escalation(to, "expired", expires_in=0.001)
+    time.sleep(0.05)
+
+
+def what_became_of_it(sender, worker, project):
+    def told(work):
+        refs = [fact.value.v for fact in work.refs]
+        labels = work.to, work.ended_by, work.project, work.priority
+        return work.summary, work.state, work.result and work.result[:7], refs, labels
+
+    context = worker.boot("user:u", None, [project], decisions=1)
+    return {
+        "sent": sorted(map(told, sender.sent())),
+        "replies": sorted(map(told, sender.inbox().replies)),
+        "inbox": [(h.summary, h.project, h.priority) for h in context.handoffs],
+        "revised": [revision.now.value.v for h in context.handoffs for revision in h.revisions],
+        "decisions": [(fact.value.v, fact.project) for fact in context.decisions],
+    }
+
+
+def test_ended_and_labelled_work_moves_between_stores(connect, sql_store, store, unique, tmp_path):
+    names, project = (f"agent:a{unique}", f"agent:b{unique}"), f"project:{unique}"
+    source = sql_store or SimpleNamespace(url=f"sqlite:///{tmp_path}/source.db", key=None)
+    here, there = ([connect(place, name, names) for name in names] for place in (source, store))
+    fill_with_ended_work(*here, project)
+    expected = what_became_of_it(*here, project)
+    assert (len(expected["replies"]), expected["revised"]) == (3, ["use ovens"])
+    for _ in range(2):
+        there[0].import_from(io.BytesIO(exported(here[0])))
+        assert what_became_of_it(*there, project) == expected
+    assert [claim.item.summary for claim in iter(there[1].claim, None)] == ["waiting"]
+
+
+def test_a_later_export_answers_what_was_claimed_on_the_node(connect, open_node, unique):
+    me = f"agent:{unique}"
+    here, there = connect(source=me), connect(open_node, me)
+    entity = here.emit_handoff(me, me, "take over", []).entity
+    there.import_from(io.BytesIO(exported(here)))
+    there.release(there.claim())
+    here.fail(entity, "no clay")
+    there.import_from(io.BytesIO(exported(here)))
+    assert [(work.state, work.result) for work in there.sent()] == [("failed", "no clay")]
