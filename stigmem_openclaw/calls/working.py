@@ -48,12 +48,15 @@ class WorkingCalls(Calls):
         """
         return self._claim(entity, lease, wait, project, user, None)
 
-    def renew(self, claim: Claim | str, lease: float = DEFAULT_LEASE) -> Claim:
+    def renew(
+        self, claim: Claim | str, lease: float = DEFAULT_LEASE, *, user: str | None = None
+    ) -> Claim:
         """Keep an item for longer, even after its lease ran out, unless it has passed on.
 
         Args:
             claim: The claim, or its token.
             lease: Seconds from now.
+            user: If given, the item is shown as to that user, and another user's is not found.
 
         Returns:
             The claim, with its new `until` and the same token.
@@ -63,20 +66,21 @@ class WorkingCalls(Calls):
             OpenClawWriteError: The store failed.
         """
         (entity, token), seconds = _token_of(claim), checks.seconds("lease", lease)
-        return leases.renew(self._writer(), self._holder(entity), entity, token, seconds)
+        return leases.renew(self._writer(), self._holder(entity, user), entity, token, seconds)
 
-    def release(self, claim: Claim | str) -> None:
+    def release(self, claim: Claim | str, *, user: str | None = None) -> None:
         """Give an item back for another worker to take. That does not count as a lapse.
 
         Args:
             claim: The claim, or its token.
+            user: If given, work that is another user's is not found.
 
         Raises:
             OpenClawLeaseError: Another worker has the item, or it has ended.
             OpenClawWriteError: The store failed.
         """
         entity, token = _token_of(claim)
-        leases.release(self._writer(), self._holder(entity), entity, token)
+        leases.release(self._writer(), self._holder(entity, user), entity, token)
         self._forget_token(entity, token)
 
     def complete(
@@ -175,7 +179,7 @@ class WorkingCalls(Calls):
         user: str | None,
     ) -> OpenClawWriteResult:
         entity, token = _entity_and_token(named)
-        reader = self._holder(entity) if token and user is None else self._reader(user)
+        reader = self._holder(entity, user) if token else self._reader(user)
         own = self._tokens.get(entity)
         done = outcomes.finish(
             self._writer(), reader, entity, state, text, refs, token=token, own_token=own
@@ -183,9 +187,9 @@ class WorkingCalls(Calls):
         self._forget_token(entity, token or own)
         return done
 
-    def _holder(self, entity: str) -> Reader:
-        """Whoever has a token has seen its item, whichever user that was for."""
-        return self._reader(None)._replace(holds=entity)
+    def _holder(self, entity: str, user: str | None) -> Reader:
+        """With no `user` named, whoever has a token sees its item, whomever that was for."""
+        return self._reader(user)._replace(holds=entity if user is None else None)
 
     def _forget_token(self, entity: str, token: str | None) -> None:
         if self._tokens.get(entity) == token:
