@@ -38,7 +38,7 @@ def boot(
     preferences, constraints = _preferences(held, user), _constraints(held, projects)
     answers = newest_answers(held, projects, decisions)
 
-    jobs = [job for job in reversed(told.jobs) if reader.may_see(job.head)]
+    jobs = [job for job in reversed(told.jobs) if reader.may_see_work(job.cluster)]
     pending = [job for job in jobs if job.is_pending(now) and reader.receives(job.cluster)]
     ended = [job for job in jobs if job.head.source == agent and job.is_reply(now)]
     inbox = [job for job in pending if is_in(projects, job)]

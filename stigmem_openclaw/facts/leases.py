@@ -132,7 +132,7 @@ def checked_lease(job: Job, token: str, now: str) -> Lease:
 
 
 def _jobs_on(tx: FactTransaction, reader: Reader | None, entity: str) -> list[Job]:
-    jobs = [job for job in tx.jobs(entity) if reader is None or reader.may_see(job.head)]
+    jobs = [job for job in tx.jobs(entity) if reader is None or reader.may_see_work(job.cluster)]
     if not jobs:
         raise OpenClawNotFoundError(f"there is no handoff or escalation named {entity!r}")
     return jobs

@@ -73,6 +73,10 @@ class Reader(NamedTuple):
     def receives(self, work: Cluster) -> bool:
         return not work.recipients.isdisjoint(self.addressees)
 
+    def may_see_work(self, work: Cluster) -> bool:
+        """A person sees what is addressed to them, whichever user it was sent for."""
+        return own_entity(self.user) in work.recipients or self.may_see(work.head)
+
     def may_see(self, fact: Draft) -> bool:
         """False for what is another user's.
 
