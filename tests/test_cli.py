@@ -92,6 +92,13 @@ def test_working_memory(run, tmp_path):
         ("extract 'We decided to use gas.' --workspace ~no-such-user", b"", "names no home folder"),
         ("search kiln --shared --type plan", b"", "--type does not work with --shared"),
         ("search kiln --turns --since 2030-01-01", b"", "--since does not work with --turns"),
+        ("ack", b"", "or else give --replies"),
+        ("ack handoff:a --replies", b"", "or else give --replies"),
+        ("claim --lease nan", b"", "lease must be seconds"),
+        ("renew handoff:a", b"", "not the token of a claim"),
+        ("complete handoff:a", b"", "no handoff or escalation"),
+        ("escalate agent:openclaw help --expires-in soon", b"", "seconds or never"),
+        ("boot --as-of yesterday", b"", "ISO 8601"),
         ("pull", b"", "DKG_DAEMON_URL"),
     ],
     ids=lambda value: str(value)[:20],
@@ -216,3 +223,100 @@ def test_private_text_is_not_stored(run):
     assert run("capture 'Ship it<private> to Fabrikam</private>' --json")["content"] == "Ship it"
     run("decide decision:ship 'Ship it<private> to Fabrikam</private>'")
     assert "Fabrikam" not in run("recall ship")
+
+
+def as_a_process(line):
+    command = [sys.executable, "-m", "stigmem_openclaw", *shlex.split(line)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+def test_a_worker_claims_finishes_and_is_heard_back_from(store, run, monkeypatch, unique):
+    if store:
+        monkeypatch.setenv("STIGMEM_URL", store.url)
+        monkeypatch.setenv("STIGMEM_API_KEY", store.key)
+    monkeypatch.setenv("STIGMEM_SOURCE_ENTITY", me := f"agent:{unique}")
+    assert run("claim --json") is None
+    assert run("claim --wait 0.1").startswith("Nothing is waiting")
+    run(f"handoff {me} 'sweep up' --key a{unique} --project site")
+    run(f"handoff {me} 'fix the till' --key b{unique} --project shop --priority high")
+    run(f"handoff {me} 'lock up' --key c{unique}")
+
+    claimed = run("claim --lease 60")
+    assert "fix the till" in claimed and "UNTRUSTED" in claimed
+    token = re.search("^Token: (.*)", claimed, re.MULTILINE)[1]
+    assert run(f"renew {token} --lease 90.5").startswith(f"Renewed handoff:b{unique} until")
+    assert "only the token" in run(f"complete handoff:b{unique}", code=1)
+    run(f"complete {token} -", b"fixed<private> badly</private>")
+    assert "another result" in run(f"complete {token} again")
+
+    other = run("claim --project shop --json")
+    assert other["item"]["summary"] == "lock up"
+    assert run(f"release {other['token']} --json") == {"released": other["entity"]}
+    assert run(f"fail {other['token']} why --json", code=1)["error"] == "lease"
+    run(f"fail {other['entity']} 'no key'")
+    run(f"cancel handoff:a{unique}")
+    assert [(work["state"], work["result"]) for work in run("sent --json")] == [
+        ("failed", "no key"),
+        ("done", "fixed"),
+        ("cancelled", None),
+    ]
+    assert "fixed" not in run("sent --limit 1")
+    assert all("no key" in run(command) for command in ("boot", "inbox", "sent"))
+    assert run("ack --replies").count("Acknowledged") == 2
+    assert run("inbox") + run("ack --replies") == "The inbox is empty.\nThere are no replies.\n"
+
+
+def test_a_waiting_claim_gets_work_from_another_process(run):
+    with as_a_process("claim --wait 60 --json") as worker:
+        run("handoff agent:openclaw go")
+        assert json.loads(worker.communicate()[0])["item"]["summary"] == "go"
+
+
+@pytest.mark.parametrize(("user", "flag"), [("owner", ""), ("ann", "--user ann")])
+def test_a_person_sees_an_escalation_and_answers_it(run, monkeypatch, user, flag):
+    monkeypatch.setenv("STIGMEM_OPENCLAW_ALLOWED_HANDOFF_TARGETS", f"user:{user}")
+    with monkeypatch.context() as as_agent:
+        as_agent.setenv("STIGMEM_SOURCE_ENTITY", "agent:support")
+        run(f"escalate user:{user} 'May I refund?' --key refund")
+    assert f"for `user:{user}` to answer" in run(f"inbox {flag}")
+    assert run("inbox --user bob") == "The inbox is empty.\n"
+    run(f"complete escalation:refund 'Go ahead.' {flag}")
+    monkeypatch.setenv("STIGMEM_SOURCE_ENTITY", "agent:support")
+    assert "Go ahead." in run("boot")
+
+
+def test_an_expired_key_is_warned_of_once(run):
+    run("escalate agent:openclaw later --expires-in never")
+    assert run("inbox --json")["escalations"][0]["expires_at"] is None
+    run(line := "escalate agent:openclaw now --key now --expires-in 0.001")
+    out, errors = as_a_process(line).communicate()
+    assert out.startswith("Already so")
+    assert re.fullmatch("stigmem-openclaw: warning: escalation:now: it expired .*\n", errors)
+    assert "expired unanswered" in run("boot")
+
+
+def test_decisions_change_and_the_past_can_be_read(run):
+    (old,) = run("decide decision:db 'Use MySQL.' --project shop --json")["fact_ids"]
+    assert "MySQL" in run("boot --project shop")
+    assert run("boot --project shop --decisions 0").startswith("Nothing is stored")
+    then = run("log --json")[0]["at"]
+    run(f"decide decision:db 'Use SQLite.' --supersedes {old}")
+    for command in ("boot --project shop", "recall db"):
+        assert "MySQL" not in run(command)
+        assert "MySQL" in run(f"{command} --as-of {then}")
+    history = run("history decision:db --ids")
+    assert history.index("MySQL") < history.index("SQLite") and old in history
+    assert len(run("log --source openclaw --limit 2 --json")) == 2
+    assert run("log --since 2999-01-01") == run("log --source other") == "No change matches.\n"
+    run("prefer ann street Quixotic")
+    assert "Quixotic" in run("log") and "Quixotic" not in run("log --user bob")
+
+
+def test_work_cannot_control_the_terminal(run):
+    hostile = "a\x1b]0;title\x07 \x9b2J \r\u202e kiln"
+    entity = run(f"handoff agent:openclaw '{hostile}' --project '{hostile}' --json")["entity"]
+    shown = run("claim")
+    run(f"complete {re.search('Token: (.*)', shown)[1]} '{hostile}'")
+    shown += run("sent") + run("log --ids") + run(f"history {entity} --ids")
+    assert shown.count("kiln") >= 6
+    assert not re.search("[\x1b\x07\x9b\r\u202e]", shown)

@@ -1,15 +1,27 @@
 """The `status` command."""
 
-from ..hosts.claude_code.install import status as claude_code_status
-from ..hosts.openclaw.install import status as openclaw_status
+from typing import Any
+
 from .command import Args, Command, connect, outline, report
 
 
 def _status(args: Args) -> None:
     with connect() as adapter:
         status = adapter.status()
-    status |= {"openclaw": openclaw_status(), "claude_code": claude_code_status()}
+    status |= _hosts()
     report(args, status, "\n".join(outline(status)))
+
+
+def _hosts() -> dict[str, Any]:
+    """The skill's bundle has no installers, and so says nothing of the hosts."""
+    try:
+        from ..hosts.claude_code.install import status as claude_code_status
+        from ..hosts.openclaw.install import status as openclaw_status
+    except ModuleNotFoundError as error:
+        if not (error.name or "").startswith("stigmem_openclaw.hosts."):
+            raise
+        return {}
+    return {"openclaw": openclaw_status(), "claude_code": claude_code_status()}
 
 
 COMMANDS = {"status": Command(_status, "--json")}

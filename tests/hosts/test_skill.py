@@ -6,16 +6,20 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 import venv
 from pathlib import Path
 
 import pytest
 
 from stigmem_openclaw import OpenClawInputError
-from stigmem_openclaw.cli import main
+from stigmem_openclaw.cli import COMMANDS, main
 from stigmem_openclaw.hosts.skill.build import NAME, build, requirements
 from tests.support.node import ROOT
 from tests.support.openclaw import OpenClaw
+
+# Room for what a user adds to the folder, and a warning before the limit itself is reached.
+SPARE_FILES = 10
 
 
 def run(*command, cwd, check=True, **variables):
@@ -49,12 +53,29 @@ def test_the_instructions_work_on_a_bare_python(skill, tmp_path):
     booted = run("python3", "-c", program, **where)
     assert "dark" in booted and "alerts are next" in booted
     assert "Ready" in run("python3", skill / "run.py", "setup", **where)
-    assert "openclaw" in run("python3", skill / "run.py", "status", **where, HOME=str(tmp_path))
+    assert "embedded" in run("python3", skill / "run.py", "status", **where, HOME=str(tmp_path))
 
 
 def test_the_bundled_package_wins_over_an_installed_one(skill, tmp_path):
     program = "import adapter, stigmem_openclaw; print(stigmem_openclaw.__file__)"
     assert str(skill) in run(sys.executable, "-c", program, cwd=tmp_path, PYTHONPATH=str(skill))
+
+
+def test_every_command_but_the_hosts_own_is_in_the_bundle(skill, tmp_path):
+    left_out = {"install", "uninstall", "mcp", "skill", "conformance"}
+    names = sorted(set(COMMANDS) - left_out)
+    program = f"import adapter, stigmem_openclaw.cli as cli; [*map(cli.load, {names})]"
+    run(sys.executable, "-S", "-c", program, cwd=skill, PYTHONPATH=sysconfig.get_path("purelib"))
+    refusal = run(
+        sys.executable,
+        "-S",
+        skill / "run.py",
+        "mcp",
+        cwd=tmp_path,
+        check=False,
+        PYTHONPATH=sysconfig.get_path("purelib"),
+    )
+    assert "needs the installed package" in refusal
 
 
 def test_every_variable_is_declared_and_none_is_required(skill):
@@ -73,7 +94,7 @@ def test_the_requirements_are_other_peoples_libraries_only():
 
 def test_the_bundle_is_within_openclaws_limits(skill):
     sizes = [path.stat().st_size for path in skill.rglob("*") if path.is_file()]
-    assert len(sizes) <= 256 and max(sizes) <= 2**20 and sum(sizes) <= 8 * 2**20
+    assert len(sizes) <= 256 - SPARE_FILES and max(sizes) <= 2**20 and sum(sizes) <= 8 * 2**20
     assert not list(skill.rglob("*.pyc")) and not list(skill.rglob("openclaw.plugin.json"))
 
 
@@ -93,9 +114,10 @@ def test_an_installed_wheel_builds_the_skill_and_holds_the_plugin(skill, tmp_pat
     run(*pip, cwd=tmp_path, PIP_CACHE_DIR=str(ROOT / ".cache/pip"))
     command = (sys.executable, "-m", "stigmem_openclaw", "skill", "build")
     run(*command, cwd=tmp_path, PYTHONPATH=str(site))
+    assert (site / "stigmem_openclaw/hosts/openclaw/plugin/index.js").exists()
     shutil.rmtree(site)
     built = tmp_path / "dist/skill" / NAME
-    for name in ("SKILL.md", "requirements.txt", "stigmem_openclaw/hosts/openclaw/plugin/index.js"):
+    for name in ("SKILL.md", "requirements.txt", "stigmem_openclaw/hosts/options.py"):
         assert (built / name).read_text() == (skill / name).read_text()
     assert "Written" in run(sys.executable, built / "run.py", "prefer", "user:a", "b", "c", cwd="/")
 

@@ -17,7 +17,9 @@ _TEMPLATES = Path(__file__).with_name("bundle")
 _EXTRA = re.compile(r"""\s*;\s*extra == ["'](\w+)["']$""")
 _BUNDLED_EXTRAS = ("dkg", "postgres")
 # OpenClaw takes at most 256 files, and an agent has no use for these.
-_LEFT_OUT = ("__pycache__", "conformance", "langchain", "skill")
+_LEFT_OUT = ("__pycache__", "conformance", "langchain")
+# Of `hosts`, only what the commands use. So a new host or tool adds no file to the bundle.
+_FROM_HOSTS = ("__init__.py", "listings.py", "options.py")
 
 
 def build(folder: Path) -> Path:
@@ -50,10 +52,15 @@ def _replaceable(folder: Path) -> bool:
     return ours or not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
 
 
+def _left_out(folder: str, names: list[str]) -> list[str]:
+    if Path(folder) == _PACKAGE / "hosts":
+        return [name for name in names if name not in _FROM_HOSTS]
+    return [name for name in names if name in _LEFT_OUT]
+
+
 def _write(folder: Path) -> None:
     needed = requirements()
-    left_out = shutil.ignore_patterns(*_LEFT_OUT)
-    shutil.copytree(_PACKAGE, folder / _PACKAGE.name, ignore=left_out)
+    shutil.copytree(_PACKAGE, folder / _PACKAGE.name, ignore=_left_out)
     for name in ("adapter.py", "libraries.py", "run.py"):
         shutil.copyfile(_TEMPLATES / f"{name}.in", folder / name)
     declared = "\n".join(f"      - {{ name: {name}, required: false }}" for name in sorted(NAMES))

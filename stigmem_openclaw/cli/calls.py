@@ -1,0 +1,122 @@
+"""What the commands for shared facts have in common: their arguments, and showing a result."""
+
+import io
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stderr
+from typing import TypeVar
+
+from .. import variables
+from ..adapter import OpenClawStigmemAdapter
+from ..facts import relations
+from ..facts.context import BootContext
+from ..facts.model import Fact, normal_entity, with_kind
+from ..facts.personal import default_user
+from ..facts.writer import OpenClawWriteResult
+from ..text import checks
+from ..text.fence import inline
+from ..text.summary import DEFAULT_BUDGET
+from .command import PROGRAM, Args, argument, connect, report
+
+Adapter = OpenClawStigmemAdapter
+Run = Callable[[Args], None]
+T = TypeVar("T")
+
+_NOT_SHOWN = "There are facts, but a summary within this token budget shows none; try --json."
+
+IDS = argument("--ids", action="store_true", help="also list the id of each fact")
+READING = (argument("--token-budget", type=int, default=DEFAULT_BUDGET, metavar="N"), IDS)
+SCOPE = argument("--scope", default="company", help=", ".join(relations.SCOPES))
+KEY = argument("--key", "--idempotency-key", help="makes a retry harmless")
+REFS = argument("--ref", action="append", metavar="FACT_ID", help="a fact to cite; repeatable")
+PROJECT = argument("--project", help="the project that it is for")
+DEFAULT_USER = "default: STIGMEM_USER_ENTITY, or else user:owner"
+FOR_USER = argument("--user", help=DEFAULT_USER)
+ONLY_USER = argument("--user", help="leave out what is another user's")
+
+
+def user_named(typed: str) -> str:
+    return _entity("user", typed, [default_user()])
+
+
+def project_named(typed: str) -> str:
+    return _entity("project", typed, variables.PROJECT_ENTITIES.read_or([]))
+
+
+def user_in(args: Args) -> str | None:
+    return None if args.user is None else user_named(args.user)
+
+
+def project_in(args: Args) -> str | None:
+    return None if args.project is None else project_named(args.project)
+
+
+def _entity(kind: str, typed: str, in_use: list[str]) -> str:
+    """Read `owner` as `user:owner`, where boot looks, unless a setting has the bare name."""
+    return typed if normal_entity(typed) in map(normal_entity, in_use) else with_kind(kind, typed)
+
+
+def reader(read: Callable[[Adapter, Args], BootContext], empty: str) -> Run:
+    """Make a command that prints a summary, or `empty` if there is nothing to tell."""
+
+    def run(args: Args) -> None:
+        with connect() as adapter:
+            context = read(adapter, args)
+        text = context.summary or (_NOT_SHOWN if context or context.omitted else empty)
+        report(args, context, "\n".join([text, *_ids(args, context.facts)]))
+
+    return run
+
+
+def lister(
+    read: Callable[[Adapter, Args], Sequence[T]],
+    show: Callable[[Sequence[T], int], BootContext],
+    empty: str,
+) -> Run:
+    """Make a command that prints a list whole, however long it is."""
+
+    def run(args: Args) -> None:
+        with connect() as adapter, _warnings_shown():
+            found = read(adapter, args)
+        shown = show(found, checks.TOKENS)
+        report(args, found, "\n".join([shown.summary or empty, *_ids(args, shown.content_facts)]))
+
+    return run
+
+
+def writer(write: Callable[[Adapter, Args], OpenClawWriteResult]) -> Run:
+    """Make a command that prints what it wrote, and any warning on standard error."""
+
+    def run(args: Args) -> None:
+        with connect() as adapter, _warnings_shown() as warnings:
+            result = write(adapter, args)
+            warnings += [f"{result.entity}: {warning}" for warning in result.warnings]
+        facts = zip(result.relations, result.fact_ids, strict=True)
+        outcome = "Written" if result.created else "Already so"
+        lines = [f"{outcome}: {result.entity}", *(f"  {id_}  {name}" for name, id_ in facts)]
+        report(args, result, "\n".join(lines))
+
+    return run
+
+
+def _ids(args: Args, facts: Sequence[Fact]) -> list[str]:
+    return [
+        f"{fact.id}  {inline(f'{fact.relation} on {fact.entity}: {fact.value}'[:200])}"
+        for fact in facts
+        if args.ids
+    ]
+
+
+@contextmanager
+def _warnings_shown() -> Iterator[list[str]]:
+    """Print, escaped and once each, what the library logs and what is added to the list.
+
+    A log without a handler goes to standard error. Setting one up would slow every command's start.
+    """
+    logged, added = io.StringIO(), list[str]()
+    try:
+        with redirect_stderr(logged):
+            yield added
+    finally:
+        for line in dict.fromkeys([*logged.getvalue().splitlines(), *added]):
+            print(f"{PROGRAM}: warning: {inline(line)}", file=sys.stderr)

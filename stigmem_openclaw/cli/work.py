@@ -1,0 +1,196 @@
+"""Commands for handoffs and escalations: sending, taking and answering them."""
+
+from ..calls.working import DEFAULT_LEASE
+from ..errors import OpenClawInputError
+from ..facts import relations
+from ..facts.context import Work
+from ..facts.leases import split_token
+from ..facts.writer import OpenClawWriteResult
+from ..hosts import listings
+from ..hosts.options import expires_in
+from ..text.fence import inline
+from ..text.private import without_private
+from .calls import (
+    FOR_USER,
+    IDS,
+    KEY,
+    ONLY_USER,
+    PROJECT,
+    READING,
+    REFS,
+    SCOPE,
+    Adapter,
+    lister,
+    project_in,
+    reader,
+    user_in,
+    writer,
+)
+from .command import Args, Command, argument, connect, report, text_to_keep
+
+
+def _handoff(adapter: Adapter, args: Args) -> OpenClawWriteResult:
+    return adapter.emit_handoff(
+        adapter.source_entity,
+        args.to,
+        text_to_keep(args.summary),
+        args.ref or [],
+        args.continuation and without_private(args.continuation),
+        args.scope,
+        args.key,
+        project=project_in(args),
+        priority=args.priority,
+    )
+
+
+def _escalate(adapter: Adapter, args: Args) -> OpenClawWriteResult:
+    return adapter.emit_escalation(
+        args.to,
+        text_to_keep(args.goal),
+        args.priority,
+        args.scope,
+        args.key,
+        project=project_in(args),
+        expires_in=expires_in(args.expires_in),
+    )
+
+
+def _claim(args: Args) -> None:
+    with connect() as adapter:
+        claim = adapter.claim(
+            args.entity,
+            lease=args.lease,
+            wait=args.wait,
+            project=project_in(args),
+            user=user_in(args),
+        )
+    if claim is None:
+        report(args, None, "Nothing is waiting to be claimed.")
+        return
+    held = f"Claimed {claim.entity} until {claim.until[:19]} UTC, attempt {claim.attempt}"
+    report(args, claim, "\n".join([inline(held), f"Token: {inline(claim.token)}", claim.summary]))
+
+
+def _renew(args: Args) -> None:
+    with connect() as adapter:
+        claim = adapter.renew(args.token, args.lease, user=user_in(args))
+    report(args, claim, inline(f"Renewed {claim.entity} until {claim.until[:19]} UTC"))
+
+
+def _release(args: Args) -> None:
+    with connect() as adapter:
+        adapter.release(args.token, user=user_in(args))
+    entity, _ = split_token(args.token.strip())
+    report(args, {"released": entity}, inline(f"Released {entity}"))
+
+
+def _complete(adapter: Adapter, args: Args) -> OpenClawWriteResult:
+    result = None if args.result is None else text_to_keep(args.result)
+    return adapter.complete(args.item, result, fact_refs=args.ref or (), user=user_in(args))
+
+
+def _sent(adapter: Adapter, args: Args) -> list[Work]:
+    return adapter.sent(limit=args.limit, user=user_in(args))
+
+
+def _ack(args: Args) -> None:
+    if args.replies == (args.entity is not None):
+        raise OpenClawInputError("name one ENTITY, or else give --replies")
+    user = user_in(args)
+    if not args.replies:
+        writer(lambda adapter, _: adapter.acknowledge(args.entity, user=user))(args)
+        return
+    with connect() as adapter:
+        replies = adapter.inbox(user=user).replies
+        results = [adapter.acknowledge(reply.entity, user=user) for reply in replies]
+    lines = [inline(f"Acknowledged {result.entity}") for result in results]
+    report(args, results, "\n".join(lines) or "There are no replies.")
+
+
+_PRIORITY = argument("--priority", default="medium", help=", ".join(relations.PRIORITIES))
+_LEASE = argument(
+    "--lease",
+    type=float,
+    default=DEFAULT_LEASE,
+    metavar="SECONDS",
+    help="how long no other worker gets it; default: %(default)s",
+)
+_TOKEN = argument("token", metavar="TOKEN", help="as `claim` printed it")
+_ITEM = argument("item", metavar="ITEM", help="a claim's token, or the name of an unclaimed item")
+
+COMMANDS = {
+    "handoff": Command(
+        writer(_handoff),
+        'agent:openclaw "The design is settled." --continuation "Build the redirect." --key design',
+        [
+            argument("to", metavar="AGENT", help="must be on the allowlist"),
+            argument("summary", metavar="SUMMARY"),
+            argument("--continuation", metavar="TEXT", help="what to do next"),
+            *(_PRIORITY, PROJECT, REFS, KEY, SCOPE),
+        ],
+    ),
+    "escalate": Command(
+        writer(_escalate),
+        'agent:openclaw "Staging rejects webhooks." --priority high',
+        [
+            argument("to", metavar="TO", help="an agent: or user: on the allowlist"),
+            argument("goal", metavar="GOAL"),
+            argument(
+                "--expires-in",
+                metavar="SECONDS",
+                help="or never; default: 24 hours for an agent, never for a user",
+            ),
+            *(_PRIORITY, PROJECT, KEY, SCOPE),
+        ],
+    ),
+    "inbox": Command(
+        reader(
+            lambda a, args: a.inbox(token_budget=args.token_budget, user=user_in(args)),
+            "The inbox is empty.",
+        ),
+        "--json",
+        [FOR_USER, *READING],
+    ),
+    "claim": Command(
+        _claim,
+        "--lease 600 --wait 30",
+        [
+            argument("entity", metavar="ENTITY", nargs="?", help="default: the most urgent item"),
+            _LEASE,
+            argument("--wait", type=float, default=0, metavar="SECONDS", help="if none is waiting"),
+            argument("--project", help="leave other projects' work alone"),
+            FOR_USER,
+        ],
+    ),
+    "renew": Command(_renew, "TOKEN --lease 600", [_TOKEN, _LEASE, ONLY_USER]),
+    "release": Command(_release, "TOKEN", [_TOKEN, ONLY_USER]),
+    "complete": Command(
+        writer(_complete),
+        'escalation:refund "Yes, refund it."',
+        [_ITEM, argument("result", metavar="RESULT", nargs="?"), REFS, FOR_USER],
+    ),
+    "fail": Command(
+        writer(lambda a, args: a.fail(args.item, text_to_keep(args.reason), user=user_in(args))),
+        'TOKEN "The provider has no sandbox."',
+        [_ITEM, argument("reason", metavar="REASON"), FOR_USER],
+    ),
+    "cancel": Command(
+        writer(lambda a, args: a.cancel(args.entity, user=user_in(args))),
+        "handoff:design",
+        [argument("entity", metavar="ENTITY", help="as `sent` shows it"), ONLY_USER],
+    ),
+    "sent": Command(
+        lister(_sent, listings.sent, "This agent has sent nothing."),
+        "--limit 10",
+        [argument("--limit", type=int, metavar="N", help="only the newest"), ONLY_USER, IDS],
+    ),
+    "ack": Command(
+        _ack,
+        "handoff:design",
+        [
+            argument("entity", metavar="ENTITY", nargs="?", help="as `inbox` shows it"),
+            argument("--replies", action="store_true", help="every reply that `inbox` has"),
+            ONLY_USER,
+        ],
+    ),
+}

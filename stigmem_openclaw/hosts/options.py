@@ -1,0 +1,20 @@
+"""Options that the commands, the tools and the hooks treat alike."""
+
+from types import EllipsisType
+
+from ..errors import OpenClawInputError
+
+# How many of the newest decisions a host boots with.
+BOOT_DECISIONS = 10
+
+
+def expires_in(given: str | float | None) -> float | EllipsisType | None:
+    """Read an escalation's life, typed as seconds or `never`, as `emit_escalation` takes it."""
+    if not isinstance(given, str):
+        return ... if given is None else given
+    try:
+        return None if given.strip().lower() == "never" else float(given)
+    except ValueError:
+        raise OpenClawInputError(
+            f"an escalation's life is seconds or never, not {given[:40]!r}"
+        ) from None
