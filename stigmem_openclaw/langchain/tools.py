@@ -51,7 +51,7 @@ def make_tools(
             another space than the default one.
         user: Whom they serve; they reach no other user's preferences or work. By default that is
             STIGMEM_USER_ENTITY, or else `user:owner`.
-        projects: The projects whose constraints `boot` reads.
+        projects: The projects whose constraints, decisions and work `boot` reads.
         allow_sharing: Adds the tools that promote, whose `confirm` a model can set by itself.
 
     Returns:

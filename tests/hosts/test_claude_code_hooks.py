@@ -66,6 +66,16 @@ def test_a_later_session_boots_with_facts_and_earlier_notes(adapter, project, an
     assert list(project.iterdir()) == []
 
 
+def test_a_session_starts_with_replies_and_the_ten_newest_decisions(adapter, project):
+    sent = adapter.emit_handoff("agent:openclaw", "agent:openclaw", "Half done.", [])
+    adapter.complete(sent.entity, "All done.")
+    assert "All done." in told(hook("SessionStart", project))
+    for number in range(11):
+        adapter.emit_decision(f"decision:{number}", f"Choice {number}.")
+    text = told(hook("SessionStart", project))
+    assert text.count("Choice") == 10 and "Choice 0." not in text
+
+
 def test_the_user_and_further_projects_can_be_named(adapter, project, monkeypatch):
     adapter.set_preference("user:lead", "theme", "dark")
     adapter.add_constraint("project:shop", "No card numbers.")

@@ -438,3 +438,15 @@ def test_several_workers_share_the_files(start, kept):
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(work, range(6)))
     assert len(kept()) == 6
+
+
+def test_the_owner_boots_with_decisions_and_replies(start, adapter):
+    host = start()
+    adapter.emit_decision("decision:queue", "Use one queue.")
+    host.prompt(CLI)
+    host.tool(CLI, "hand_off", True, summary="Add alerts.")
+    token = host.tool(CLI, "claim", True)["token"]
+    assert "[claimed by you]" in host.prompt(CLI)["appendSystemContext"]
+    assert host.tool(CLI, "complete", True, token=token, result="Alerts are on.")["success"]
+    told = host.prompt(CLI)["appendSystemContext"]
+    assert "Use one queue." in told and "Alerts are on." in told

@@ -88,6 +88,17 @@ def test_the_command_line_is_the_owner_and_calls_tools(host):
     assert ARTIFACT in exchange.result
 
 
+def test_work_is_claimed_and_completed_with_the_token_that_the_model_reads(host):
+    with store(host) as adapter:
+        me = adapter.source_entity
+        entity = adapter.emit_handoff(me, me, "Count the crates.", []).entity
+        claimed = json.loads(host.chat(call("claim", entity=entity), OWNER).result)
+        token = json.loads(claimed["result"]["content"][0]["text"])["token"]
+        assert succeeded(host.chat(call("complete", token=token, result="Nine crates."), OWNER))
+        assert "Nine crates." in host.chat(say("Noted."), OWNER).system
+        adapter.acknowledge(entity)
+
+
 def test_an_answer_is_captured_and_noted_but_a_repeated_result_is_not(host):
     assert ARTIFACT in host.chat(search(), OWNER).result
     host.chat(say(answer("orders")), OWNER)

@@ -19,6 +19,7 @@ from .helpers import FINDING, fake_token
 
 SHARED = {
     *("boot", "recall", "set_preference", "decide", "hand_off", "escalate", "acknowledge"),
+    *("claim", "renew", "release", "complete", "fail", "cancel", "sent", "history", "log"),
     *("promote_to_shared_memory", "promote_artifact_to_shared_memory"),
     *("query_shared_memory", "get_node_status"),
 }
@@ -50,7 +51,7 @@ def keep(context, content=FINDING, **arguments):
 
 
 def test_the_table_has_valid_schemas_and_honest_flags():
-    assert len(TOOLS) == 20
+    assert len(TOOLS) == 29
     assert {name for name, tool in TOOLS.items() if tool.owner_only} == SHARED
     for tool in TOOLS.values():
         jsonschema.Draft202012Validator.check_schema(tool.schema)

@@ -3,6 +3,7 @@
 from ...errors import OpenClawError
 from ...text.fence import SYSTEM_PROMPT_DIRECTIVE, inline
 from ...text.summary import BYTES_PER_TOKEN, Item, summarize
+from ..options import BOOT_DECISIONS
 from .event import Event
 
 CAP = 10_000
@@ -20,7 +21,9 @@ def briefing(event: Event) -> tuple[str, str | None]:
     try:
         with event.context(facts=True) as context:
             budget = room // BYTES_PER_TOKEN
-            facts = context.adapter.boot(context.user, None, context.projects, token_budget=budget)
+            facts = context.adapter.boot(
+                context.user, None, context.projects, token_budget=budget, decisions=BOOT_DECISIONS
+            )
         parts.append(facts.summary)
     except OpenClawError as error:
         parts.append(_NO_FACTS)

@@ -18,6 +18,7 @@ from ...storage.sqlite.ledger import Ledger
 from ...text.fence import SYSTEM_PROMPT_DIRECTIVE
 from .. import tools
 from ..capture import capture_answer
+from ..options import BOOT_DECISIONS
 from ..tools.results import strip_results
 from . import PLUGIN_ID
 from .audience import Audiences, is_outsider
@@ -102,7 +103,9 @@ class Plugin:
     def _briefing(self, run: Run) -> str:
         if self._audiences.begin(run) != OWNER:
             return SYSTEM_PROMPT_DIRECTIVE
-        context = self._adapter.boot(self._settings.user, None, self._settings.projects)
+        context = self._adapter.boot(
+            self._settings.user, None, self._settings.projects, decisions=BOOT_DECISIONS
+        )
         return f"{SYSTEM_PROMPT_DIRECTIVE}\n\n{context.summary}".strip()
 
     def _keep(self, answer: str, run: Run) -> None:

@@ -8,12 +8,16 @@ from attrs import evolve
 from ...adapter import for_one_of_many
 from ...errors import OpenClawError, OpenClawInputError
 from ...text.private import without_private
-from . import artifacts, facts, node, paging, schema, team
+from . import artifacts, facts, history, node, paging, schema, team, work
 from .results import failure
 from .tool import Arguments, Context, Result, Tool
 
 TOOLS: Mapping[str, Tool] = MappingProxyType(
-    {tool.name: tool for group in (facts, artifacts, team, node) for tool in group.TOOLS}
+    {
+        tool.name: tool
+        for group in (facts, work, history, artifacts, team, node)
+        for tool in group.TOOLS
+    }
 )
 
 

@@ -26,6 +26,9 @@ _SYNONYMS = {
     "to": ("recipient", "target", "agent", "assignee"),
     "continuation": ("next", "nextstep", "nextsteps"),
     "sensitivity": ("confidential", "private", "secret", "sensitive"),
+    "result": ("answer", "reply", "summary", "output", "outcome", "message", "text"),
+    "entity": ("item", "name", "handoff", "escalation"),
+    "expiresIn": ("ttl", "expiry", "expires", "deadline"),
     "tokenBudget": ("maxtokens",),
 }
 _NAME_LENGTH = 40

@@ -1,0 +1,101 @@
+"""What the tools for shared facts have in common: their arguments, and the shape of a result."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from ...facts import personal, relations
+from ...facts.model import normal_entity, with_kind
+from ...text import checks
+from ...text.summary import BYTES_PER_TOKEN, DEFAULT_BUDGET
+from .paging import most_that_fit, size
+from .results import FENCED_KEY, success
+from .schema import one_of, text, texts, whole
+from .tool import Arguments, Context, Result
+
+if TYPE_CHECKING:
+    from ...facts.context import BootContext
+    from ...facts.writer import OpenClawWriteResult
+
+T = TypeVar("T")
+
+_LISTED = 100
+SCOPE = one_of(relations.SCOPES)
+BUDGET = whole("The most tokens that the result may take")
+KEY = text("Any name for this write; a retry with the same one adds nothing")
+REFS = texts("Ids of facts from decide or recall")
+PROJECT = text("The project that it is for, such as project:shop")
+# Of a result's room: the summary's part, and what the other keys need whatever they hold.
+_SUMMARY_PART = 0.75
+_FRAME_BYTES = 260
+# Left for the names of ignored arguments.
+_SPARE_BYTES = 150
+_WARNINGS = 3
+
+
+def project_in(context: Context, args: Arguments) -> str | None:
+    """Read `shop` as `project:shop`, unless the host boots with the bare name."""
+    typed: str | None = args.get("project")
+    if typed is None or normal_entity(typed) in map(normal_entity, context.projects):
+        return typed
+    return with_kind("project", typed)
+
+
+def write_options(context: Context, args: Arguments, *, is_work: bool = True) -> dict[str, Any]:
+    """Users of one agent must not share keys, nor see each other's work."""
+    key = args.get("idempotencyKey")
+    if context.is_one_of_many and (key or is_work):
+        key = personal.key_for(context.user, key)
+    scope, project = args.get("scope", "company"), project_in(context, args)
+    return {"scope": scope, "idempotency_key": key, "project": project}
+
+
+def summarized(read: Callable[[int], "BootContext"], args: Arguments, message: str = "") -> Result:
+    """Read with a budget that leaves room for the other keys. Ids then take what is left."""
+    budget = checks.count("tokenBudget", args.get("tokenBudget", DEFAULT_BUDGET), checks.TOKENS)
+    room = budget * BYTES_PER_TOKEN
+    tokens = int((room - _FRAME_BYTES) * _SUMMARY_PART) // BYTES_PER_TOKEN
+    while True:
+        found = read(max(tokens, 1))
+        warnings = found.warnings[:_WARNINGS]
+        result = success(
+            message or _found(found),
+            **{FENCED_KEY: found.summary},
+            facts=[],
+            **({"replies": len(found.replies)} if found.replies else {}),
+            complete=found.complete,
+            omitted=found.omitted,
+            warnings=warnings if len(str(warnings)) * 8 < room else [],
+        )
+        # JSON makes quotes and line breaks longer.
+        if (taken := size(result)) <= room - _SPARE_BYTES or not found.summary:
+            break
+        tokens = int(_SUMMARY_PART * min(tokens, tokens * room // taken))
+    first = found.content_facts[:_LISTED]
+    ids = [{"id": fact.id, "entity": fact.entity, "relation": fact.relation} for fact in first]
+    count = most_that_fit(lambda n: size({"facts": ids[:n]}), len(ids), room - _SPARE_BYTES - taken)
+    return result | {"facts": ids[:count]}
+
+
+def _found(found: "BootContext") -> str:
+    replies = f" and {len(found.replies)} reply(ies)" if found.replies else ""
+    return f"Found {len(found.content_facts)} fact(s){replies}."
+
+
+def listed(
+    found: Sequence[T],
+    show: Callable[[Sequence[T], int], "BootContext"],
+    noun: str,
+    args: Arguments,
+) -> Result:
+    """Return a list in the form of a summary."""
+    return summarized(lambda tokens: show(found, tokens), args, f"Found {len(found)} {noun}.")
+
+
+def written(result: "OpenClawWriteResult") -> Result:
+    return success(
+        "Written." if result.created else "Already so.",
+        entity=result.entity,
+        created=result.created,
+        factIds=list(result.fact_ids),
+        warnings=list(result.warnings),
+    )

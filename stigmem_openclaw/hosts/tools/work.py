@@ -1,0 +1,234 @@
+"""Tools for handoffs and escalations: sending, taking and answering them."""
+
+from typing import TYPE_CHECKING
+
+from ...calls.working import DEFAULT_LEASE
+from ...errors import OpenClawInputError
+from ...facts import relations
+from .. import listings
+from ..options import expires_in
+from .calls import BUDGET, KEY, PROJECT, REFS, SCOPE, listed, project_in, write_options, written
+from .paging import OFFSET
+from .results import FENCED_KEY, success
+from .schema import one_of, takes, text, whole
+from .tool import Arguments, Context, Result, Tool
+
+if TYPE_CHECKING:
+    from ...facts.context import Claim
+
+# A waiting tool holds up its agent's turn.
+_LONGEST_WAIT = 3
+_SENT = 20
+_PRIORITY = one_of(relations.PRIORITIES)
+_LEASE = whole(f"Seconds that you need; default {DEFAULT_LEASE}")
+_TOKEN = text("From claim")
+_UNCLAIMED = text("Without a token: the item's name")
+
+
+def _hand_off(context: Context, args: Arguments) -> Result:
+    return written(
+        context.adapter.emit_handoff(
+            context.adapter.source_entity,
+            args.get("to", context.adapter.source_entity),
+            args["summary"],
+            args.get("factRefs", ()),
+            args.get("continuation"),
+            priority=args.get("priority", "medium"),
+            **write_options(context, args),
+        )
+    )
+
+
+def _escalate(context: Context, args: Arguments) -> Result:
+    return written(
+        context.adapter.emit_escalation(
+            args["to"],
+            args["goal"],
+            args.get("priority", "medium"),
+            expires_in=expires_in(args.get("expiresIn")),
+            **write_options(context, args),
+        )
+    )
+
+
+def _claim(context: Context, args: Arguments) -> Result:
+    claim = context.adapter.claim(
+        args.get("entity"),
+        lease=args.get("lease", DEFAULT_LEASE),
+        wait=min(args.get("wait", 0), _LONGEST_WAIT),
+        project=project_in(context, args),
+        user=context.user,
+    )
+    if claim is None:
+        return success("Nothing is waiting to be claimed.", claimed=False, **{FENCED_KEY: ""})
+    message = "Claimed. Complete, fail, renew or release it before its lease ends."
+    return _held(message, claim, claim.summary)
+
+
+def _renew(context: Context, args: Arguments) -> Result:
+    """The item's text is repeated only to go on where `claim` had to cut it."""
+    lease = args.get("lease", DEFAULT_LEASE)
+    claim = context.adapter.renew(args["token"], lease, user=context.user)
+    return _held("Renewed.", claim, claim.summary if "offset" in args else "")
+
+
+def _held(message: str, claim: "Claim", summary: str) -> Result:
+    return success(
+        message,
+        claimed=True,
+        entity=claim.entity,
+        token=claim.token,
+        attempt=claim.attempt,
+        until=claim.until,
+        **{FENCED_KEY: summary},
+    )
+
+
+def _release(context: Context, args: Arguments) -> Result:
+    context.adapter.release(args["token"], user=context.user)
+    return success("Released.")
+
+
+def _item(args: Arguments) -> str:
+    if not (named := args.get("token") or args.get("entity")):
+        raise OpenClawInputError("missing: token, or entity for an item that is not claimed")
+    return str(named)
+
+
+def _complete(context: Context, args: Arguments) -> Result:
+    return written(
+        context.adapter.complete(
+            _item(args), args.get("result"), fact_refs=args.get("factRefs", ()), user=context.user
+        )
+    )
+
+
+def _fail(context: Context, args: Arguments) -> Result:
+    return written(context.adapter.fail(_item(args), args["reason"], user=context.user))
+
+
+def _cancel(context: Context, args: Arguments) -> Result:
+    return written(context.adapter.cancel(args["entity"], user=context.user))
+
+
+def _sent(context: Context, args: Arguments) -> Result:
+    items = context.adapter.sent(limit=args.get("limit", _SENT), user=context.user)
+    return listed(items, listings.sent, "item(s)", args)
+
+
+def _acknowledge(context: Context, args: Arguments) -> Result:
+    return written(context.adapter.acknowledge(args["entity"], user=context.user))
+
+
+TOOLS = (
+    Tool(
+        "hand_off",
+        "Leave work for an agent to find when it next boots. Call it when you stop before the end.",
+        takes(
+            "summary",
+            to=text("An allowed agent, such as agent:reviewer. Default: your own next session"),
+            summary=text("Where the work stands"),
+            continuation=text("What to do next"),
+            priority=_PRIORITY,
+            project=PROJECT,
+            factRefs=REFS,
+            scope=SCOPE,
+            idempotencyKey=KEY,
+        ),
+        _hand_off,
+        owner_only=True,
+    ),
+    Tool(
+        "escalate",
+        "Ask another agent or a person for something; boot brings the reply. "
+        "Call it when you are blocked.",
+        takes(
+            "to",
+            "goal",
+            to=text("An allowed agent or user, such as agent:reviewer or user:owner"),
+            goal=text("What you need"),
+            priority=_PRIORITY,
+            project=PROJECT,
+            expiresIn={
+                "type": ["string", "number"],
+                "description": "Seconds, or never. Default: a day for an agent, never for a user",
+            },
+            scope=SCOPE,
+            idempotencyKey=KEY,
+        ),
+        _escalate,
+        owner_only=True,
+    ),
+    Tool(
+        "claim",
+        "Take a waiting handoff or escalation, so that no other worker does it. "
+        "Call it before you start on one.",
+        takes(
+            entity=text("Its name as boot shows it. Default: the most urgent"),
+            lease=_LEASE,
+            wait=whole(f"Seconds to wait for work, at most {_LONGEST_WAIT}"),
+            project=text("Leaves other projects' work alone"),
+        ),
+        _claim,
+        owner_only=True,
+        long_part=FENCED_KEY,
+        next_page="call renew with this token and",
+    ),
+    Tool(
+        "renew",
+        "Keep a claimed item for longer. Call it before its lease ends.",
+        takes("token", token=_TOKEN, lease=_LEASE, offset=OFFSET),
+        _renew,
+        owner_only=True,
+        long_part=FENCED_KEY,
+    ),
+    Tool(
+        "release",
+        "Give a claimed item back. Call it when another worker should try.",
+        takes("token", token=_TOKEN),
+        _release,
+        owner_only=True,
+    ),
+    Tool(
+        "complete",
+        "Finish a handoff or escalation, and tell its sender the result. "
+        "Call it when the work is done, or with the user's answer.",
+        takes(token=_TOKEN, entity=_UNCLAIMED, result=text("What came of it"), factRefs=REFS),
+        _complete,
+        owner_only=True,
+    ),
+    Tool(
+        "fail",
+        "End a handoff or escalation for good, and tell its sender why. "
+        "Call it when nobody could do it.",
+        takes("reason", token=_TOKEN, entity=_UNCLAIMED, reason=text("Why")),
+        _fail,
+        destructive=True,
+        owner_only=True,
+    ),
+    Tool(
+        "cancel",
+        "Take back a handoff or escalation that you sent. Call it when it is no longer wanted.",
+        takes("entity", entity=text("Its name as sent shows it")),
+        _cancel,
+        destructive=True,
+        owner_only=True,
+    ),
+    Tool(
+        "sent",
+        "List the work that you sent, with each state and result. Call it to check on progress.",
+        takes(limit=whole("The most items to return"), tokenBudget=BUDGET, offset=OFFSET),
+        _sent,
+        read_only=True,
+        owner_only=True,
+        long_part=FENCED_KEY,
+    ),
+    Tool(
+        "acknowledge",
+        "Take a reply, or an item that needs no answer, out of your boot. "
+        "Call it once you have dealt with it.",
+        takes("entity", entity=text("Its name as boot shows it, such as handoff:design")),
+        _acknowledge,
+        owner_only=True,
+    ),
+)
