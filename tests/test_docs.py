@@ -40,7 +40,8 @@ def test_python_examples_run(page, tmp_path):
 
 def test_the_command_line_page_runs_and_names_every_command(tmp_path):
     page = ROOT / "docs/cli.md"
-    assert "The design is settled." in succeeds(["bash", "-ec", *blocks(page, "sh")], tmp_path)
+    printed = succeeds(["bash", "-ec", "".join(blocks(page, "sh"))], tmp_path)
+    assert "The design is settled." in printed and "Yes, in full." in printed
     assert [name for name in COMMANDS if f"`{name}`" not in page.read_text()] == []
 
 
@@ -48,7 +49,7 @@ def test_the_demo_prints_what_the_readme_shows(store, tmp_path):
     url, key = ([store.url], {"STIGMEM_API_KEY": store.key}) if store else ([], {})
     printed = succeeds([sys.executable, ROOT / "examples/lifecycle.py", *url], tmp_path, **key)
     shown = blocks(ROOT / "README.md", "text")[0]
-    varying = r"`(handoff|escalation):\w+`| \((from `agent:planner`, )?unverified\)"
+    varying = r"`(handoff|escalation):\w+`| \((from `agent:planner`, )?unverified\)|\d{4}-\d\d-\d\d"
     assert re.sub(varying, "", printed) == re.sub(varying, "", shown)
 
 
