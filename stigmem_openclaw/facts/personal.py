@@ -74,7 +74,7 @@ class Reader(NamedTuple):
         return not work.recipients.isdisjoint(self.addressees)
 
     def may_see_work(self, work: Cluster) -> bool:
-        """A person sees what is addressed to them, whichever user it was sent for."""
+        """What is addressed to the user is theirs to see, whomever it was sent for."""
         return own_entity(self.user) in work.recipients or self.may_see(work.head)
 
     def may_see(self, fact: Draft) -> bool:

@@ -12,7 +12,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from ..facts.current import age, is_replaceable, retracted_name
 from ..facts.model import Fact, Value
 from ..facts.personal import owner_of
-from ..facts.relations import DECISION
 from ..facts.revisions import topic_of
 from ..facts.store import Query
 from .dialect import Row, Sql, name_digest
@@ -24,11 +23,12 @@ ENDED, HOLDS, UNDECIDED = 0, 1, 2
 LIVE = f"standing > {ENDED}"
 # The same test for a row that is found by its id, in a form that leads no planner to an index.
 IS_LIVE = f"standing != {ENDED}"
-SELECT = "SELECT seq, standing, id, cid, source, attested, timestamp, TEXT_OF(details) FROM facts"
+COLUMNS = "seq, standing, id, cid, source, attested, timestamp, TEXT_OF(details)"
+SELECT = f"SELECT {COLUMNS} FROM facts"
 _INSERT = (
     "INSERT INTO facts"
     " (id, cid, entity, triple, rank, ends, topic, replaceable, standing, source, attested,"
-    " timestamp, details) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
+    " timestamp, details) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 )
 
 # A WHERE clause, and its values.
@@ -41,25 +41,25 @@ Numbered = dict[int, Fact]
 def insert(sql: Sql, standings: Sequence[tuple[Fact, int]]) -> list[int | None]:
     """Return each new row's number, or None if the fact's id or content id is taken."""
     rows = [_row(sql, fact, standing) for fact, standing in standings]
-    numbers = sql.insert_all(_INSERT, rows)
+    numbers = sql.insert_all(f"{_INSERT} ON CONFLICT DO NOTHING", rows)
     sql.texts.wipe(*(row[-1] for row, seq in zip(rows, numbers, strict=True) if seq is None))
     return numbers
 
 
 def insert_new(sql: Sql, fact: Fact, standing: int) -> None:
     """Store a fact that is surely not there, without waiting for its row's number."""
-    sql.run(_INSERT.removesuffix(" ON CONFLICT DO NOTHING"), *_row(sql, fact, standing))
+    sql.run(_INSERT, *_row(sql, fact, standing))
 
 
 def _row(sql: Sql, fact: Fact, standing: int) -> Row:
     value = fact.value.type, fact.value.v, fact.value.interpret_as
     labels = fact.confidence, fact.valid_until, fact.derived_from, fact.nonce, fact.order
     notes = fact.project, fact.priority, fact.replaced_by
-    is_decision = fact.relation == DECISION and fact.confidence > 0
+    topic = topic_of(fact)
     ends = None if fact.confidence else ending(fact.triple, retracted_name(fact))
     return (
         *(fact.id, fact.cid, name_digest(fact.entity), name_digest(*fact.triple), age(fact)[0]),
-        *(ends, name_digest(topic_of(fact)) if is_decision else None),
+        *(ends, None if topic is None else name_digest(topic)),
         *(is_replaceable(fact), standing, fact.source),
         False if fact.attested is False else None,
         fact.timestamp,
