@@ -33,7 +33,7 @@ class WritingCalls(Calls):
             session_id: In place of the adapter's own, for this call.
             derived_from: The ids of facts that it rests on. An unknown one is skipped.
             idempotency_key: Makes a retry do nothing. Without one, every call adds a decision.
-            supersedes: The ids of decisions that this one ends, on any entity.
+            supersedes: The ids of decisions that this one ends, on any entity but another user's.
             project: The project that it is for, such as `project:shop`.
 
         Returns:

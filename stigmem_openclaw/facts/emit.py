@@ -15,6 +15,7 @@ from . import relations
 from .current import expired, in_order
 from .idempotency import key_name
 from .model import Draft, Fact, Key, Value, digest
+from .personal import owner_of
 from .revisions import is_answer, latest
 from .store import FactTransaction, Query, Write
 from .writer import OpenClawWriteResult, Writer, checked_refs, committed, prose, resolve_refs
@@ -43,7 +44,7 @@ def decision(
         precheck = tx.precheck([*ids, *old_ids], key)
         cites, warnings = resolve_refs(ids, precheck, entity, relations.DECISION)
         if not precheck.is_repeat:
-            _check_superseded(old_ids, precheck.cited)
+            _check_superseded(old_ids, precheck.cited, entity)
         draft = writer.draft(entity, relations.DECISION, text, cites=cites, project=project)
         outcome = tx.commit(Write(evolve(draft, nonce=nonce), key=key))
         if old_ids and outcome.facts:
@@ -59,8 +60,10 @@ def _superseded(tx: FactTransaction, ids: Sequence[str], new: Draft) -> list[Fac
     return in_order([*named, *(f for f in siblings if latest(f, siblings) in answers)])
 
 
-def _check_superseded(ids: Iterable[str], known: Iterable[Fact]) -> None:
-    by_name = {name: fact for fact in known for name in fact.names}
+def _check_superseded(ids: Iterable[str], known: Iterable[Fact], entity: str) -> None:
+    """What is one user's is found only by a decision on that user's own entity."""
+    reached = (f for f in known if owner_of(f.entity, f.relation) in (None, entity))
+    by_name = {name: fact for fact in reached for name in fact.names}
     for id_ in ids:
         if id_ not in by_name:
             raise OpenClawNotFoundError(f"supersedes names no fact: {redact(id_)!r}")

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from stigmem_openclaw import OpenClawInputError, OpenClawLeaseError, clock
+from stigmem_openclaw import OpenClawInputError, OpenClawLeaseError, OpenClawNotFoundError, clock
 from stigmem_openclaw.facts.personal import key_for
 
 
@@ -142,3 +142,11 @@ def test_superseding_an_answer_revives_no_earlier_one(pair, unique):
     answer = sender.emit_decision(f"decision:{unique}", "Postgres").fact_ids
     sender.emit_decision(f"decision:new-{unique}", "Files", supersedes=answer)
     assert not any(change.current for change in sender.history(f"decision:{unique}"))
+
+
+def test_a_users_decision_is_superseded_only_on_their_own_entity(pair, ann):
+    sender, _ = pair
+    old = sender.emit_decision(ann, "Pays by card").fact_ids
+    with pytest.raises(OpenClawNotFoundError):
+        sender.emit_decision("user:bob", "Nobody pays", supersedes=old)
+    assert sender.emit_decision(ann, "Pays by invoice", supersedes=old).created
