@@ -56,13 +56,19 @@ def sent(client: Client, sender: str, limit: int | None) -> Briefing:
     """As `FactStore.sent`."""
     got = Gathering(client, None)
     pages = got.pages([evolve(heads, source=sender) for heads in (HANDOFFS, ESCALATIONS)])
-    heads = got.heads(sender)
-    if limit is None or len(heads) < limit:
-        got.warn_of(pages)
-    heads = heads[-limit:] if limit else heads
-    got.read_whole(heads)
-    entities = {head.entity for head in heads}
-    return _told(got, Wanted((), sender=sender), entities, [], with_refs=True)
+    heads, entities = got.heads(sender), set[str]()
+    count = limit or len(heads)
+    while True:
+        unread = [head for head in heads[-count:] if head.entity not in entities]
+        got.read_whole(unread)
+        entities.update(head.entity for head in unread)
+        told = _told(got, Wanted((), sender=sender), entities, [], with_refs=True)
+        if limit and len(told.jobs) >= limit:
+            return told
+        if count >= len(heads):
+            return told._replace(warnings=told.warnings + [w for p in pages for w in p.warnings])
+        # Erased items were in the way.
+        count *= 10
 
 
 def _told(
