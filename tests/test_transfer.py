@@ -295,7 +295,12 @@ def fill_with_ended_work(sender, worker, project):
     worker.acknowledge(send("acknowledged"))
     sender.acknowledge(worker.complete(send("read"), "seen").entity)
     sender.emit_escalation(to, "expired", expires_in=0.001)
-    time.sleep(0.05)
+    lapsed = send("lapsed")
+    for _ in range(5):
+        assert worker.claim(lapsed, lease=0.001, wait=60)
+    time.sleep(0.3)
+    # Leases are not exported, but the next claim puts the failure on record.
+    assert worker.claim(lapsed) is None
 
 
 def what_became_of_it(sender, worker, project):
@@ -320,7 +325,7 @@ def test_ended_and_labelled_work_moves_between_stores(connect, sql_store, store,
     here, there = ([connect(place, name, names) for name in names] for place in (source, store))
     fill_with_ended_work(*here, project)
     expected = what_became_of_it(*here, project)
-    assert (len(expected["replies"]), expected["revised"]) == (3, ["use ovens"])
+    assert (len(expected["replies"]), expected["revised"]) == (4, ["use ovens"])
     for _ in range(2):
         there[0].import_from(io.BytesIO(exported(here[0])))
         assert what_became_of_it(*there, project) == expected

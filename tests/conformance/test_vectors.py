@@ -14,6 +14,11 @@ from tests.support.postgres import Postgres
 CASES = load()
 NEEDS_A_KEY = ("attestation", "instruction:write")
 OWNER = "agent:owner"
+# Their cases are `bulk` only to spare a key's quota, and flood nothing.
+WORK_AND_TIME = (
+    *("claim", "complete", "cancel", "expiry", "people", "projects"),
+    *("answers", "history", "as_of"),
+)
 
 
 def without(*capabilities):
@@ -51,6 +56,12 @@ def keyless_node(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
+def quiet_node(tmp_path_factory):
+    with keyless(tmp_path_factory.mktemp("quiet"), bulk=True) as target:
+        yield target
+
+
+@pytest.fixture(scope="module")
 def privileged_node(tmp_path_factory):
     folder = tmp_path_factory.mktemp("privileged")
     with keyed(folder, "read,write,instruction:write") as node, aimed_at(node) as target:
@@ -82,6 +93,11 @@ def test_on_postgres(case, postgres, asynchronous):
 @each(without("erasure", *NEEDS_A_KEY))
 def test_async_on_a_node(case, keyless_node):
     check(case, keyless_node, asynchronous=True)
+
+
+@each([case for case in CASES if case.operation in WORK_AND_TIME and "bulk" in case.requires])
+def test_sync_on_a_node_past_a_quota(case, quiet_node):
+    check(case, quiet_node, asynchronous=False)
 
 
 @each([case for case in CASES if case not in without(*NEEDS_A_KEY)])
@@ -123,7 +139,7 @@ def test_sync_on_a_node_in_use_with_one_ordinary_key(tmp_path, monkeypatch, caps
     assert "throw-away names" in err
     assert node.key not in out + err
     log = (node.folder / "node.log").read_text()
-    assert 0 < log.count('"POST /v1/facts') < 950
+    assert 0 < log.count('"POST /v1/facts') < 900
     assert log.count('"GET /v1/') + log.count('"POST /v1/recall') < 4000
 
 

@@ -12,6 +12,7 @@ from unittest import mock
 import pytest
 
 from stigmem_openclaw import OpenClawLeaseError, OpenClawWriteError, clock
+from stigmem_openclaw.facts.model import Draft, Value
 from tests.support.proxy import Proxy
 
 from .test_node_faults import cut
@@ -48,7 +49,11 @@ def copy_row(node, id_, copies):
 def flood(node, relation, value, kind="text"):
     """Write more of a relation than the node lists."""
     first = node.put("other:first", relation, value, kind, source="agent:c")
-    copy_row(node, first["id"], ({"entity": f"other:{n}"} for n in range(510)))
+    drafts = (
+        Draft(entity=f"other:{n}", relation=relation, value=Value(kind, value), source="agent:c")
+        for n in range(510)
+    )
+    copy_row(node, first["id"], ({"entity": d.entity, "cid": d.content_id()} for d in drafts))
 
 
 def lapse(worker, entity, times):
@@ -86,6 +91,7 @@ def test_old_work_in_every_state_is_found_on_a_busy_node(own_node, connect):
     for row in (
         ("x-openclaw:outcome", '{"state": "done", "sender": "agent:c"}'),
         ("intent:handoff_to", "urn:agent:c", "ref"),
+        ("intent:escalate_to", "urn:agent:c", "ref"),
         ("intent:escalation", "low", "string"),
     ):
         flood(own_node, *row)
