@@ -14,6 +14,7 @@ from . import (
     langgraph_store,
     node,
     openclaw_shim,
+    queue,
     redaction,
     scale,
     search,
@@ -35,6 +36,8 @@ def ratios(results: dict[str, Any]) -> dict[str, float]:
     }
     for way in ("one owner's URL", "a role each"):
         found[f"50 agents, postgres, {way} (node)"] = results["team"][way]["ratio"]
+    for step, ratio in results["queue"]["rates"]["ratio"].items():
+        found[f"work queue, {step} (procrastinate)"] = ratio
     size, largest = list(results["langgraph_store"].items())[-1]
     for name in ("get", "put, new", "list, big namespace", "filter, a tenth match"):
         found[f"{name}, {int(size):,} items (PostgresStore)"] = largest[name]["ratio"]
@@ -73,7 +76,7 @@ def main() -> None:
     parser.add_argument("--locomo", metavar="PATH", help="adds search, beside mem0")
     locomo = parser.parse_args().locomo
     modules = (node, interfaces, openclaw_shim, scale, history, redaction, extraction)
-    modules += (team, langgraph_store, working_memory)
+    modules += (team, queue, langgraph_store, working_memory)
     parts = {module.__name__.rpartition(".")[2]: module.run for module in modules}
     if locomo:
         parts["search"] = partial(search.run, locomo)

@@ -1,20 +1,40 @@
 """Each feature as a library call, a tool call and a command, given a new text to work on."""
 
 from collections.abc import Callable
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 ME = "agent:openclaw"
 
 
 class Case(NamedTuple):
+    """It is timed through the tools only if it names one, and likewise as a command."""
+
     call: Callable[[Any], Any]
-    tool: str
-    arguments: dict[str, Any]
-    command: list[str]
+    tool: str | None = None
+    arguments: dict[str, Any] | None = None
+    command: list[str] | None = None
 
 
 def boot(adapter: Any, text: str) -> Case:
     return Case(lambda a: a.boot("user:owner"), "boot", {}, ["boot"])
+
+
+def boot_with_decisions(adapter: Any, text: str) -> Case:
+    return Case(lambda a: a.boot("user:owner", decisions=10))
+
+
+def boot_as_of(adapter: Any, text: str) -> Case:
+    moment = datetime.now(UTC).isoformat()
+    return Case(lambda a: a.boot("user:owner", as_of=moment))
+
+
+def history(adapter: Any, text: str) -> Case:
+    return Case(lambda a: a.history("user:owner"))
+
+
+def log(adapter: Any, text: str) -> Case:
+    return Case(lambda a: a.log(limit=20))
 
 
 def recall(adapter: Any, text: str) -> Case:
@@ -64,6 +84,20 @@ def escalate(adapter: Any, text: str) -> Case:
 def acknowledge(adapter: Any, text: str) -> Case:
     entity = adapter.emit_handoff(ME, ME, text, []).entity
     return Case(lambda a: a.acknowledge(entity), "acknowledge", {"entity": entity}, ["ack", entity])
+
+
+def claim(adapter: Any, text: str) -> Case:
+    adapter.emit_handoff(ME, ME, text, [], priority="high")
+    return Case(lambda a: a.claim())
+
+
+def complete(adapter: Any, text: str) -> Case:
+    token = adapter.claim(adapter.emit_handoff(ME, ME, text, []).entity).token
+    return Case(lambda a: a.complete(token, text))
+
+
+def sent(adapter: Any, text: str) -> Case:
+    return Case(lambda a: a.sent(limit=20))
 
 
 def retract(adapter: Any, text: str) -> Case:
@@ -135,7 +169,8 @@ def forget(adapter: Any, text: str) -> Case:
 FEATURES = {
     feature.__name__.replace("_", " "): feature
     for feature in (
-        *(boot, recall, prefer, decide, hand_off, escalate, acknowledge, retract),
+        *(boot, boot_with_decisions, boot_as_of, recall, prefer, decide, history, log),
+        *(hand_off, escalate, acknowledge, claim, complete, sent, retract),
         *(capture, search, show, set_status, promote, search_shared, forget),
     )
 }

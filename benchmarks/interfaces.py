@@ -37,6 +37,12 @@ SIZES = {"small": (100, 200), "large": (20_000, 50_000)}
 PROGRAM = Path(sys.executable).with_name("stigmem-openclaw")
 
 Way = Callable[[Case], object]
+# The part of a case that each way calls for.
+NEEDS = {
+    **dict.fromkeys(("library", "async"), "call"),
+    **dict.fromkeys(("LangChain tool", "MCP", "OpenClaw"), "tool"),
+    **dict.fromkeys(("command", "peer's import"), "command"),
+}
 
 
 def run(rounds: int = 9) -> dict[str, Any]:
@@ -58,15 +64,13 @@ def _measure(items: int, length: int, rounds: int, postgres: str = "") -> dict[s
         texts = (prose(length, seed) for seed in count(10**6))
         report = {}
         for name, prepare in FEATURES.items():
-            calls = {}
+            calls, sample = {}, prepare(adapter, next(texts))
             for way, call in ways.items():
-                cases = [prepare(adapter, next(texts)) for _ in range(rounds + 1)]
-                calls[way] = lambda number, call=call, cases=cases: call(cases[number])
+                if getattr(sample, NEEDS[way]):
+                    cases = [prepare(adapter, next(texts)) for _ in range(rounds + 1)]
+                    calls[way] = lambda number, call=call, cases=cases: call(cases[number])
             report[name] = interleaved(calls, rounds)
-            for handoff in adapter.inbox().handoffs[:-20]:
-                adapter.acknowledge(handoff.entity)
-            for escalation in adapter.inbox().escalations:
-                adapter.acknowledge(escalation.entity)
+            _tidy(adapter)
         fresh = [next(texts) for _ in range(rounds + 1)]
         return {
             "features": report,
@@ -83,6 +87,16 @@ def _fill(adapter: OpenClawStigmemAdapter, items: int) -> None:
         if number < 20:
             adapter.set_preference("user:owner", f"setting{number}", "on")
             adapter.emit_handoff(ME, ME, prose(150, number), refs)
+
+
+def _tidy(adapter: OpenClawStigmemAdapter) -> None:
+    """Leave in the inbox only the handoffs that it was filled with."""
+    while True:
+        inbox = adapter.inbox()
+        if not (extra := [*inbox.handoffs[:-20], *inbox.escalations, *inbox.replies]):
+            return
+        for item in extra:
+            adapter.acknowledge(item.entity)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """The places that hold everything: a file, or a schema on a PostgreSQL server."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,8 @@ from tests.support.postgres import raw
 
 # Items in each transaction of a fill.
 BATCH = 500
+
+Filler = Callable[[Any, range], object]
 
 
 def file_url(folder: str | Path, name: object = "memory") -> str:
@@ -27,6 +30,26 @@ def opened(url: str, **options: Any) -> OpenClawStigmemAdapter:
 
 def batches(size: int) -> Iterator[range]:
     return (range(start, min(start + BATCH, size)) for start in range(0, size, BATCH))
+
+
+def fill(sizes: Mapping[str, int], add: Filler) -> None:
+    """Call `add` with a transaction and each batch of numbers, up to each URL's size."""
+    writers = 2 if all(map(is_postgres, sizes)) else 1
+    with ProcessPoolExecutor(writers) as pool:
+        jobs = [
+            pool.submit(_fill, url, list(batches(size))[number::writers], add)
+            for url, size in sizes.items()
+            for number in range(writers)
+        ]
+        for job in jobs:
+            job.result()
+
+
+def _fill(url: str, parts: list[range], add: Filler) -> None:
+    with opened(url) as adapter:
+        for numbers in parts:
+            with adapter._store.transaction(f"batch:{numbers.start}") as tx:
+                add(tx, numbers)
 
 
 def settle(url: str) -> None:

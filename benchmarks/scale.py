@@ -5,7 +5,6 @@ import os
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -15,9 +14,10 @@ from unittest.mock import patch
 from stigmem_openclaw import OpenClawStigmemAdapter, redact
 from stigmem_openclaw.facts.model import Draft, Value
 from stigmem_openclaw.storage.postgres.pipeline import Pipeline
+from stigmem_openclaw.stores.sql_transaction import SqlFactTransaction
 from tests.support.postgres import Postgres
 
-from .places import batches, file_url, opened, settle
+from .places import file_url, fill, opened, settle
 from .texts import prose
 from .timing import interleaved
 
@@ -37,25 +37,17 @@ CALLS: dict[str, Callable[[Adapter, int], object]] = {
 def run(sizes: tuple[int, ...] = (10_000, 100_000, 1_000_000)) -> dict[str, Any]:
     """Times are milliseconds, by the number of unrelated facts."""
     with tempfile.TemporaryDirectory() as scratch:
-        embedded = _measure({size: file_url(scratch, size) for size in sizes}, writers=1)
+        embedded = _measure({size: file_url(scratch, size) for size in sizes})
     with Postgres(durable=True) as server:
-        postgres = _measure({size: server.new_url() for size in sizes}, writers=2)
+        postgres = _measure({size: server.new_url() for size in sizes})
         postgres["round trips"] = _round_trips(server.new_url())
     texts = {f"{size:,} bytes": prose(size, 0) for size in (10_000, 100_000, 1_000_000)}
     calls = {name: lambda _, text=text: redact(text) for name, text in texts.items()}
     return {"embedded": embedded, "postgres": postgres, "redaction": interleaved(calls, 5)}
 
 
-def _measure(urls: dict[int, str], writers: int) -> dict[str, Any]:
-    with ProcessPoolExecutor(writers) as pool:
-        shares = [(url, list(batches(size))) for size, url in urls.items()]
-        jobs = [
-            pool.submit(_fill, url, parts[n::writers])
-            for url, parts in shares
-            for n in range(writers)
-        ]
-        for job in jobs:
-            job.result()
+def _measure(urls: dict[int, str]) -> dict[str, Any]:
+    fill({url: size for size, url in urls.items()}, _add_unrelated)
     with ExitStack() as stack:
         stores = {str(size): stack.enter_context(_in_use(url)) for size, url in urls.items()}
         settle(urls[max(urls)])
@@ -79,11 +71,8 @@ def _round_trips(url: str) -> dict[str, int]:
     return counts
 
 
-def _fill(url: str, parts: list[range]) -> None:
-    with opened(url) as adapter:
-        for numbers in parts:
-            with adapter._store.transaction(f"batch:{numbers.start}") as tx:
-                tx.append(map(_unrelated, numbers))
+def _add_unrelated(tx: SqlFactTransaction, numbers: range) -> None:
+    tx.append(map(_unrelated, numbers))
 
 
 def _in_use(url: str) -> Adapter:
