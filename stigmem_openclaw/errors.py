@@ -52,7 +52,10 @@ class OpenClawSharingError(OpenClawError, RuntimeError):
 
 
 class OpenClawStoreError(OpenClawError, RuntimeError):
-    """The database or a node failed. `status`, `code` and `retry_after` are from a node's reply."""
+    """The database or a node failed. `status`, `code` and `retry_after` are from a node's reply.
+
+    `is_passing` says that it was busy or out of reach, so that the same call may work later.
+    """
 
     kind = "store"
 
@@ -63,11 +66,13 @@ class OpenClawStoreError(OpenClawError, RuntimeError):
         status: int | None = None,
         code: str | None = None,
         retry_after: float | None = None,
+        is_passing: bool = False,
     ) -> None:
         super().__init__(message)
         self.status = status
         self.code = code
         self.retry_after = retry_after
+        self.is_passing = is_passing
 
 
 class OpenClawBootError(OpenClawError, RuntimeError):

@@ -42,6 +42,10 @@ class Reply:
         return str(detail["code"]) if isinstance(detail, dict) and "code" in detail else None
 
     @property
+    def is_passing(self) -> bool:
+        return self.status == 429 or self.status >= 500
+
+    @property
     def _detail(self) -> Any:
         return self.body.get("detail", self.body) if isinstance(self.body, dict) else self.body
 
@@ -59,6 +63,7 @@ class Reply:
             status=self.status,
             code=self.code,
             retry_after=self.retry_after,
+            is_passing=self.is_passing,
         )
 
 
@@ -99,11 +104,13 @@ class Transport:
                 outcome = self._send(method, url, params=params, json=body, headers=headers)
             except (httpx.HTTPError, httpx.InvalidURL) as error:
                 cause = self._scrub(f"{type(error).__name__}: {error}")
-                outcome = OpenClawStoreError(f"{method} {url} failed: {cause}")
-                if not isinstance(error, _PASSING):
+                outcome = OpenClawStoreError(
+                    f"{method} {url} failed: {cause}", is_passing=isinstance(error, _PASSING)
+                )
+                if not outcome.is_passing:
                     break
                 continue
-            if outcome.status != 429 and outcome.status < 500:
+            if not outcome.is_passing:
                 break
             if outcome.status == 500:
                 self._failed_at = time.monotonic()

@@ -119,8 +119,10 @@ class PostgresDatabase:
             failure = error
             if error.sqlstate in _SCHEMA_HAS_CHANGED:
                 session.server.opened.clear()
+            advice = _ADVICE.get(error.sqlstate, "")
             raise OpenClawStoreError(
-                f"cannot use the database {self.location}: {error}{_ADVICE.get(error.sqlstate, '')}"
+                f"cannot use the database {self.location}: {error}{advice}",
+                is_passing=error.is_passing,
             ) from None
         finally:
             try:

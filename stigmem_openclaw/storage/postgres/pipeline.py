@@ -13,6 +13,9 @@ from psycopg.adapt import Transformer
 
 from ..dialect import Row
 
+NO_CONNECTION = "08000"
+# No connection, a deadlock, no resources, a shutdown, a lock that is held, or a failover.
+_PASSING = ("08", "40", "53", "57", "55P03", "25006")
 _MOST_PREPARED = 300
 _BINARY = pq.Format.BINARY
 _ROWS, _DONE = pq.ExecStatus.TUPLES_OK, pq.ExecStatus.COMMAND_OK
@@ -25,6 +28,10 @@ class Failure(Exception):
     def __init__(self, message: str, sqlstate: str = "") -> None:
         super().__init__(message)
         self.sqlstate = sqlstate
+
+    @property
+    def is_passing(self) -> bool:
+        return isinstance(self, Disconnected) or self.sqlstate.startswith(_PASSING)
 
 
 class Disconnected(Failure):

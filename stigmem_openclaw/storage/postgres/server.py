@@ -17,7 +17,7 @@ from ...errors import OpenClawConfigError
 from ...forks import PerProcess
 from ..dialect import Row
 from .address import Address
-from .pipeline import Failure, Pipeline, Statement
+from .pipeline import NO_CONNECTION, Failure, Pipeline, Statement
 
 # A client that stops in the middle of a write loses its locks after this long.
 PAUSE_SECONDS = 30
@@ -157,12 +157,15 @@ class Server:
             except PoolTimeout:
                 pause = min(2 * pause, 0.5)
             has_failed, is_late = self._dialer.failed_at > began, time.monotonic() >= deadline
-            if has_failed and (is_late or self._dialer.is_hopeless()):
+            if has_failed and self._dialer.is_hopeless():
                 raise Failure(self._dialer.reason())
+            if has_failed and is_late:
+                raise Failure(self._dialer.reason(), NO_CONNECTION)
             if is_late:
                 raise Failure(
                     f"no connection could be made or came free within {self.seconds:g} seconds "
-                    f"(pool_size is {self._size})"
+                    f"(pool_size is {self._size})",
+                    NO_CONNECTION,
                 )
 
     def give_back(self, connection: Connection) -> None:

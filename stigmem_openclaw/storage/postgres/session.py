@@ -8,7 +8,7 @@ from datetime import datetime
 from psycopg import pq
 
 from ..dialect import Row
-from .pipeline import Disconnected, Failure, Silent, Statement
+from .pipeline import NO_CONNECTION, Disconnected, Failure, Silent, Statement
 from .server import Connection, Server, settings
 
 CLOCK = "CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS bigint)"
@@ -111,7 +111,8 @@ class Session:
         except Disconnected as error:
             raise Failure(
                 f"{error}, so the write may or may not be stored; "
-                "a retry with the same idempotency key is safe"
+                "a retry with the same idempotency key is safe",
+                NO_CONNECTION,
             ) from None
 
     def end(self, failure: Failure | None = None) -> None:

@@ -143,7 +143,9 @@ class SqliteDatabase:
         return pool
 
     def failure(self, cause: object) -> OpenClawStoreError:
-        return OpenClawStoreError(f"cannot use the database {self.path}: {cause}")
+        return OpenClawStoreError(
+            f"cannot use the database {self.path}: {cause}", is_passing=isinstance(cause, Busy)
+        )
 
     def begun_in_any_format(
         self, *, writes: bool, seconds: float
