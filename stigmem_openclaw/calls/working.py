@@ -34,7 +34,7 @@ class WorkingCalls(Calls):
         Args:
             entity: Only this item.
             lease: Seconds in which to complete, fail, renew or release it.
-            wait: Seconds to wait for work, if there is none.
+            wait: Seconds to wait for work, if there is none, or for a store that has gone down.
             project: Leaves other projects' work alone. Work without a project is still taken.
             user: Whom the agent is serving, by default as for `recall_context`.
 

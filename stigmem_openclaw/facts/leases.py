@@ -4,7 +4,8 @@ import os
 import re
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Generator
+from contextlib import closing
 from datetime import timedelta
 from typing import TypeVar
 
@@ -24,13 +25,12 @@ from .jobs import MOVES, Job, Lease
 from .messages import Messages, is_in
 from .personal import Reader
 from .store import FactTransaction
-from .writer import Writer, failing_as_write
+from .writer import Writer
 
 T = TypeVar("T")
 
 _TOKEN = re.compile(r"lease:([0-9a-f]{16}):(.+)", re.DOTALL)
 _MOST_TRIES = 20
-_QUOTA_SPENT = 429
 
 
 def split_token(token_or_entity: str) -> tuple[str, str | None]:
@@ -48,22 +48,24 @@ def claim(
     wait: float,
     stop: threading.Event | None = None,
 ) -> Claim | None:
-    """Take an item, or with no `entity` the next one. Setting `stop` ends the wait early."""
-    deadline = time.monotonic() + wait
-    if (taken := _take(writer, reader, entity, project, seconds)) or not wait:
-        return taken
-    with failing_as_write(entity or reader.agent), writer.store.watch(reader.agent) as pause:
-        while not taken and (left := deadline - time.monotonic()) > 0:
-            pause(left)
-            if stop and stop.is_set():
-                break
+    """Take an item, or with no `entity` the next one. Setting `stop` ends the wait early.
+
+    A wait outlasts failures of the store that may pass, and raises one only if it ends on it.
+    """
+    failure = None
+    with closing(_turns(writer, reader, wait, stop)) as turns:
+        for _ in turns:
             try:
-                taken = _take(writer, reader, entity, project, seconds)
+                if taken := _take(writer, reader, entity, project, seconds):
+                    return taken
+                failure = None
             except OpenClawWriteError as error:
-                cause = error.__cause__
-                if not isinstance(cause, OpenClawStoreError) or cause.status != _QUOTA_SPENT:
+                cause, failure = error.__cause__, error
+                if not (isinstance(cause, OpenClawStoreError) and cause.is_passing):
                     raise
-    return taken
+    if failure:
+        raise failure
+    return None
 
 
 def renew(writer: Writer, reader: Reader, entity: str, token: str, seconds: float) -> Claim:
@@ -136,6 +138,22 @@ def _jobs_on(tx: FactTransaction, reader: Reader | None, entity: str) -> list[Jo
     if not jobs:
         raise OpenClawNotFoundError(f"there is no handoff or escalation named {entity!r}")
     return jobs
+
+
+def _turns(
+    writer: Writer, reader: Reader, wait: float, stop: threading.Event | None
+) -> Generator[None, None, None]:
+    """Yield at once, and then whenever work may have come, until the wait is over."""
+    deadline = time.monotonic() + wait
+    yield
+    if not wait:
+        return
+    with writer.store.watch(reader.agent) as pause:
+        while (left := deadline - time.monotonic()) > 0:
+            pause(left)
+            if stop and stop.is_set():
+                return
+            yield
 
 
 def _take(

@@ -83,19 +83,20 @@ class SqliteDatabase:
 
     @contextmanager
     def watch(self, topic: str) -> Iterator[Callable[[float], None]]:
-        """Any commit counts as news, and is known by the mark that it leaves."""
-        seen = b""
+        """Any commit counts as news, and is known by the mark that it leaves.
+
+        Each look at the mark follows a sleep, or other writers would keep a waiting worker busy.
+        """
+        seen = None
 
         def pause(seconds: float) -> None:
             nonlocal seen
-            end = time.monotonic() + min(seconds, LONGEST_PAUSE)
-            while True:
-                with self._begun(writes=False, seconds=WAIT_SECONDS) as begun:
-                    mark, before = latest_mark(begun.sql.db), seen
-                seen, left = mark, end - time.monotonic()
-                if mark != before or left <= 0:
-                    return
+            before, end = seen, time.monotonic() + min(seconds, LONGEST_PAUSE)
+            if before is None:
+                seen = self._latest_mark()
+            while seen == before and (left := end - time.monotonic()) > 0:
                 time.sleep(min(left, _LOOK_SECONDS))
+                seen = self._latest_mark()
 
         yield pause
 
@@ -174,6 +175,12 @@ class SqliteDatabase:
             except BaseException:
                 begun.end()  # Ctrl-C landed in the first call.
                 raise
+
+    def _latest_mark(self) -> bytes:
+        """Empty if the file cannot be read, which the caller's own next read will report."""
+        with suppress(OpenClawStoreError), self._begun(writes=False, seconds=0) as begun:
+            return latest_mark(begun.sql.db)
+        return b""
 
     def _migrate(self) -> None:
         """One transaction, so an interrupted migration leaves the old format as it was."""
