@@ -64,8 +64,15 @@ class PostgresDatabase:
         with self.session(None) as session:
             return session.now()
 
-    def watch(self, topic: str) -> AbstractContextManager[Callable[[float], None]]:
-        return listener_for(self.address, self._seconds).watching(name_digest(topic).hex())
+    @contextmanager
+    def watch(self, topic: str) -> Iterator[Callable[[float], None]]:
+        listener = listener_for(self.address, self._seconds)
+        try:
+            with listener.watching(name_digest(topic).hex()) as pause:
+                yield pause
+        finally:
+            if not self._leave.alive:
+                listener.stop_lingering()
 
     def scrub(self) -> list[str]:
         return [LOG_REMAINS]

@@ -14,9 +14,12 @@ from ...forks import PerProcess
 from ..dialect import LONGEST_PAUSE
 from .address import Address
 from .pipeline import Failure, Pipeline, Statement
+from .server import keep_from_children
 
 # A pooler passes no notices on, so behind one the workers look this often.
 _POOLED_PAUSE = 0.1
+# Nor does anything announce a lease that runs out.
+_UNTOLD_PAUSE = LONGEST_PAUSE
 _LINGER_SECONDS = 30
 
 
@@ -37,7 +40,7 @@ class Listener:
         news.set()
 
         def pause(seconds: float) -> None:
-            news.wait(min(seconds, _POOLED_PAUSE if self._is_pooled else LONGEST_PAUSE))
+            news.wait(min(seconds, _POOLED_PAUSE if self._is_pooled else _UNTOLD_PAUSE))
             news.clear()
 
         with self._lock:
@@ -72,10 +75,9 @@ class Listener:
     def _listen(self) -> None:
         keywords = {"connect_timeout": str(max(2, round(self._seconds)))} | self._address.keywords()
         conninfo = psycopg.conninfo.make_conninfo(**keywords)
-        with (
-            closing(psycopg.connect(conninfo, autocommit=True)) as connection,
-            closing(Pipeline(connection, self._seconds)) as wire,
-        ):
+        connection = psycopg.connect(conninfo, autocommit=True)
+        keep_from_children(connection)
+        with closing(connection), closing(Pipeline(connection, self._seconds)) as wire:
             self._is_pooled = wire.is_pooled
             if not wire.is_pooled:
                 wire.exchange([Statement(f'LISTEN "{self._address.schema}"'.encode())])

@@ -56,7 +56,7 @@ class Connection(psycopg.Connection[Row]):
         made = None
         try:
             made = super().connect(autocommit=True, **dialer.keywords)
-            _CONNECTIONS.add(made)
+            keep_from_children(made)
             made.wire = Pipeline(made, dialer.seconds + _MARGIN_SECONDS)
             if not made.wire.is_pooled:
                 made.wire.exchange([settings(dialer.seconds, for_transaction=False)])
@@ -257,6 +257,11 @@ def leave(address: Address, seconds: float, user: object) -> None:
     server.close()
 
 
+def keep_from_children(connection: psycopg.Connection[Row]) -> None:
+    """Have a forked child close its copy of the connection's socket."""
+    _CONNECTIONS.add(connection)
+
+
 def _let_go_of_sockets() -> None:
     """A child's copy of a socket would keep the parent's locks held after the parent's death."""
     for connection in _CONNECTIONS:
@@ -266,7 +271,7 @@ def _let_go_of_sockets() -> None:
             os.close(nothing)
 
 
-_CONNECTIONS: weakref.WeakSet[Connection] = weakref.WeakSet()
+_CONNECTIONS: weakref.WeakSet[psycopg.Connection[Row]] = weakref.WeakSet()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_let_go_of_sockets)
 
