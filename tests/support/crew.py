@@ -11,11 +11,12 @@ import random
 import signal
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from stigmem_openclaw import OpenClawStigmemAdapter, clock
-from stigmem_openclaw.errors import OpenClawError, OpenClawStoreError
+from stigmem_openclaw.errors import OpenClawError, OpenClawStoreError, OpenClawTargetError
 from stigmem_openclaw.facts.jobs import MOST_LAPSES
 
 SENDER, WORKER = "agent:sender", "agent:worker"
@@ -110,9 +111,12 @@ def send(plan):
     def hear():
         replies = adapter.inbox().replies
         for reply in replies:
-            log.add("heard", entity=reply.entity, state=reply.state, result=reply.result)
-            adapter.acknowledge(reply.entity)
-            unended.discard(reply.entity)
+            said = {"state": reply.state, "result": reply.result, "by": reply.ended_by}
+            log.add("heard", entity=reply.entity, **said)
+            # It is refused if a late renewal has overtaken the last lapse.
+            with suppress(OpenClawTargetError):
+                adapter.acknowledge(reply.entity)
+                unended.discard(reply.entity)
         return replies
 
     def cancel(entity):

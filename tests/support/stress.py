@@ -38,7 +38,7 @@ def stress(plan, seconds=600):
             events = sorted(by_item[work.entity], key=lambda event: event["at"])
             try:
                 counts[_check_outcome(work, sender.history(work.entity), events)] += 1
-                _check_replies(work, events)
+                counts["overtook the last lapse"] += _check_replies(work, events)
                 _check_leases(events)
             except AssertionError as error:
                 raise AssertionError("\n".join(map(str, [work, *events]))) from error
@@ -79,9 +79,22 @@ def _check_outcome(work, history, events):
 
 
 def _check_replies(work, events):
-    """The sender hears an item's outcome once, unless it cancelled the item."""
-    heard = [(event["state"], event["result"]) for event in _having(events, "heard")]
-    assert heard == ([] if work.state == "cancelled" else [(work.state, work.result)])
+    """The sender hears an item's outcome once, unless it cancelled the item.
+
+    Return 1 for the one exception: a write that began within the last lease and landed after it
+    overtakes the failure by lapses, of which the sender may have heard meanwhile.
+    """
+    heard = _having(events, "heard")
+    told = [(event["state"], event["result"]) for event in heard]
+    if told == ([] if work.state == "cancelled" else [(work.state, work.result)]):
+        return 0
+    assert heard
+    first = heard[0]
+    assert (first["state"], first["by"], work.attempt) == ("failed", None, MOST_LAPSES)
+    assert any(
+        e["began"] < first["at"] for e in _having(events, "tried", "renew", "release", *OUTCOMES)
+    )
+    return 1
 
 
 def _check_leases(events):
