@@ -12,6 +12,7 @@ import signal
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -71,9 +72,18 @@ class Log:
 def work(plan, name):
     chance, log = random.Random(f"{plan.seed} {name}"), Log(plan, name)
     adapter = connect(plan.worker_url, WORKER)
+    past = []
     for number in range(sys.maxsize):
+        result = f"{name} on its turn {number}"
         if claim := log.call("claim", lambda: adapter.claim(lease=plan.lease, wait=5)):
-            _handle(plan, adapter, claim, f"{name} on its turn {number}", chance, log)
+            _handle(plan, adapter, claim, result, chance, log)
+            if _CURSED in claim.summary and chance.random() < 0.3:
+                past.append((time.monotonic() + 1.5 * plan.lease, claim))
+        # It goes back to an item that another worker has most likely taken by now.
+        if past and past[0][0] < time.monotonic():
+            _, old = past.pop(0)
+            renew = partial(adapter.renew, old, plan.lease)
+            log.call("renew", renew, entity=old.entity, token=old.token)
 
 
 def _handle(plan, adapter, claim, result, chance, log):
@@ -111,8 +121,7 @@ def send(plan):
     def hear():
         replies = adapter.inbox().replies
         for reply in replies:
-            said = {"state": reply.state, "result": reply.result, "by": reply.ended_by}
-            log.add("heard", entity=reply.entity, **said)
+            log.add("heard", entity=reply.entity, state=reply.state, result=reply.result)
             # It is refused if a late renewal has overtaken the last lapse.
             with suppress(OpenClawTargetError):
                 adapter.acknowledge(reply.entity)

@@ -11,7 +11,7 @@ from collections import Counter, defaultdict
 from itertools import combinations
 from pathlib import Path
 
-from stigmem_openclaw.facts.jobs import MOST_LAPSES, OUTCOMES
+from stigmem_openclaw.facts.jobs import LAPSED_REASON, MOST_LAPSES, OUTCOMES
 from tests.support.crew import SENDER, connect
 from tests.support.node import ROOT
 
@@ -67,11 +67,11 @@ def _check_outcome(work, history, events):
         for kind in ("tried", "confirmed", "refused")
     )
     stored = [(c.kind, c.fact.value.v) for c in history if c.kind in OUTCOMES]
-    if not stored:
-        assert (work.state, work.attempt, confirmed) == ("failed", MOST_LAPSES, [])
-        return "ended by lapses"
     outcome = (work.state, work.result)
     assert stored == [outcome]
+    if work.result == LAPSED_REASON:
+        assert (work.state, work.attempt, confirmed) == ("failed", MOST_LAPSES, [])
+        return "ended by lapses"
     assert set(confirmed) <= {outcome}
     assert tried.count(outcome) > refused.count(outcome)
     assert sum(e["created"] for e in _having(events, "confirmed", *OUTCOMES)) <= 1
@@ -90,7 +90,7 @@ def _check_replies(work, events):
         return 0
     assert heard
     first = heard[0]
-    assert (first["state"], first["by"], work.attempt) == ("failed", None, MOST_LAPSES)
+    assert (first["result"], work.attempt) == (LAPSED_REASON, MOST_LAPSES)
     assert any(
         e["began"] < first["at"] for e in _having(events, "tried", "renew", "release", *OUTCOMES)
     )
@@ -102,6 +102,9 @@ def _check_leases(events):
     spans = [_span(claim, events) for claim in claims]
     for (start, end), (other_start, other_end) in combinations(spans, 2):
         assert min(end, other_end) - max(start, other_start) < _SLACK, "two leases overlap"
+    for release in _having(events, "confirmed", "release"):
+        later = [e for e in _having(events, "confirmed") if e["began"] > release["at"]]
+        assert release["token"] not in [e.get("token") for e in later], "a released token worked"
     released = {event["token"] for event in _having(events, "tried", "release")}
     kept = [claim["attempt"] for claim in claims if claim["token"] not in released]
     assert len(kept) == len(set(kept)), "an item passed on with neither a release nor a lapse"
