@@ -21,7 +21,7 @@ from .schema import Unusable, format_of
 from .statements import SqliteSql
 
 _SCRUB_SECONDS = 0.15
-_LOOK_SECONDS = 0.035
+_LOOK_SECONDS = 0.043
 _MIGRATION_SECONDS = 3_600
 _SIDE_FILES = ("", "-wal", "-shm", "-lock", "-dkg-lock")
 
