@@ -151,9 +151,9 @@ def send(plan):
 
 
 def harm(plan):
-    """Kill and pause workers until the sender is done."""
+    """Kill and pause workers until the sender is done, or whoever started this has gone."""
     chance, log = random.Random(plan.seed), Log(plan, "harm")
-    lives = iter(range(sys.maxsize))
+    lives, parent = iter(range(sys.maxsize)), os.getppid()
 
     def start(target, *arguments):
         process = multiprocessing.get_context("fork").Process(
@@ -168,7 +168,7 @@ def harm(plan):
     sender, paused = start(send), {}
     workers = [new_worker() for _ in range(plan.workers)]
     try:
-        while sender.is_alive():
+        while sender.is_alive() and os.getppid() == parent:
             time.sleep(plan.lease * chance.uniform(0, 0.6))
             assert all(worker.is_alive() for worker in workers), "a worker crashed"
             for worker in [worker for worker, end in paused.items() if end < time.monotonic()]:
