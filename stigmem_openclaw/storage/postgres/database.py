@@ -64,8 +64,15 @@ class PostgresDatabase:
         with self.session(None) as session:
             return session.now()
 
-    def watch(self, topic: str) -> AbstractContextManager[Callable[[float], None]]:
-        return listener_for(self.address, self._seconds).watching(name_digest(topic).hex())
+    @contextmanager
+    def watch(self, topic: str) -> Iterator[Callable[[float], None]]:
+        listener = listener_for(self.address, self._seconds)
+        try:
+            with listener.watching(name_digest(topic).hex()) as pause:
+                yield pause
+        finally:
+            if not self._leave.alive:
+                listener.stop_lingering()
 
     def scrub(self) -> list[str]:
         return [LOG_REMAINS]
@@ -119,8 +126,10 @@ class PostgresDatabase:
             failure = error
             if error.sqlstate in _SCHEMA_HAS_CHANGED:
                 session.server.opened.clear()
+            advice = _ADVICE.get(error.sqlstate, "")
             raise OpenClawStoreError(
-                f"cannot use the database {self.location}: {error}{_ADVICE.get(error.sqlstate, '')}"
+                f"cannot use the database {self.location}: {error}{advice}",
+                is_passing=error.is_passing,
             ) from None
         finally:
             try:

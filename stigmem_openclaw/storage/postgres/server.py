@@ -17,7 +17,7 @@ from ...errors import OpenClawConfigError
 from ...forks import PerProcess
 from ..dialect import Row
 from .address import Address
-from .pipeline import Failure, Pipeline, Statement
+from .pipeline import NO_CONNECTION, Failure, Pipeline, Statement
 
 # A client that stops in the middle of a write loses its locks after this long.
 PAUSE_SECONDS = 30
@@ -56,7 +56,7 @@ class Connection(psycopg.Connection[Row]):
         made = None
         try:
             made = super().connect(autocommit=True, **dialer.keywords)
-            _CONNECTIONS.add(made)
+            keep_from_children(made)
             made.wire = Pipeline(made, dialer.seconds + _MARGIN_SECONDS)
             if not made.wire.is_pooled:
                 made.wire.exchange([settings(dialer.seconds, for_transaction=False)])
@@ -157,12 +157,15 @@ class Server:
             except PoolTimeout:
                 pause = min(2 * pause, 0.5)
             has_failed, is_late = self._dialer.failed_at > began, time.monotonic() >= deadline
-            if has_failed and (is_late or self._dialer.is_hopeless()):
+            if has_failed and self._dialer.is_hopeless():
                 raise Failure(self._dialer.reason())
+            if has_failed and is_late:
+                raise Failure(self._dialer.reason(), NO_CONNECTION)
             if is_late:
                 raise Failure(
                     f"no connection could be made or came free within {self.seconds:g} seconds "
-                    f"(pool_size is {self._size})"
+                    f"(pool_size is {self._size})",
+                    NO_CONNECTION,
                 )
 
     def give_back(self, connection: Connection) -> None:
@@ -254,6 +257,11 @@ def leave(address: Address, seconds: float, user: object) -> None:
     server.close()
 
 
+def keep_from_children(connection: psycopg.Connection[Row]) -> None:
+    """Have a forked child close its copy of the connection's socket."""
+    _CONNECTIONS.add(connection)
+
+
 def _let_go_of_sockets() -> None:
     """A child's copy of a socket would keep the parent's locks held after the parent's death."""
     for connection in _CONNECTIONS:
@@ -263,7 +271,7 @@ def _let_go_of_sockets() -> None:
             os.close(nothing)
 
 
-_CONNECTIONS: weakref.WeakSet[Connection] = weakref.WeakSet()
+_CONNECTIONS: weakref.WeakSet[psycopg.Connection[Row]] = weakref.WeakSet()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_let_go_of_sockets)
 
