@@ -167,4 +167,4 @@ def test_on_postgres(postgres):
 
 
 def test_on_a_node(own_node):
-    run(Time, own_node.url, percent=3)
+    run(Time, own_node.url, percent=5)

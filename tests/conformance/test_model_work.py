@@ -236,4 +236,4 @@ def test_on_postgres(postgres):
 
 
 def test_on_a_node(own_node):
-    run(Work, own_node.url, percent=2)
+    run(Work, own_node.url, percent=5)
