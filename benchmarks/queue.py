@@ -1,7 +1,7 @@
 """Handoffs as a work queue, beside procrastinate on one PostgreSQL with synced commits.
 
 Two processes send the items one by one, and then take and finish them. The contenders take turns,
-and the peer counts at the better of its settings. Rates are items a second, and times are
+and the peer runs in its default way and two faster ones. Rates are items a second, and times are
 milliseconds.
 """
 
@@ -32,8 +32,10 @@ from .texts import prose
 from .timing import Worker, interleaved, peer_python, worker
 
 PEER = ("procrastinate==3.10.0", "psycopg[binary]")
-# How many jobs each of the peer's workers runs at once. Ours take one at a time.
-CONCURRENCIES = (1, 8)
+# The peer's kind of task, and how many jobs each of its workers runs at once. Ours are plain calls,
+# one at a time, as in its default.
+DEFAULT = "peer, plain task"
+PEERS = {DEFAULT: ("plain", 1), "peer, async task": ("async", 1), "peer, async, 8": ("async", 8)}
 PROCESSES, FEW = 2, 100
 STEPS = ("send", "take and finish", "whole cycle")
 
@@ -80,8 +82,8 @@ def _rates(stores: dict[str, Callable[[], str]], items: int, rounds: int) -> dic
 
         ours = {name: started(sys.executable, "ours", new()) for name, new in stores.items()}
         peers = {
-            f"peer, {count} at once": started(python, "peer", stores["postgres"](), count)
-            for count in CONCURRENCIES
+            name: started(python, side, stores["postgres"](), count)
+            for name, (side, count) in PEERS.items()
         }
         taken = [
             {name: _cycle(contender, some) for name, contender in (ours | peers).items()}
@@ -92,7 +94,10 @@ def _rates(stores: dict[str, Callable[[], str]], items: int, rounds: int) -> dic
         for name in taken[0]
     }
     best = {step: max(rates[name][step] for name in peers) for step in STEPS}
-    return rates | {"ratio": {s: round(rates["postgres"][s] / best[s], 2) for s in STEPS}}
+    return rates | {
+        name: {step: round(rates["postgres"][step] / peer[step], 2) for step in STEPS}
+        for name, peer in (("ratio", best), ("ratio to its default", rates[DEFAULT]))
+    }
 
 
 def _cycle(contender: Contender, texts: Sequence[str]) -> dict[str, float]:

@@ -1,7 +1,7 @@
 """One process of a work queue: ours, or procrastinate's in its own environment.
 
-Usage: queue_peer.py ours|peer URL. Each line of input is a JSON list, the name of a method and its
-arguments.
+Usage: queue_peer.py ours|plain|async URL. Each line of input is a JSON list, the name of a method
+and its arguments.
 """
 
 import json
@@ -50,12 +50,15 @@ class Ours:
 
 
 class Peer:
-    """Its task is a coroutine, which spares the worker a thread for each job."""
+    """A task that is a coroutine spares its worker a thread for each job."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, is_async: bool) -> None:
         import procrastinate
 
-        async def nothing(text: str) -> None:
+        def plain(text: str) -> None:
+            self._count += 1
+
+        async def coroutine(text: str) -> None:
             self._count += 1
 
         # It warns of an app in the main module, which no other process needs to import here.
@@ -63,7 +66,7 @@ class Peer:
         self._count = 0
         self._connector = procrastinate.PsycopgConnector(conninfo=url)
         self._app = procrastinate.App(connector=procrastinate.SyncPsycopgConnector(conninfo=url))
-        self._task = self._app.task(name="nothing")(nothing)
+        self._task = self._app.task(name="nothing")(coroutine if is_async else plain)
         self._app.open()
 
     def set_up(self) -> None:
@@ -84,7 +87,8 @@ class Peer:
 
 
 if __name__ == "__main__":
-    with closing({"ours": Ours, "peer": Peer}[sys.argv[1]](sys.argv[2])) as queue:
+    side, url = sys.argv[1:]
+    with closing(Ours(url) if side == "ours" else Peer(url, side == "async")) as queue:
         for line in sys.stdin:
             method, *arguments = json.loads(line)
             print(json.dumps(getattr(queue, method)(*arguments)), flush=True)

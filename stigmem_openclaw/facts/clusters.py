@@ -6,6 +6,7 @@ handoff's recipient, or an escalation's priority.
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cache
 
 from attrs import frozen
 
@@ -42,7 +43,9 @@ class Cluster:
     @property
     def is_whole(self) -> bool:
         """Whether no needed part is missing. Other adapters can be cut off after the head."""
-        return all(map(self.of, needed_relations(self.head.relation)))
+        return {fact.relation for fact in self.facts}.issuperset(
+            needed_relations(self.head.relation)
+        )
 
     @property
     def ref_ids(self) -> list[str]:
@@ -62,9 +65,10 @@ def needed_relations(head_relation: str) -> tuple[str, ...]:
     return head_relation, *_SHAPES[head_relation][:2]
 
 
-def part_relations(head_relation: str) -> list[str]:
+@cache
+def part_relations(head_relation: str) -> tuple[str, ...]:
     """Return the relations that go with this head, the optional ones too."""
-    return [relation for relation in _SHAPES[head_relation] if relation != head_relation]
+    return tuple(relation for relation in _SHAPES[head_relation] if relation != head_relation)
 
 
 def clusters(held: Iterable[Fact]) -> list[Cluster]:

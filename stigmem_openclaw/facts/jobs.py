@@ -105,7 +105,8 @@ class Job:
     Attributes:
         cluster: Its facts as they were sent.
         retraction: What ended its head, if anything has.
-        ending: The fact with its `outcome`, if it was completed, failed or cancelled.
+        ending: The fact that ended it, if it was completed, failed or cancelled.
+        outcome: What that fact says.
         is_read: Whether its sender has acknowledged the reply.
         lease: Its latest lease, live or not.
         standing_heads: Its head if that stands, and any other that a retry has left beside it.
@@ -115,6 +116,7 @@ class Job:
     cluster: Cluster
     retraction: Fact | None = None
     ending: Fact | None = None
+    outcome: Outcome | None = None
     is_read: bool = False
     lease: Lease | None = None
     standing_heads: tuple[Fact, ...] = ()
@@ -123,10 +125,6 @@ class Job:
     @property
     def head(self) -> Fact:
         return self.cluster.head
-
-    @property
-    def outcome(self) -> Outcome | None:
-        return Outcome.of(self.ending) if self.ending else None
 
     @property
     def priority(self) -> relations.Priority:
@@ -229,7 +227,7 @@ def _job(
     standing_heads: Sequence[Fact],
     leases: Mapping[str, Lease],
 ) -> Job:
-    head, ending, is_read = cluster.head, None, False
+    head, ending, said, is_read = cluster.head, None, None, False
     for fact in stated:
         outcome = Outcome.of(fact)
         if outcome is None or (outcome.sender, fact.scope) != (head.source, head.scope):
@@ -241,11 +239,11 @@ def _job(
         )
         is_allowed |= is_senders and (outcome.state, outcome.token) == ("failed", LAPSED)
         if ending is None and outcome.state in OUTCOMES and is_allowed:
-            ending = fact
+            ending, said = fact, outcome
     standing = tuple(
         h for h in standing_heads if (h.triple, h.source) == (head.triple, head.source)
     )
     on_head = [] if standing else [fact for fact in retractions if fact.triple == head.triple]
     named = [fact for fact in on_head if retracted_name(fact) in head.names]
     retraction = next(iter(named or on_head), None)
-    return Job(cluster, retraction, ending, is_read, leases.get(head.id), standing)
+    return Job(cluster, retraction, ending, said, is_read, leases.get(head.id), standing)

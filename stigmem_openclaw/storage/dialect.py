@@ -75,6 +75,9 @@ class TermIndex(Protocol):
 class Sql(Protocol):
     """A connection that is inside a transaction."""
 
+    # Whether `now` is the database's own, so that it is the same for every writer.
+    has_own_clock: bool
+
     @property
     def texts(self) -> Texts: ...
 

@@ -166,10 +166,12 @@ class FactTable:
         """Open the index of a user's own facts that hold in a scope, or with None the team's."""
         return self._sql.terms.whole(shelf_named(scope, user))
 
-    def last_timestamp(self) -> Callable[[], str]:
-        """Ask for the time of the fact that was stored last. Calling the result waits for it."""
-        last = self._sql.run("SELECT timestamp FROM facts ORDER BY seq DESC LIMIT 1")
-        return lambda: next((timestamp for (timestamp,) in last.fetchall()), "")
+    def last_timestamp(self) -> str:
+        """Return the time of the fact that was stored last, if writers' clocks can differ."""
+        if self._sql.has_own_clock:
+            return ""
+        row = self._sql.run("SELECT timestamp FROM facts ORDER BY seq DESC LIMIT 1").fetchone()
+        return row[0] if row else ""
 
     def precedents(self, drafts: Sequence[Draft], cids: Sequence[str]) -> list[tuple[bool, str]]:
         """Say of each draft whether its content id is taken, and the latest rank on its triple.

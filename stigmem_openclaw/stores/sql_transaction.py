@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import partial
+from operator import attrgetter
 
 from attrs import evolve, fields
 
@@ -21,6 +22,7 @@ from ..storage import Transaction
 from ..storage.dialect import may_write_as
 
 _DRAFT_FIELDS = [field.name for field in fields(Draft)]
+_values_of = attrgetter(*_DRAFT_FIELDS)
 _TICK = timedelta(microseconds=1)
 # A clock that is coarse, or was just set back a little, does not reorder writes.
 _MOST_AHEAD = timedelta(seconds=1)
@@ -32,7 +34,7 @@ class SqlFactTransaction:
 
     def __init__(self, tx: Transaction) -> None:
         self._tx = tx
-        self._last_timestamp = tx.facts.last_timestamp()
+        self._last = ""
         self._used: dict[str, UsedKey | None] = {}
 
     def now(self) -> datetime:
@@ -121,7 +123,7 @@ class SqlFactTransaction:
             return []
         cids = [draft.content_id() for draft in drafts]
         precedents = self._tx.facts.precedents(drafts, cids)
-        last, now = self._last_timestamp(), self.now()
+        last, now = self._last or self._tx.facts.last_timestamp(), self.now()
         for draft, cid, (is_taken, rank) in zip(drafts, cids, precedents, strict=True):
             last = _time_after(last, now)
             if is_taken:
@@ -129,7 +131,7 @@ class SqlFactTransaction:
                 cid = draft.content_id()
             facts.append(_as_fact(draft, cid, last, rank))
         self._tx.facts.add(facts, are_newest=True)
-        self._last_timestamp = lambda: last
+        self._last = last
         return facts
 
     def _use_of(self, key: Key) -> UsedKey | None:
@@ -173,7 +175,7 @@ class SqlFactTransaction:
 def _as_fact(draft: Draft, cid: str, timestamp: str, latest_rank: str) -> Fact:
     digits = clock.ordered_hex()
     return Fact(
-        **{name: getattr(draft, name) for name in _DRAFT_FIELDS},
+        **dict(zip(_DRAFT_FIELDS, _values_of(draft), strict=True)),
         id=f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}",
         cid=cid,
         timestamp=timestamp,

@@ -17,7 +17,7 @@ from ...errors import (
 )
 from ..dialect import name_digest
 from .database import PostgresDatabase
-from .guards import PRIVILEGES
+from .guards import PRIVILEGES, START_ATTESTING
 from .layouts import PRIVATE, Layout, make_ready, private_schema
 from .statements import PostgresSql
 
@@ -37,6 +37,8 @@ def add_agent(database: PostgresDatabase, entity: str, *, new_password: bool = F
                     "--new-password replaces it"
                 )
             _end_sessions(sql, role)
+        if not sql.run("SELECT 1 FROM agents LIMIT 1").fetchall():
+            sql.run(START_ATTESTING)
         if role is None:
             label = re.sub("[^a-z0-9]+", "_", entity.removeprefix("agent:"))[:30]
             role = f"stigmem_{label}_{os.urandom(4).hex()}"

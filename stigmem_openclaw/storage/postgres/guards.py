@@ -106,7 +106,9 @@ _POLICIES = {
     },
 }
 
-# A fact whose source has a role is attested if that role wrote it, and not if another did.
+# A fact whose source has a role is attested if that role wrote it, and not if another did. Until
+# there is a role, writes are spared the question.
+START_ATTESTING = "ALTER TABLE facts ENABLE TRIGGER attest"
 _ATTEST = """BEGIN
     NEW.attested := coalesce(
         (SELECT role = CAST(current_user AS text) FROM agents
@@ -155,4 +157,4 @@ def statements(schema: str) -> list[str]:
             f"REVOKE ALL ON FUNCTION {function} FROM PUBLIC",
             f"CREATE TRIGGER {name} {event} FOR EACH ROW EXECUTE FUNCTION {function}",
         ]
-    return made
+    return [*made, "ALTER TABLE facts DISABLE TRIGGER attest"]

@@ -15,6 +15,7 @@ from ..dialect import LONGEST_PAUSE
 from .address import Address
 from .pipeline import Failure, Pipeline, Statement
 from .server import keep_from_children
+from .statements import listening_key
 
 # A pooler passes no notices on, so behind one the workers look this often.
 _POOLED_PAUSE = 0.1
@@ -80,7 +81,9 @@ class Listener:
         with closing(connection), closing(Pipeline(connection, self._seconds)) as wire:
             self._is_pooled = wire.is_pooled
             if not wire.is_pooled:
-                wire.exchange([Statement(f'LISTEN "{self._address.schema}"'.encode())])
+                key = listening_key(self._address.schema)
+                present = Statement(b"SELECT pg_advisory_lock_shared($1)", [key])
+                wire.exchange([present, Statement(f'LISTEN "{self._address.schema}"'.encode())])
             self._wake(None)
             while self._is_wanted():
                 for notice in connection.notifies(timeout=LONGEST_PAUSE):

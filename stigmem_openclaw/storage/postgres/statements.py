@@ -17,6 +17,9 @@ from .session import CLOCK, Pending, Session
 _LOCK_ONE = f"""SELECT pg_advisory_xact_lock_shared($1), pg_advisory_xact_lock($2),
     {CLOCK}, (SELECT version FROM format)"""
 _LOCK_ANOTHER = b"SELECT pg_advisory_xact_lock($1)"
+# Transactions that notify commit one at a time, so none does unless a listener holds its lock.
+_ANNOUNCE = b"""SELECT CASE WHEN pg_try_advisory_lock($1) THEN pg_advisory_unlock($1)
+    ELSE pg_notify($2, $3) IS NULL END"""
 _SERIALS = {"spaces": "number", "conversations": "number", "term_segments": "number"}
 
 
@@ -34,6 +37,7 @@ class PostgresSql:
     """An `Sql`, for one transaction on one layout. With a `lock` it is a write."""
 
     texts = InlineTexts()
+    has_own_clock = True
 
     def __init__(self, session: Session, layout: Layout, lock: str | None) -> None:
         self.session, self.layout, self.agent = session, layout, layout.agent
@@ -84,9 +88,8 @@ class PostgresSql:
         return f"{{{','.join(quoted)}}}"
 
     def announce(self, topic: str) -> None:
-        self.session.queue(
-            b"SELECT pg_notify($1, $2)", [self.layout.schema, name_digest(topic).hex()]
-        )
+        schema = self.layout.schema
+        self.session.queue(_ANNOUNCE, [listening_key(schema), schema, name_digest(topic).hex()])
 
     def owe_scrub(self) -> None:
         """The server's log is out of reach."""
@@ -105,6 +108,12 @@ class PostgresSql:
         return lock_key(self.layout.schema, name)
 
 
+def listening_key(schema: str) -> int:
+    """Return the lock that each listener for a schema holds, in shared mode."""
+    return lock_key(schema, "", "listening")
+
+
+@lru_cache(maxsize=256)
 def lock_key(*names: str) -> int:
     """Return the number of an advisory lock."""
     return int.from_bytes(name_digest(*names)[:8], signed=True)

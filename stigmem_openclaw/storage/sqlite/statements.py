@@ -18,6 +18,7 @@ class SqliteSql:
 
     # A file trusts whoever can open it.
     agent = None
+    has_own_clock = False
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self.db = db
