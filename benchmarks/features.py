@@ -8,33 +8,45 @@ ME = "agent:openclaw"
 
 
 class Case(NamedTuple):
-    """It is timed through the tools only if it names one, and likewise as a command."""
+    """One use of a feature, in the form that each interface takes."""
 
     call: Callable[[Any], Any]
-    tool: str | None = None
-    arguments: dict[str, Any] | None = None
-    command: list[str] | None = None
+    tool: str
+    arguments: dict[str, Any]
+    command: list[str]
 
 
 def boot(adapter: Any, text: str) -> Case:
-    return Case(lambda a: a.boot("user:owner"), "boot", {}, ["boot"])
+    return Case(
+        lambda a: a.boot("user:owner"), "boot", {"decisions": 0}, ["boot", "--decisions", "0"]
+    )
 
 
 def boot_with_decisions(adapter: Any, text: str) -> Case:
-    return Case(lambda a: a.boot("user:owner", decisions=10))
+    return Case(lambda a: a.boot("user:owner", decisions=10), "boot", {}, ["boot"])
 
 
 def boot_as_of(adapter: Any, text: str) -> Case:
     moment = datetime.now(UTC).isoformat()
-    return Case(lambda a: a.boot("user:owner", as_of=moment))
+    return Case(
+        lambda a: a.boot("user:owner", as_of=moment, decisions=10),
+        "boot",
+        {"asOf": moment},
+        ["boot", "--as-of", moment],
+    )
 
 
 def history(adapter: Any, text: str) -> Case:
-    return Case(lambda a: a.history("user:owner"))
+    return Case(
+        lambda a: a.history("user:owner"),
+        "history",
+        {"entity": "user:owner"},
+        ["history", "user:owner"],
+    )
 
 
 def log(adapter: Any, text: str) -> Case:
-    return Case(lambda a: a.log(limit=20))
+    return Case(lambda a: a.log(limit=20), "log", {}, ["log", "--limit", "20"])
 
 
 def recall(adapter: Any, text: str) -> Case:
@@ -88,16 +100,21 @@ def acknowledge(adapter: Any, text: str) -> Case:
 
 def claim(adapter: Any, text: str) -> Case:
     adapter.emit_handoff(ME, ME, text, [], priority="high")
-    return Case(lambda a: a.claim())
+    return Case(lambda a: a.claim(), "claim", {}, ["claim"])
 
 
 def complete(adapter: Any, text: str) -> Case:
     token = adapter.claim(adapter.emit_handoff(ME, ME, text, []).entity).token
-    return Case(lambda a: a.complete(token, text))
+    return Case(
+        lambda a: a.complete(token, text),
+        "complete",
+        {"token": token, "result": text},
+        ["complete", token, text],
+    )
 
 
 def sent(adapter: Any, text: str) -> Case:
-    return Case(lambda a: a.sent(limit=20))
+    return Case(lambda a: a.sent(limit=20), "sent", {}, ["sent", "--limit", "20"])
 
 
 def retract(adapter: Any, text: str) -> Case:

@@ -37,12 +37,6 @@ SIZES = {"small": (100, 200), "large": (20_000, 50_000)}
 PROGRAM = Path(sys.executable).with_name("stigmem-openclaw")
 
 Way = Callable[[Case], object]
-# The part of a case that each way calls for.
-NEEDS = {
-    **dict.fromkeys(("library", "async"), "call"),
-    **dict.fromkeys(("LangChain tool", "MCP", "OpenClaw"), "tool"),
-    **dict.fromkeys(("command", "peer's import"), "command"),
-}
 
 
 def run(rounds: int = 9) -> dict[str, Any]:
@@ -64,11 +58,10 @@ def _measure(items: int, length: int, rounds: int, postgres: str = "") -> dict[s
         texts = (prose(length, seed) for seed in count(10**6))
         report = {}
         for name, prepare in FEATURES.items():
-            calls, sample = {}, prepare(adapter, next(texts))
+            calls = {}
             for way, call in ways.items():
-                if getattr(sample, NEEDS[way]):
-                    cases = [prepare(adapter, next(texts)) for _ in range(rounds + 1)]
-                    calls[way] = lambda number, call=call, cases=cases: call(cases[number])
+                cases = [prepare(adapter, next(texts)) for _ in range(rounds + 1)]
+                calls[way] = lambda number, call=call, cases=cases: call(cases[number])
             report[name] = interleaved(calls, rounds)
             _tidy(adapter)
         fresh = [next(texts) for _ in range(rounds + 1)]

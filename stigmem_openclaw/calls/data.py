@@ -81,7 +81,8 @@ class DataCalls(Calls):
     def import_from(self, file: IO[bytes], progress: Progress = _quiet) -> dict[str, int]:
         """Add an export's records to what is here. It can be interrupted and repeated.
 
-        A node receives the current shared facts, and never private memory.
+        A node receives the current shared facts, what they superseded and all work, and never
+        private memory.
 
         Args:
             file: Open for reading, in binary mode.
