@@ -1,5 +1,7 @@
 """Making, refusing and migrating the schema, with rivals."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from stigmem_openclaw.errors import OpenClawBootError, OpenClawStoreError, OpenClawWriteError
@@ -7,7 +9,7 @@ from stigmem_openclaw.storage.postgres import layouts
 from stigmem_openclaw.storage.postgres.address import Address
 from stigmem_openclaw.storage.tables import FORMAT
 from tests.storage.helpers import contents
-from tests.support.faults import race, run
+from tests.support.faults import race, run, wait_until
 from tests.support.postgres import Place, every_row, raw, tables_of
 
 pytestmark = pytest.mark.postgres
@@ -115,6 +117,20 @@ def test_racing_clients_migrate_it_once(url, db, stranger, monkeypatch):
     for table in formats(db, url):
         assert db.execute(f"SELECT version FROM {table}").fetchall() == [(FORMAT,)]
         db.execute(f"SELECT added FROM {table.replace('.format', '.spaces')}")
+
+
+@pytest.mark.usefixtures("earlier")
+def test_a_client_that_waits_to_migrate_holds_up_nobody(url, db, stranger, monkeypatch):
+    monkeypatch.setitem(layouts.MIGRATIONS, FORMAT - 1, add_column)
+    waiter, tables = stranger(), formats(db, url)
+    blocked = "SELECT 1 FROM pg_locks WHERE pg_backend_pid() = ANY(pg_blocking_pids(pid))"
+    with ThreadPoolExecutor(1) as thread:
+        with db.transaction():
+            db.execute("SELECT pg_advisory_xact_lock(hashtext('stigmem-openclaw'), 0)")
+            booted = thread.submit(waiter.boot, "user:u")
+            wait_until(lambda: db.execute(blocked).fetchall())
+            db.execute(f"LOCK TABLE {', '.join(tables)} NOWAIT")
+        assert "dark" in booted.result().summary
 
 
 @pytest.mark.usefixtures("earlier")

@@ -76,7 +76,10 @@ def open_layout(session: Session, shared: str, *, is_private: bool) -> Layout:
     """Check the session's role's schema of either kind, and make or migrate it if need be."""
     ((role,),) = session.once("SELECT CAST(current_user AS text)").fetchall()
     layout = Layout(private_schema(shared, role) if is_private else shared, is_private)
+    session.once("SAVEPOINT unlocked")
     if _format_of(session, layout) != FORMAT:
+        # Reading the format has locked its table, which a rival that migrates first must have.
+        session.once("ROLLBACK TO unlocked")
         try:
             make_ready(session, layout)
         except Failure as error:
