@@ -272,3 +272,13 @@ def test_a_boot_says_when_answers_may_be_missing(own_node, connect):
     adapter.emit_decision("decision:ours", "use ovens")
     context = adapter.boot("user:u", decisions=1)
     assert ([fact.value.v for fact in context.decisions], context.complete) == (["use ovens"], True)
+
+
+def test_a_fact_that_rivals_posted_at_once_is_one_change(open_node, connect, names, send):
+    worker, entity = connect(open_node, names[1]), send()
+    worker.complete(worker.claim(entity), "finished")
+    for row in open_node.rows(entity=entity):
+        copy_row(open_node, row["id"], [{}])
+    expected = ["done", "retracted", "stated", "stated"]
+    assert sorted(change.kind for change in worker.history(entity)) == expected
+    assert sorted(c.kind for c in worker.log() if c.fact.entity == entity) == expected

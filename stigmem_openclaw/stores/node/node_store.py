@@ -53,7 +53,7 @@ class NodeStore:
         return joined([recallable(self._client, query, s, reader, limit, as_of) for s in scopes])
 
     def history(self, entity: str) -> Past:
-        found = views.whole_entities(self._client, [entity])
+        found = _once_each(views.whole_entities(self._client, [entity]))
         return Past(found.facts, _holding(found), found.warnings)
 
     def log(
@@ -73,10 +73,11 @@ class NodeStore:
         # A fact's labels are written just before it.
         after = since and clock.stamp(clock.parse(max(since, _EPOCH)) - _LABELS_WITHIN)
         page = self._client.page(Filter(after=after))
-        found = views.understood(self._client, Reading(page.facts), any_sender=True)
+        found = _once_each(views.understood(self._client, Reading(page.facts), any_sender=True))
         if source and is_cut(page) and len(newest(found.facts)) < limit:
             page = self._client.page(Filter(after=after, source=source))
-            found = views.whole_entities(self._client, {f.entity for f in newest(page.facts)})
+            entities = {fact.entity for fact in newest(page.facts)}
+            found = _once_each(views.whole_entities(self._client, entities))
         facts = newest(found.facts)
         is_short = is_cut(page) and len(facts) < limit
         cut = [f"the node lists only its newest {PAGE_ROWS} rows; older changes are missing"]
@@ -126,6 +127,12 @@ class NodeStore:
 
     def close(self) -> None:
         self._client.close()
+
+
+def _once_each(found: Reading) -> Reading:
+    """Writers that post the same fact at the same instant can each leave a row. Keep the first."""
+    first = {fact.names[0]: fact for fact in reversed(found.facts)}
+    return Reading(in_order(first.values()), found.warnings)
 
 
 def _holding(found: Reading) -> set[str]:
