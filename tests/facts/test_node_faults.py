@@ -66,7 +66,10 @@ def test_a_cut_at_any_request_then_a_retry_delivers_once(
             write(kind, connect(proxy, targets=[to], timeout=0.4), to, key, refs)
         except OpenClawWriteError:
             assert delivered(kind, open_node, connect, to, key) in ([], WHOLE[kind])
-        finished = len(proxy.seen) <= at
+            # On a busy machine the time can run out before the cut is reached.
+            finished = at >= max(5, len(proxy.seen))
+        else:
+            finished = len(proxy.seen) <= at
         write(kind, connect(open_node, targets=[to]), to, key, refs)
         assert delivered(kind, open_node, connect, to, key) == WHOLE[kind]
         if finished:

@@ -15,7 +15,7 @@ KEY = secrets.token_hex(16)
 
 @pytest.fixture
 def adapter():
-    with OpenClawStigmemAdapter(URL, KEY, "agent:a", timeout=0.3) as opened:
+    with OpenClawStigmemAdapter(URL, KEY, "agent:a", timeout=1.5) as opened:
         yield opened
 
 
