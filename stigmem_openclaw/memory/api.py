@@ -1,15 +1,12 @@
 """`adapter.memory`: the public calls of working memory. Each checks its arguments and delegates."""
 
-import sys
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
-from attrs import evolve, field, frozen
+from attrs import evolve, frozen
 
-from .. import clock
 from ..errors import (
-    OpenClawConfigError,
     OpenClawInputError,
     OpenClawNotFoundError,
     OpenClawSharingError,
@@ -18,10 +15,10 @@ from ..files import AnyPath
 from ..forgotten import Forgotten
 from ..storage import EVERYTHING
 from ..text import checks
-from ..text.summary import DEFAULT_BUDGET
-from . import artifact_search, conversations, forgetting, lineage, model, reports, turn_search
+from . import conversations, forgetting, lineage, model, reports
+from .calls.dkg import DkgCalls
+from .calls.searching import SearchCalls
 from .intake import Intake
-from .mirror import Mirror, View
 from .model import (
     Artifact,
     ArtifactType,
@@ -32,7 +29,6 @@ from .model import (
     Status,
     Turn,
 )
-from .sharing import Sharing
 from .space import Space, checked_id, unknown_id
 
 if TYPE_CHECKING:
@@ -40,20 +36,12 @@ if TYPE_CHECKING:
 
 
 @frozen
-class Memory:
+class Memory(SearchCalls, DkgCalls):
     """One space of private working memory, from `adapter.memory`. No call reads another's items.
 
     Besides the errors that each call names, any can raise OpenClawInputError for a malformed or
     oversized argument, and OpenClawStoreError if the database fails.
     """
-
-    _space: Space
-    _sharing: Sharing | None = field(repr=False)
-
-    @property
-    def name(self) -> str:
-        """The name of this space."""
-        return self._space.name
 
     def space(self, name: str, *, shared: bool = True) -> Self:
         """Open another space, which exists from its first write.
@@ -82,17 +70,6 @@ class Memory:
         """
         defaults = {**self._space.defaults, **{k: v for k, v in provenance.items() if v}}
         return evolve(self, space=evolve(self._space, defaults=defaults, intake=Intake(redaction)))
-
-    def redacted(self, text: str) -> str:
-        """Show what this space would store for a text.
-
-        Args:
-            text: Text of any length.
-
-        Returns:
-            The text without its secrets, or unchanged if redaction is off.
-        """
-        return self._space.intake.text("text", text, sys.maxsize, blank=True)
 
     def capture(
         self,
@@ -154,67 +131,6 @@ class Memory:
         if found is None:
             raise unknown_id(id)
         return found
-
-    def search(
-        self,
-        query: str | None = None,
-        *,
-        limit: int = 10,
-        type: ArtifactType | None = None,
-        status: Status | None = None,
-        conversation: str | None = None,
-        derived_from: str | None = None,
-        since: str | datetime | None = None,
-        until: str | datetime | None = None,
-        include_retired: bool = False,
-    ) -> list[Artifact]:
-        """Find artifacts of this space.
-
-        Args:
-            query: A question or keywords. A hit needs one of its words.
-            limit: The most to return.
-            type: Only this type.
-            status: Only this status.
-            conversation: Only those that this conversation captured.
-            derived_from: Only those that derive directly from the artifact with this id.
-            since: Only those captured from this time on.
-            until: Only those captured up to this time, or through this date.
-            include_retired: Whether to add deprecated and discarded ones.
-
-        Returns:
-            The best matches first, or without a query the newest.
-        """
-        query, limit = checks.query(query or ""), checks.count("limit", limit)
-        selection = Selection(
-            type=checks.choice("type", type, model.TYPES) if type else None,
-            status=checks.choice("status", status, model.STATUSES) if status else None,
-            conversation=None if conversation is None else self._space.conversation(conversation),
-            derived_from=checked_id(derived_from) if derived_from else None,
-            since=clock.stamp(since) if since else None,
-            until=clock.end_of(until) if until else None,
-            retired=include_retired,
-        )
-        with self._space.storage.read() as tx:
-            if query:
-                return artifact_search.best(tx, self.name, query, selection, limit)
-            return tx.artifacts.newest(self.name, selection, limit)
-
-    def for_prompt(
-        self, hits: Iterable[Artifact | Turn], *, token_budget: int = DEFAULT_BUDGET
-    ) -> str:
-        """Lay out search results for a model to read.
-
-        Args:
-            hits: Artifacts or turns, best first.
-            token_budget: The most that the text may take, at four bytes a token.
-
-        Returns:
-            The hits that fit, inside the same fence as a boot summary.
-        """
-        return reports.prompt_block(
-            checks.items("hits", hits, checks.RESULTS),
-            checks.count("token_budget", token_budget, checks.TOKENS),
-        )
 
     def set_status(self, id: str, status: Status) -> Artifact:
         """Change an artifact's status, and add that to its `status_history`.
@@ -330,22 +246,6 @@ class Memory:
             raise OpenClawSharingError("sharing cannot be undone, so it needs confirm=True")
         return self._shared().promote(self._space, id)
 
-    def search_shared(self, query: str, *, limit: int = 10) -> list[Artifact]:
-        """Find artifacts that were promoted, in the fact store and on the DKG node.
-
-        Args:
-            query: A question or keywords.
-            limit: The most to return.
-
-        Returns:
-            The best matches first, without those marked deprecated or discarded.
-
-        Raises:
-            OpenClawSharingError: This space has no access to shared memory.
-        """
-        query = self.redacted(checks.query(query))
-        return self._shared().search(query, checks.count("limit", limit))
-
     def forget(self, id: str) -> Forgotten:
         """Erase an artifact or a turn from the tables, the indexes and the log.
 
@@ -401,24 +301,6 @@ class Memory:
         conversation = self._space.conversation(session_id)
         with self._space.storage.read() as tx:
             return tx.turns.history(self.name, conversation, limit)
-
-    def search_turns(
-        self, query: str, *, limit: int = 10, session_id: str | None = None
-    ) -> list[Turn]:
-        """Find turns of this space.
-
-        Args:
-            query: Keywords, or a question, which also finds the turns that answer a match.
-            limit: The most to return.
-            session_id: Only this conversation.
-
-        Returns:
-            The best matches first.
-        """
-        query, limit = checks.query(query), checks.count("limit", limit)
-        conversation = None if session_id is None else self._space.conversation(session_id)
-        with self._space.storage.read() as tx:
-            return turn_search.best(tx, self.name, query, conversation, limit)
 
     def forget_history(self, session_id: str) -> Forgotten:
         """Erase every turn of a conversation, as `forget` does. Its artifacts stay.
@@ -513,77 +395,6 @@ class Memory:
         from .daily_notes import keep_notes
 
         return keep_notes(self._space, text, workspace, window_minutes, derived_from, provenance)
-
-    def flush(self) -> dict[str, Any]:
-        """Send the DKG node all that it is owed, now.
-
-        It also compares with what the node holds, and repeats the deposits and discards that a
-        restart of the node has undone.
-
-        Returns:
-            `sent`, `pending`, `set_aside`, and the `error` that stopped it. Empty without a node.
-        """
-        return self._space.mirror.flush() if self._space.mirror else {}
-
-    def node_status(self) -> dict[str, Any] | None:
-        """Check on the DKG node. One that is offline is no error.
-
-        Returns:
-            Its version, whether it takes the token, whether strangers may read what is promoted
-            (`public`) and why, and the backlog. None without a node.
-        """
-        return self._space.mirror.status() if self._space.mirror else None
-
-    def pull(self, *, graphs: Iterable[str] = ()) -> dict[str, Any]:
-        """Bring in what the DKG node holds, each item into its own space.
-
-        Args:
-            graphs: Only these context graphs.
-
-        Returns:
-            How many `artifacts` and `turns` were new, how many `known`, and `warnings`.
-
-        Raises:
-            OpenClawConfigError: No DKG node is configured.
-            OpenClawNotFoundError: The node has no such graph.
-            OpenClawSharingError: This space has no access to shared memory.
-        """
-        return self._dkg().pull(self._space.intake, checks.items("graphs", graphs))
-
-    def sparql(
-        self,
-        query: str,
-        *,
-        view: View = "working-memory",
-        values: Mapping[str, str | int] | None = None,
-    ) -> list[dict[str, str]]:
-        """Run your own query on the DKG node, which holds every space.
-
-        Args:
-            query: A SPARQL query.
-            view: The layer of the context graph to read.
-            values: A literal for each `$name` in the query. Pass users' text this way.
-
-        Returns:
-            A mapping from variables to values for each row.
-
-        Raises:
-            OpenClawConfigError: No DKG node is configured.
-            OpenClawInputError: The query is an update, or has GRAPH, FROM, SERVICE or a sub-SELECT.
-            OpenClawSharingError: This space has no access to shared memory.
-        """
-        return self._dkg().sparql(query, view=view, values=values or {})
-
-    def _shared(self) -> Sharing:
-        if self._sharing is None:
-            raise OpenClawSharingError("this space has no access to shared memory")
-        return self._sharing
-
-    def _dkg(self) -> Mirror:
-        mirror = self._shared().mirror
-        if mirror is None:
-            raise OpenClawConfigError("no DKG node is configured: set DKG_DAEMON_URL")
-        return mirror
 
 
 def space_of(memory: Memory) -> Space:

@@ -1,0 +1,1 @@
+"""The public calls of `Memory`, in a module for each job."""

@@ -1,0 +1,115 @@
+"""The calls that search working memory."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from ... import clock
+from ...text import checks
+from ...text.summary import DEFAULT_BUDGET
+from .. import artifact_search, model, reports, turn_search
+from ..model import (
+    Artifact,
+    ArtifactType,
+    Selection,
+    Status,
+    Turn,
+)
+from ..space import checked_id
+from .base import SpaceCalls
+
+
+class SearchCalls(SpaceCalls):
+    def search(
+        self,
+        query: str | None = None,
+        *,
+        limit: int = 10,
+        type: ArtifactType | None = None,
+        status: Status | None = None,
+        conversation: str | None = None,
+        derived_from: str | None = None,
+        since: str | datetime | None = None,
+        until: str | datetime | None = None,
+        include_retired: bool = False,
+    ) -> list[Artifact]:
+        """Find artifacts of this space.
+
+        Args:
+            query: A question or keywords. A hit needs one of its words.
+            limit: The most to return.
+            type: Only this type.
+            status: Only this status.
+            conversation: Only those that this conversation captured.
+            derived_from: Only those that derive directly from the artifact with this id.
+            since: Only those captured from this time on.
+            until: Only those captured up to this time, or through this date.
+            include_retired: Whether to add deprecated and discarded ones.
+
+        Returns:
+            The best matches first, or without a query the newest.
+        """
+        query, limit = checks.query(query or ""), checks.count("limit", limit)
+        selection = Selection(
+            type=checks.choice("type", type, model.TYPES) if type else None,
+            status=checks.choice("status", status, model.STATUSES) if status else None,
+            conversation=None if conversation is None else self._space.conversation(conversation),
+            derived_from=checked_id(derived_from) if derived_from else None,
+            since=clock.stamp(since) if since else None,
+            until=clock.end_of(until) if until else None,
+            retired=include_retired,
+        )
+        with self._space.storage.read() as tx:
+            if query:
+                return artifact_search.best(tx, self.name, query, selection, limit)
+            return tx.artifacts.newest(self.name, selection, limit)
+
+    def search_turns(
+        self, query: str, *, limit: int = 10, session_id: str | None = None
+    ) -> list[Turn]:
+        """Find turns of this space.
+
+        Args:
+            query: Keywords, or a question, which also finds the turns that answer a match.
+            limit: The most to return.
+            session_id: Only this conversation.
+
+        Returns:
+            The best matches first.
+        """
+        query, limit = checks.query(query), checks.count("limit", limit)
+        conversation = None if session_id is None else self._space.conversation(session_id)
+        with self._space.storage.read() as tx:
+            return turn_search.best(tx, self.name, query, conversation, limit)
+
+    def search_shared(self, query: str, *, limit: int = 10) -> list[Artifact]:
+        """Find artifacts that were promoted, in the fact store and on the DKG node.
+
+        Args:
+            query: A question or keywords.
+            limit: The most to return.
+
+        Returns:
+            The best matches first, without those marked deprecated or discarded.
+
+        Raises:
+            OpenClawSharingError: This space has no access to shared memory.
+        """
+        query = self.redacted(checks.query(query))
+        return self._shared().search(query, checks.count("limit", limit))
+
+    def for_prompt(
+        self, hits: Iterable[Artifact | Turn], *, token_budget: int = DEFAULT_BUDGET
+    ) -> str:
+        """Lay out search results for a model to read.
+
+        Args:
+            hits: Artifacts or turns, best first.
+            token_budget: The most that the text may take, at four bytes a token.
+
+        Returns:
+            The hits that fit, inside the same fence as a boot summary.
+        """
+        return reports.prompt_block(
+            checks.items("hits", hits, checks.RESULTS),
+            checks.count("token_budget", token_budget, checks.TOKENS),
+        )
