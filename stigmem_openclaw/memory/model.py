@@ -12,6 +12,10 @@ TURN_PREFIX = "urn:dkg:turn:"
 DEFAULT_SPACE = "default"
 # Where SQL storage keeps promoted artifacts. No caller can name it, since a blank name is refused.
 TEAM_SPACE = ""
+# The namespace of the documents in which `ingest` lists what each file had.
+LEDGER = ("stigmem-openclaw", "ingested")
+# The `framework` in the provenance of an artifact that `ingest` stored.
+INGEST = "ingest"
 
 # A turn's place is its conversation's number, followed by this many bits for its position.
 POSITION_BITS = 28
@@ -235,6 +239,46 @@ class ConversationSummary:
     artifacts: list[Artifact]
     type_counts: dict[str, int]
     status_counts: dict[str, int]
+
+
+@frozen
+class FileRemark:
+    """The `path` of a file or folder, and the `reason` why some or all of it was left out."""
+
+    path: str
+    reason: str
+
+
+@frozen(kw_only=True)
+class Ingested:
+    """What an ingestion did, or in a dry run would do. The counts are of artifacts and turns.
+
+    Attributes:
+        files: How many files were read.
+        added: Items that are new.
+        unchanged: Items of those files that were already stored.
+        dropped: Items that were erased, since no file has them any more.
+        kept: Items that no file has any more, but that somebody saved, validated or shared.
+        forgotten: Items of those files that stay out, since they were erased here before.
+        dropped_ids: The ids of the dropped items.
+        skipped: Each file or folder that was not read.
+        warnings: Each file that was read, but not in full.
+    """
+
+    files: int = 0
+    added: int = 0
+    unchanged: int = 0
+    dropped: int = 0
+    kept: int = 0
+    forgotten: int = 0
+    dropped_ids: tuple[str, ...] = ()
+    skipped: tuple[FileRemark, ...] = ()
+    warnings: tuple[FileRemark, ...] = ()
+
+
+def is_ingested(artifact: Artifact) -> bool:
+    """Whether `ingest` was the first to store it. No tool lets a model name the framework."""
+    return (artifact.provenance.source, artifact.provenance.framework) == ("file", INGEST)
 
 
 def json_text(value: object) -> str:
