@@ -87,6 +87,7 @@ class AsyncMemory(_Twin[Memory]):
     promote = _awaited(Memory.promote)
     search_shared = _awaited(Memory.search_shared)
     forget = _awaited(Memory.forget)
+    prune = _awaited(Memory.prune)
     add_turn = _awaited(Memory.add_turn)
     history = _awaited(Memory.history)
     search_turns = _awaited(Memory.search_turns)

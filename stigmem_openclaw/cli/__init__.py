@@ -40,6 +40,7 @@ COMMANDS = {
     "set-status": ("memory", "change an artifact's status"),
     "promote": ("memory", "share one artifact with the team"),
     "forget": ("memory", "erase an artifact or a turn"),
+    "prune": ("prune", "erase old answers and notes that hosts captured unasked"),
     "extract": ("memory", "keep the notes found in an assistant's text"),
     "conversations": ("memory", "list the conversations of a space"),
     "spaces": ("spaces", "list the spaces of working memory, or rename one"),

@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from .. import variables
 from ..errors import OpenClawConfigError
+from ..memory.api import Memory, space_of
 from ..memory.model import Artifact
 from ..text import checks
 from ..text.fence import strip_fenced
@@ -16,7 +17,6 @@ from ..text.private import without_private
 from .tools.results import strip_results
 
 if TYPE_CHECKING:
-    from ..memory.api import Memory
     from ..text.extraction import Note
 
 # Half the limit, since redaction can make a text longer.
@@ -61,7 +61,7 @@ class Captured:
 
 
 def capture_answer(
-    memory: "Memory", answer: str, settings: CaptureSettings, **provenance: Any
+    memory: Memory, answer: str, settings: CaptureSettings, **provenance: Any
 ) -> Captured:
     """Keep what the assistant itself said. The keywords in `provenance` are `Provenance`'s.
 
@@ -77,7 +77,7 @@ def capture_answer(
     if settings.auto_capture and len(text) >= settings.min_content_length:
         for part in parts:
             previous = [artifact.id for artifact in kept[-1:]]
-            kept.append(memory.capture(part, type="chat", derived_from=previous, **provenance))
+            kept.append(_keep(memory, part, provenance, type="chat", derived_from=previous))
     notes: list[Note] = []
     if settings.extract and len(text) >= settings.min_extract_length:
         for place, part in enumerate(parts):
@@ -98,7 +98,25 @@ def own_words(answer: str) -> str:
     return strip_fenced(strip_results(without_private(answer))).strip()
 
 
-def _parts(memory: "Memory", text: str) -> list[str]:
+def _keep(
+    memory: Memory,
+    text: str,
+    provenance: Mapping[str, Any],
+    *,
+    type: str,
+    title: str | None = None,
+    derived_from: Iterable[str] = (),
+) -> Artifact:
+    """As `memory.capture`, which would mark the text as saved on purpose."""
+    space = space_of(memory)
+    new = space.new_artifact(text, provenance, space.storage.stamp(), type=type, title=title)
+    with space.writing() as records:
+        if old := records.tx.artifacts.get(space.name, new.id):
+            new = evolve(new, sensitivity=old.sensitivity)
+        return records.add_automatic(evolve(new, derived_from=tuple(set(derived_from) - {new.id})))
+
+
+def _parts(memory: Memory, text: str) -> list[str]:
     """A long answer is redacted whole, so that no cut can split a secret into harmless halves."""
     if len(text.encode()) <= _PART_BYTES:
         return [text]

@@ -17,6 +17,7 @@ from ..storage import EVERYTHING
 from ..text import checks
 from . import conversations, forgetting, lineage, model, reports
 from .calls.dkg import DkgCalls
+from .calls.keeping import KeepingCalls
 from .calls.searching import SearchCalls
 from .intake import Intake
 from .model import (
@@ -36,7 +37,7 @@ if TYPE_CHECKING:
 
 
 @frozen
-class Memory(SearchCalls, DkgCalls):
+class Memory(SearchCalls, KeepingCalls, DkgCalls):
     """One space of private working memory, from `adapter.memory`. No call reads another's items.
 
     Besides the errors that each call names, any can raise OpenClawInputError for a malformed or

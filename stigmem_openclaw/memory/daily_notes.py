@@ -14,7 +14,7 @@ from ..facts.model import digest
 from ..text import checks
 from ..text.extraction import Note, extract_facts
 from ..text.fence import inline
-from .classify import title_of
+from .kinds import NOTE_TYPE, labelled_title
 from .space import Space, checked_id
 
 
@@ -41,17 +41,16 @@ def keep_notes(
     )
     drafts = []
     for note in notes:
-        title = f"{note.label}: {title_of(note.text)}"
-        new = space.new_artifact(
-            note.text, origin, clock.stamp(now), type="implementation_log", title=title
-        )
+        title = labelled_title(note.label, note.text)
+        new = space.new_artifact(note.text, origin, clock.stamp(now), type=NOTE_TYPE, title=title)
         quoted = tuple(id_ for id_ in sources if id_ != new.id)
         in_files = (str(path),) if path else ()
         drafts.append(evolve(new, derived_from=quoted, quotes=quoted, daily_notes=in_files))
     window = clock.stamp(now), clock.stamp(now - timedelta(minutes=window_minutes))
     with space.writing() as records:
         for draft in drafts:
-            records.add(draft)
+            is_from_host = draft.provenance.source == "chat"
+            (records.add_automatic if is_from_host else records.add)(draft)
         fresh = [n for n in notes if records.tx.spaces.sight(space.name, _words_digest(n), *window)]
     if path and fresh:
         try:

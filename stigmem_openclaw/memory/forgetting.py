@@ -1,17 +1,19 @@
 """Erasing items, conversations and spaces, and naming the copies that are left."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import TypeVar
 
 from ..forgotten import Forgotten
 from ..storage import Transaction
 from ..storage.outbox_table import Entry
 from ..storage.transactions import Placed, page
+from .kinds import is_automatic, is_rule
 from .model import SYNTHESIS, Artifact, Selection, Turn
 from .records import Records
 from .space import Space
 
 Item = TypeVar("Item", Artifact, Turn)
+_PRUNED_AT_ONCE = 100
 
 
 def forget(space: Space, id_: str) -> Forgotten:
@@ -59,6 +61,37 @@ def erase_space(space: Space) -> Forgotten:
     return eraser.finish()
 
 
+def prune(space: Space, before: str, *, rules: bool, dry_run: bool) -> Forgotten:
+    """Erase the automatic captures that have not changed since a time, and nothing with them."""
+    eraser = _Eraser(space)
+    with space.storage.read() as tx:
+        rows = tx.artifacts.rows_until(space.name, before)
+
+    def step(tx: Transaction) -> bool:
+        some = rows[:_PRUNED_AT_ONCE]
+        del rows[:_PRUNED_AT_ONCE]
+        # Each is judged in the transaction that erases it, since it may just have been saved.
+        stale = [
+            artifact
+            for artifact in tx.artifacts.at(some, dict.fromkeys(some, 0))
+            if artifact.space == space.name
+            and artifact.modified_at <= before
+            and is_automatic(artifact)
+            and (rules or not is_rule(artifact))
+            and not _may_be_shared(tx, artifact)
+        ]
+        (eraser.count if dry_run else eraser.delete)(tx, stale)
+        return bool(rows)
+
+    if dry_run:
+        while rows:
+            with space.storage.read() as tx:
+                step(tx)
+        return eraser.account()
+    space.storage.write_in_slices(step, lock=space.name)
+    return eraser.finish()
+
+
 class _Eraser:
     """Erases items of one space, in one transaction or several, and keeps the account."""
 
@@ -80,15 +113,29 @@ class _Eraser:
             if item.id not in doomed:
                 doomed[item.id] = item
                 items += tx.artifacts.newest(name, Selection(quotes=item.id, retired=True))
-        for item in doomed.values():
-            self._note_copies(tx, item)
-            tx.outbox.withdraw(name, item.id)
-        tx.artifacts.delete(name, [item for item in doomed.values() if isinstance(item, Artifact)])
-        tx.turns.delete(name, [item for item in doomed.values() if isinstance(item, Turn)])
-        if doomed:
-            tx.sql.owe_scrub()
-        self._ids += doomed
+        self.delete(tx, doomed.values())
         return list(doomed.values())
+
+    def delete(self, tx: Transaction, items: Collection[Artifact | Turn]) -> None:
+        """Delete exactly these items."""
+        name = self._space.name
+        self.count(tx, items)
+        for item in items:
+            tx.outbox.withdraw(name, item.id)
+        tx.artifacts.delete(name, [item for item in items if isinstance(item, Artifact)])
+        tx.turns.delete(name, [item for item in items if isinstance(item, Turn)])
+        if items:
+            tx.sql.owe_scrub()
+
+    def count(self, tx: Transaction, items: Iterable[Artifact | Turn]) -> None:
+        """Enter items in the account, with their copies."""
+        for item in items:
+            self._note_copies(tx, item)
+            self._ids.append(item.id)
+
+    def account(self, *more_copies: str) -> Forgotten:
+        remains = tuple(dict.fromkeys([*self.remains, *more_copies]))
+        return Forgotten((*self._ids, *self.documents), remains, self._was_shared)
 
     def finish(self) -> Forgotten:
         """Scrub the log, have the DKG node discard its copies, and name those that stay."""
@@ -99,21 +146,25 @@ class _Eraser:
         with space.storage.read() as tx:
             entries = [entry for id_ in self._ids for entry in tx.outbox.entries(space.name, id_)]
         on_node = [_on_node(entry) for entry in entries if entry.role != "gone"]
-        remains = tuple(dict.fromkeys([*self.remains, *on_node, *in_log]))
-        return Forgotten((*self._ids, *self.documents), remains, self._was_shared)
+        return self.account(*on_node, *in_log)
 
     def _note_copies(self, tx: Transaction, item: Artifact | Turn) -> None:
         if isinstance(item, Artifact):
             self.remains += [f"daily note: {path}" for path in item.daily_notes]
         if item.shared_as:
             self.remains.append(f"shared copy: {item.shared_as}")
-        elif tx.spaces.was_offered(item.space, item.id) or any(
-            entry.role == "stage" for entry in tx.outbox.entries(item.space, item.id)
-        ):
+        elif _may_be_shared(tx, item):
             self.remains.append(f"shared copy of {item.id}, if an earlier share went through")
         else:
             return
         self._was_shared = True
+
+
+def _may_be_shared(tx: Transaction, item: Artifact | Turn) -> bool:
+    """Whether somebody set out to share the item. Even a failed attempt can leave a copy."""
+    return tx.spaces.was_offered(item.space, item.id) or any(
+        entry.role == "stage" for entry in tx.outbox.entries(item.space, item.id)
+    )
 
 
 def _on_node(entry: Entry) -> str:

@@ -1,12 +1,16 @@
 """Storing and changing items, with the rules that reach from one item to others."""
 
 from collections.abc import Iterable
+from datetime import timedelta
 
 from attrs import evolve, frozen
 
+from .. import clock
 from ..storage import Transaction
+from .kinds import is_automatic, is_rule
 from .mirror import Mirror
 from .model import (
+    RETIRED,
     SYNTHESIS,
     TURN_PREFIX,
     Artifact,
@@ -35,6 +39,38 @@ class Records:
         return not may_leave(item) if item else bool(self.tx.outbox.entries(space, id_))
 
     def add(self, new: Artifact) -> Artifact:
+        """Store an artifact on purpose, so that it is never pruned, whoever had its text first."""
+        return self._choose(self._store(new))
+
+    def add_automatic(self, new: Artifact) -> Artifact:
+        """Store what a host captured unasked. A text that is said again counts as new again."""
+        stored = self._store(new)
+        if not stored.duplicate:
+            return stored
+        if is_rule(new) and not is_rule(stored) and is_automatic(stored):
+            # An assistant had said it before the user did. From now on it is the user's.
+            own = {name: getattr(new, name) for name in ("type", "title", "provenance", "quotes")}
+            stored = evolve(stored, **own)
+            self.tx.artifacts.replace(stored)
+        if is_rule(new) and stored.status in RETIRED:
+            return self.set_status(stored, new.status)
+        if is_rule(new) or (is_automatic(stored) and not is_rule(stored)):
+            return self.update(evolve(stored, modified_at=max(stored.modified_at, new.modified_at)))
+        return stored
+
+    def _choose(self, artifact: Artifact) -> Artifact:
+        """Mark what would pass for a host's capture as chosen, by confirming its status."""
+        if not is_automatic(artifact):
+            return artifact
+        earlier = artifact.status_history or (StatusChange(artifact.captured_at, artifact.status),)
+        # Two entries of one moment would become one in an import.
+        next_moment = clock.stamp(clock.parse(earlier[-1].at) + timedelta(microseconds=1))
+        change = StatusChange(max(self.tx.stamp(), next_moment), artifact.status)
+        return self.update(
+            evolve(artifact, modified_at=change.at, status_history=(*earlier, change))
+        )
+
+    def _store(self, new: Artifact) -> Artifact:
         """Store an artifact, or add what it tells to the one that has its content."""
         artifacts = self.tx.artifacts
         quoted = new.derived_from if new.type == SYNTHESIS else new.quotes
@@ -96,17 +132,21 @@ class Records:
             if is_new := not self.tx.turns.get(item.space, item.id):
                 self.add_turn(item)
             return is_new
-        stored = self.add(evolve(item, duplicate=False))
-        latest = item if item.modified_at > stored.modified_at else stored
+        stored = self._store(evolve(item, duplicate=False))
+        # A host's repeating a text makes it newer, but must not undo what a person did to it.
+        latest = max(stored, item, key=lambda one: (not _is_untouched(one), one.modified_at))
+        histories = [latest] if is_automatic(stored) and is_automatic(item) else [stored, item]
         merged = evolve(
             stored,
             status=latest.status,
             modified_at=latest.modified_at,
             shared_as=stored.shared_as or item.shared_as,
-            status_history=tuple(sorted({*stored.status_history, *item.status_history})),
+            status_history=tuple(sorted({c for one in histories for c in one.status_history})),
         )
         if merged != stored:
             self.update(merged)
+        if not is_automatic(item):
+            self._choose(merged)
         return not stored.duplicate
 
     def follow_in_outbox(self, item: Artifact | Turn) -> None:
@@ -128,6 +168,10 @@ class Records:
         self.follow_in_outbox(item)
         if self.mirror:
             self.mirror.queue(self.tx, item)
+
+
+def _is_untouched(artifact: Artifact) -> bool:
+    return is_automatic(artifact) and len(artifact.status_history) <= 1
 
 
 def _union(*groups: Iterable[str]) -> tuple[str, ...]:

@@ -53,6 +53,12 @@ class ArtifactTable:
         rows = self._sql.run(f"{select} WHERE {where} {order}", *values).fetchall()
         return [self._artifact(row) for row in rows]
 
+    def rows_until(self, space: str, moment: str) -> list[int]:
+        """Return the rows of those that were first captured up to a time, for `at`."""
+        select = "SELECT seq FROM artifacts INDEXED BY artifacts_by_time WHERE space = ?"
+        rows = self._sql.run(f"{select} AND captured_at <= ?", self._spaces.number(space), moment)
+        return [seq for (seq,) in rows]
+
     def shelf(self, space: str) -> Shelf:
         return self._sql.terms.whole(self._shelf_of(space))
 

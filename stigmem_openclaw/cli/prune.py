@@ -1,0 +1,62 @@
+"""The command that clears out old automatic captures."""
+
+import re
+
+from ..errors import OpenClawInputError
+from ..forgotten import Forgotten
+from ..memory.calls.keeping import DEFAULT_AGE
+from ..memory.model import DEFAULT_SPACE
+from .command import YES, Args, Command, argument, ask_first, connect, describe_erasure, report
+
+_DAY = 86_400
+_UNITS = {"seconds": 1, "hours": 3_600, "days": _DAY, "weeks": 7 * _DAY, "years": 365 * _DAY}
+_AGE = re.compile(r"(\d+(?:\.\d+)?) ?([a-z]+)")
+
+
+def _seconds(age: str) -> float:
+    """An age needs its unit: 30 taken for seconds would erase what was meant to stay."""
+    if age.strip() == "0":
+        return 0
+    if found := _AGE.fullmatch(age.strip().lower()):
+        for unit, seconds in _UNITS.items():
+            if unit.startswith(found[2]):
+                return float(found[1]) * seconds
+    raise OpenClawInputError(
+        f"--older-than takes a number of {', '.join(_UNITS)}, such as 30d or 12h, not {age[:40]!r}"
+    )
+
+
+def _prune(args: Args) -> None:
+    options = {"older_than": _seconds(args.older_than), "rules": args.rules}
+    if args.all_spaces and args.space:
+        raise OpenClawInputError("--space does not work with --all-spaces")
+    with connect() as adapter:
+        names = adapter.memory.spaces() if args.all_spaces else [args.space or DEFAULT_SPACE]
+        if not args.dry_run:
+            where = "every space" if args.all_spaces else f"the space {names[0]}"
+            ask_first(args, f"Erase automatic captures older than {args.older_than} in {where}?")
+        pruned = (adapter.memory.space(n).prune(**options, dry_run=args.dry_run) for n in names)
+        forgotten = sum(pruned, Forgotten())
+    verb = "Would erase" if args.dry_run else "Erased"
+    report(args, forgotten, describe_erasure(forgotten, verb))
+
+
+COMMANDS = {
+    "prune": Command(
+        _prune,
+        "--older-than 30d --all-spaces --dry-run",
+        [
+            argument(
+                "--older-than",
+                default=f"{DEFAULT_AGE // _DAY}d",
+                metavar="AGE",
+                help="such as 12h, 30d or 8w; default: %(default)s",
+            ),
+            argument("--rules", action="store_true", help="erase the user's old rules too"),
+            argument("--dry-run", action="store_true", help="only list what would go"),
+            argument("--space", help="the space to work in"),
+            argument("--all-spaces", action="store_true", help="work in every space"),
+            YES,
+        ],
+    ),
+}
