@@ -24,6 +24,7 @@ from .storage import EVERYTHING, Storage, Transaction
 from .storage.dialect import may_write_as
 from .storage.transactions import Placed, page
 from .stores import Progress, Store
+from .stores.sql_transaction import unrecorded_failures
 
 _SHARED_KINDS = ("fact", "key", "shared_artifact")
 _FACTS_AT_ONCE = 25
@@ -48,6 +49,10 @@ def export(store: Store, private: Storage, file: IO[bytes], progress: Progress) 
         for record in storage.read_in_pages(lambda tx, place: getattr(tx, table).after(place)):
             if storage is (shared if kind_of(record) in _SHARED_KINDS else private):
                 yield record
+        if table == "facts":
+            with storage.read() as tx:
+                failures = list(unrecorded_failures(tx))
+            yield from failures
 
     def records() -> Iterator[Record]:
         for done, record in enumerate(chain.from_iterable(starmap(records_of, tables)), 1):

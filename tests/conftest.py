@@ -5,8 +5,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from stigmem_openclaw import OpenClawStigmemAdapter
+from tests.support.faults import labelled
 from tests.support.node import Node
-from tests.support.postgres import Place, Postgres, every_row
+from tests.support.postgres import Place, Postgres, every_row, raw
 from tests.support.proxy import Proxy
 
 _PATIENT = {"deadline": None, "suppress_health_check": list(HealthCheck), "database": None}
@@ -46,6 +47,19 @@ def own_node(tmp_path):
 def postgres():
     with Postgres() as running:
         yield running
+
+
+@pytest.fixture
+def url(postgres):
+    """An empty schema, whose connections can be told from other tests'."""
+    return labelled(postgres.new_url())
+
+
+@pytest.fixture
+def db(url):
+    """The owner's own connection to that schema."""
+    with raw(url) as connection:
+        yield connection
 
 
 @pytest.fixture

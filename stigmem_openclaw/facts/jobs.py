@@ -170,6 +170,13 @@ class Job:
             return self.lease.until
         return next((fact.timestamp for fact in (self.ending, self.retraction) if fact), None)
 
+    def failure_by_lapses(self, now: str, source: str) -> Draft | None:
+        """Return the outcome to record if the item has failed and only its lease shows that."""
+        if self.ending or self.state(now) != "failed":
+            return None
+        outcome = Outcome("failed", self.head.source, LAPSED, result=LAPSED_REASON)
+        return outcome.as_draft(self.head, source)
+
     def _unanswered(self, now: str) -> State:
         """A worker that holds an escalation may finish it, even past its time."""
         if self.lease and self.lease.until > now:

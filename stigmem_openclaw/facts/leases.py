@@ -21,7 +21,7 @@ from ..errors import (
 )
 from . import presentation
 from .context import Claim
-from .jobs import LAPSED, LAPSED_REASON, MOVES, Job, Lease, Outcome
+from .jobs import MOVES, Job, Lease
 from .messages import Messages, is_in
 from .model import Fact
 from .personal import Reader
@@ -136,10 +136,8 @@ def checked_lease(job: Job, token: str, now: str) -> Lease:
 
 def record_lapses(tx: FactTransaction, job: Job, now: str, source: str) -> list[Fact]:
     """Put it on record if an item has failed by its lapses, which only its lease shows so far."""
-    if job.ending or job.state(now) != "failed":
-        return []
-    outcome = Outcome("failed", job.head.source, LAPSED, result=LAPSED_REASON)
-    return tx.finish(job, outcome.as_draft(job.head, source)) or []
+    outcome = job.failure_by_lapses(now, source)
+    return (tx.finish(job, outcome) if outcome else None) or []
 
 
 def _jobs_on(tx: FactTransaction, reader: Reader | None, entity: str) -> list[Job]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from attrs import frozen
 
@@ -45,10 +46,15 @@ def result(
     return OpenClawWriteResult(entity, names, created, ids, tuple(warnings))
 
 
+# A caller whose user never sees the log sets this to a list, which then gets each warning too.
+WARNED: ContextVar[list[str]] = ContextVar("warned")
+
+
 def warn(subject: str, warnings: Iterable[str]) -> None:
     for warning in warnings:
         import logging
 
+        WARNED.get([]).append(warning)
         logging.getLogger("stigmem_openclaw.adapter").warning("%s: %s", subject, warning)
 
 

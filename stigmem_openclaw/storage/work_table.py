@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from .. import clock
 from ..facts import relations
-from ..facts.jobs import Job, Lease, jobs_in
+from ..facts.jobs import MOST_LAPSES, Job, Lease, jobs_in
 from ..facts.model import Fact, searchable_text
 from ..text.scoring import Shelf, term_counts
 from . import fact_rows
@@ -72,6 +72,12 @@ def replies(sender: str, now: str, limit: int) -> list[Condition]:
         (f"sender = ? AND stage = {stage} {newest}", name_digest(sender), moment, limit)
         for stage, moment in ((OPEN, now), (REPLIED, _NEVER))
     ]
+
+
+def lapsed_for_good(now: str) -> Condition:
+    """Return a condition for the items that have failed, though only their leases say so."""
+    ran_out = "lease_until != '' AND lease_until <= ?"
+    return f"stage = {OPEN} AND lapses >= {MOST_LAPSES - 1} AND {ran_out}", now
 
 
 def unfinished_at(party: str, name: str, moment: str) -> Condition:

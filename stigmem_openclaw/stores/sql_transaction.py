@@ -19,7 +19,7 @@ from ..facts.model import Draft, Fact, Key, UsedKey
 from ..facts.revisions import Cited, gathered
 from ..facts.store import Committed, Precheck, Query, Reading, Write
 from ..forgotten import Forgotten
-from ..storage import Transaction
+from ..storage import Transaction, work_table
 from ..storage.dialect import may_write_as
 
 _DRAFT_FIELDS = [field.name for field in fields(Draft)]
@@ -98,9 +98,7 @@ class SqlFactTransaction:
         return lease
 
     def finish(self, job: Job, outcome: Draft) -> list[Fact]:
-        return self.append(
-            [outcome, *(retraction(head, outcome.source) for head in job.standing_heads)]
-        )
+        return self.append(_ending(job, outcome))
 
     def close(self, job: Job, source: str) -> list[Fact]:
         return self.retract(job.standing_heads, source)
@@ -164,6 +162,19 @@ class SqlFactTransaction:
         triples = {fact.triple for fact in doomed}
         history = [fact for triple in triples for fact in self._tx.facts.history(Query(*triple))]
         return uncovered(history, doomed, self._tx.stamp())
+
+
+def unrecorded_failures(tx: Transaction) -> Iterator[Fact]:
+    """Yield facts that tell how items failed by their lapses, for a copy that has no leases."""
+    now = tx.stamp()
+    for job in tx.work.listed([work_table.lapsed_for_good(now)], now, is_past=False):
+        if outcome := job.failure_by_lapses(now, job.head.source):
+            for draft in _ending(job, outcome):
+                yield _as_fact(draft, draft.content_id(), job.ended_at(now) or now, "")
+
+
+def _ending(job: Job, outcome: Draft) -> list[Draft]:
+    return [outcome, *(retraction(head, outcome.source) for head in job.standing_heads)]
 
 
 def _as_fact(draft: Draft, cid: str, timestamp: str, latest_rank: str) -> Fact:

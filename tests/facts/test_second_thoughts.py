@@ -66,19 +66,22 @@ def test_erasing_a_reason_leaves_the_failure(pair):
     assert [(work.state, work.result) for work in sender.inbox().replies] == [("failed", None)]
 
 
-@pytest.mark.parametrize("noticed_by", ["a claim", "its sender"])
+@pytest.mark.parametrize("noticed_by", ["a claim", "its sender", "nobody"])
 def test_a_failure_by_lapses_goes_on_record(connect, sql_store, tmp_path, noticed_by):
     adapter = connect(sql_store)
     entity = send([adapter, adapter])
     for _ in range(5):
         assert adapter.claim(lease=0.001)
         time.sleep(0.005)
-    assert adapter.claim() is None if noticed_by == "a claim" else adapter.acknowledge(entity)
+    if noticed_by != "nobody":
+        assert adapter.claim() is None if noticed_by == "a claim" else adapter.acknowledge(entity)
     adapter.export_to(file := io.BytesIO())
     with adapter.local(tmp_path / "copy.db", source_entity="agent:a") as copy:
         copy.import_from(io.BytesIO(file.getvalue()))
         assert [(work.state, work.ended_by) for work in copy.sent()] == [("failed", None)]
-        assert copy.claim() is None and bool(copy.inbox().replies) == (noticed_by == "a claim")
+        assert copy.claim() is None and bool(copy.inbox().replies) == (noticed_by != "its sender")
+    adapter.import_from(io.BytesIO(file.getvalue()))
+    assert [work.state for work in adapter.sent()] == ["failed"]
 
 
 def test_a_name_does_not_stand_for_a_second_claim_by_one_adapter(pair):

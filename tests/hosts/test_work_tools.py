@@ -105,7 +105,23 @@ def test_an_escalation_reaches_its_person_whomever_it_was_sent_for(team, sql_sto
     assert ok(other, "boot")["summary"] == ""
     refused(other, "complete", entity=entity, result="No.")
     ok(answering, "complete", entity=entity, result="Go ahead.")
-    assert "Go ahead." in ok(asking, "boot")["summary"]
+    assert "not confirmed by the person] Go ahead." in ok(asking, "boot")["summary"]
+    assert ok(answering, "complete", entity=entity, result="Go ahead.")["warnings"] == []
+
+
+def test_an_answer_to_another_agent_is_not_marked(team):
+    boss, worker, to = team()
+    entity = ok(boss, "escalate", to=to, goal="Which port?")["entity"]
+    ok(worker, "fail", entity=entity, reason="No idea.")
+    assert boss.adapter.sent()[0].result == "No idea."
+
+
+def test_a_listing_says_when_a_node_has_cut_it(connect, own_node):
+    adapter = connect(own_node)
+    for number in range(170):
+        adapter.emit_handoff("agent:a", "agent:a", f"Step {number}", [], "Go on")
+    (warning,) = ok(Context(adapter, adapter.memory), "log", limit=1000)["warnings"]
+    assert "500" in warning
 
 
 @pytest.mark.parametrize("other", ["user:bob", "user:owner"])

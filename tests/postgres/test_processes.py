@@ -16,7 +16,6 @@ from tests.storage.helpers import contents
 from tests.support.faults import (
     at_port,
     finish,
-    labelled,
     program,
     race,
     run,
@@ -24,21 +23,10 @@ from tests.support.faults import (
     wait_until,
     within,
 )
-from tests.support.postgres import Place, raw
+from tests.support.postgres import Place
 from tests.support.relay import Relay
 
 pytestmark = pytest.mark.postgres
-
-
-@pytest.fixture
-def url(postgres):
-    return labelled(postgres.new_url())
-
-
-@pytest.fixture
-def db(url):
-    with raw(url) as connection:
-        yield connection
 
 
 _FORKS_IDLE = """

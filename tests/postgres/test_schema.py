@@ -10,7 +10,7 @@ from stigmem_openclaw.storage.postgres.address import Address
 from stigmem_openclaw.storage.tables import FORMAT
 from tests.storage.helpers import contents
 from tests.support.faults import race, run, wait_until
-from tests.support.postgres import Place, every_row, raw, tables_of
+from tests.support.postgres import Place, every_row, tables_of
 
 pytestmark = pytest.mark.postgres
 
@@ -18,12 +18,6 @@ pytestmark = pytest.mark.postgres
 @pytest.fixture
 def url(postgres):
     return postgres.new_url()
-
-
-@pytest.fixture
-def db(url):
-    with raw(url) as connection:
-        yield connection
 
 
 @pytest.fixture

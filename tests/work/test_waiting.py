@@ -16,7 +16,6 @@ from tests.conftest import ON_POSTGRES
 from tests.support.faults import (
     PATIENCE,
     finish,
-    labelled,
     program,
     retried,
     run,
@@ -26,7 +25,7 @@ from tests.support.faults import (
 )
 from tests.support.node import Node
 from tests.support.pgbouncer import PgBouncer
-from tests.support.postgres import Place, Postgres, raw
+from tests.support.postgres import Place, Postgres
 
 LISTENING = "query LIKE 'LISTEN%%' AND state = 'idle'"
 ENDED = "pg_terminate_backend(pid, 10000)"
@@ -53,17 +52,6 @@ def place(request):
 def join(connect, place, unique):
     """Opens adapters for one agent, on each kind of store in turn."""
     return lambda: connect(place, f"agent:w{unique}")
-
-
-@pytest.fixture
-def url(postgres):
-    return labelled(postgres.new_url())
-
-
-@pytest.fixture
-def db(url):
-    with raw(url) as connection:
-        yield connection
 
 
 @pytest.fixture

@@ -3,8 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from attrs import evolve
+
 from ...facts import personal, relations
 from ...facts.model import normal_entity, with_kind
+from ...facts.writer import WARNED
 from ...text import checks
 from ...text.summary import BYTES_PER_TOKEN, DEFAULT_BUDGET
 from .paging import most_that_fit, size
@@ -82,13 +85,22 @@ def _found(found: "BootContext") -> str:
 
 
 def listed(
-    found: Sequence[T],
+    read: Callable[[], Sequence[T]],
     show: Callable[[Sequence[T], int], "BootContext"],
     noun: str,
     args: Arguments,
 ) -> Result:
-    """Return a list in the form of a summary."""
-    return summarized(lambda tokens: show(found, tokens), args, f"Found {len(found)} {noun}.")
+    """Read a list, and return it in the form of a summary, with what the store warned of."""
+    before = WARNED.set(warned := list[str]())
+    try:
+        found = read()
+    finally:
+        WARNED.reset(before)
+    return summarized(
+        lambda tokens: evolve(show(found, tokens), warnings=warned),
+        args,
+        f"Found {len(found)} {noun}.",
+    )
 
 
 def written(result: "OpenClawWriteResult") -> Result:

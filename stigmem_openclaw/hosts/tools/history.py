@@ -1,5 +1,7 @@
 """Tools that say who changed the shared facts, and when."""
 
+from functools import partial
+
 from ...facts.model import with_kind
 from .. import listings
 from .calls import BUDGET, listed
@@ -12,14 +14,14 @@ _LOGGED = 20
 
 
 def _history(context: Context, args: Arguments) -> Result:
-    changes = context.adapter.history(args["entity"], user=context.user)
+    changes = partial(context.adapter.history, args["entity"], user=context.user)
     return listed(changes, listings.history, "change(s)", args)
 
 
 def _log(context: Context, args: Arguments) -> Result:
     source = with_kind("agent", args["source"]) if "source" in args else None
     limit = args.get("limit", _LOGGED)
-    changes = context.adapter.log(args.get("since"), source, limit, user=context.user)
+    changes = partial(context.adapter.log, args.get("since"), source, limit, user=context.user)
     return listed(changes, listings.log, "change(s)", args)
 
 

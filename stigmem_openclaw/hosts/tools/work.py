@@ -1,5 +1,6 @@
 """Tools for handoffs and escalations: sending, taking and answering them."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ...calls.working import DEFAULT_LEASE
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 # A waiting tool holds up its agent's turn.
 _LONGEST_WAIT = 3
 _SENT = 20
+_RELAYED = "[from a model, not confirmed by the person]"
 _PRIORITY = one_of(relations.PRIORITIES)
 _LEASE = whole(f"Seconds that you need; default {DEFAULT_LEASE}")
 _TOKEN = text("From claim")
@@ -95,16 +97,25 @@ def _item(args: Arguments) -> str:
     return str(named)
 
 
-def _complete(context: Context, args: Arguments) -> Result:
-    return written(
-        context.adapter.complete(
-            _item(args), args.get("result"), fact_refs=args.get("factRefs", ()), user=context.user
-        )
+def _answer(context: Context, args: Arguments, said: str | None) -> str | None:
+    """Mark an answer that is given for a person, so that it cannot pass for the person's own."""
+    if not _item(args).lower().lstrip().startswith("escalation:"):
+        return said
+    is_for_a_person = any(
+        change.fact.relation == relations.ESCALATE_TO and str(change.fact.value).startswith("user:")
+        for change in context.adapter.history(_item(args))
     )
+    return f"{_RELAYED} {said or ''}".rstrip() if is_for_a_person else said
+
+
+def _complete(context: Context, args: Arguments) -> Result:
+    result, refs = _answer(context, args, args.get("result")), args.get("factRefs", ())
+    return written(context.adapter.complete(_item(args), result, fact_refs=refs, user=context.user))
 
 
 def _fail(context: Context, args: Arguments) -> Result:
-    return written(context.adapter.fail(_item(args), args["reason"], user=context.user))
+    reason = _answer(context, args, args["reason"]) or ""
+    return written(context.adapter.fail(_item(args), reason, user=context.user))
 
 
 def _cancel(context: Context, args: Arguments) -> Result:
@@ -112,7 +123,7 @@ def _cancel(context: Context, args: Arguments) -> Result:
 
 
 def _sent(context: Context, args: Arguments) -> Result:
-    items = context.adapter.sent(limit=args.get("limit", _SENT), user=context.user)
+    items = partial(context.adapter.sent, limit=args.get("limit", _SENT), user=context.user)
     return listed(items, listings.sent, "item(s)", args)
 
 

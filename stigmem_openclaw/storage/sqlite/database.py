@@ -16,12 +16,12 @@ from ..dialect import LONGEST_PAUSE
 from ..tables import FORMAT
 from .connections import WAIT_SECONDS, Busy, Pool, lock_attempts, pool_of
 from .locking import FileTransaction
-from .log_marks import latest_mark
+from .log_marks import latest_mark, log_of
 from .schema import Unusable, format_of
 from .statements import SqliteSql
 
 _SCRUB_SECONDS = 0.15
-_LOOK_SECONDS = 0.043
+_LOOK_SECONDS = 0.04
 _MIGRATION_SECONDS = 3_600
 _SIDE_FILES = ("", "-wal", "-shm", "-lock", "-dkg-lock")
 
@@ -85,9 +85,18 @@ class SqliteDatabase:
     def watch(self, topic: str) -> Iterator[Callable[[float], None]]:
         """Any commit counts as news, and is known by the mark that it leaves.
 
-        Each look at the mark follows a sleep, or other writers would keep a waiting worker busy.
+        Each look follows a sleep, or other writers would keep a waiting worker busy. The mark is
+        read only if the log was written lately, which is much cheaper to find out. A commit shows
+        a little after that write, once it is synced.
         """
-        seen = None
+        seen, log, written, stirred = None, log_of(self.real_path()), 0, time.monotonic()
+
+        def may_have_changed() -> bool:
+            nonlocal written, stirred
+            with suppress(OSError):
+                if written != (written := log.stat().st_mtime_ns):
+                    stirred = time.monotonic()
+            return time.monotonic() < stirred + LONGEST_PAUSE
 
         def pause(seconds: float) -> None:
             nonlocal seen
@@ -96,7 +105,8 @@ class SqliteDatabase:
                 seen = self._latest_mark()
             while seen == before and (left := end - time.monotonic()) > 0:
                 time.sleep(min(left, _LOOK_SECONDS))
-                seen = self._latest_mark()
+                if may_have_changed():
+                    seen = self._latest_mark()
 
         yield pause
 
