@@ -23,6 +23,7 @@ from .errors import (
     OpenClawWriteError,
 )
 from .facts.context import BootContext
+from .facts.personal import Caller
 from .facts.writer import OpenClawWriteResult
 from .files import AnyPath
 from .forks import PerProcess, import_before_forking
@@ -123,7 +124,6 @@ class OpenClawStigmemAdapter(ReadingCalls, WritingCalls, SendingCalls, WorkingCa
         self._mirror: Mirror | None = None
         self._databases = Databases(url, database, timeout)
         self._storage = self._databases.private
-        self._is_for_one_of_many = False
         self._tokens, self._contested = {}, set()
         if self._databases.shared:
             self._store = SqlStore(self._databases.shared, me.source)
@@ -261,10 +261,10 @@ class OpenClawStigmemAdapter(ReadingCalls, WritingCalls, SendingCalls, WorkingCa
         return Memory(space, Sharing(self._store.team(), self._mirror))
 
 
-def for_one_of_many(adapter: OpenClawStigmemAdapter) -> OpenClawStigmemAdapter:
-    """Return a view of the shared facts without the work that the agent sent on its own account."""
+def view_for(adapter: OpenClawStigmemAdapter, caller: Caller) -> OpenClawStigmemAdapter:
+    """Return the adapter as one of a host's callers sees it, with only that caller's claims."""
     view = copy.copy(adapter)
-    view._is_for_one_of_many = True
+    view._caller = caller
     return view
 
 

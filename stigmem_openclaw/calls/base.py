@@ -8,7 +8,7 @@ from .. import clock
 from ..errors import OpenClawBootError, OpenClawStoreError
 from ..facts import relations
 from ..facts.model import checked_entity
-from ..facts.personal import Reader, checked_user
+from ..facts.personal import Caller, Reader, checked_user
 from ..facts.store import FactStore
 from ..facts.writer import Writer
 from ..identity import Identity
@@ -21,11 +21,12 @@ class Calls:
 
     _identity: Identity
     _store: Store
-    _is_for_one_of_many: bool
-    # The token of this adapter's latest claim on each item that it has not finished.
-    _tokens: dict[str, str]
+    # Set only on a host's view of the adapter.
+    _caller: Caller | None = None
+    # The token of each caller's latest claim on each item that it has not finished.
+    _tokens: dict[tuple[Caller | None, str], str]
     # Those items that it has claimed more than once, so that their names stand for no one claim.
-    _contested: set[str]
+    _contested: set[tuple[Caller | None, str]]
 
     @property
     def source_entity(self) -> str:
@@ -33,7 +34,12 @@ class Calls:
         return self._identity.source
 
     def _reader(self, user: str | None) -> Reader:
-        return Reader(self.source_entity, checked_user(user), self._is_for_one_of_many)
+        reader, caller = (self.source_entity, checked_user(user)), self._caller
+        return (
+            Reader(*reader, caller.is_one_of_many, caller.is_sole_user)
+            if caller
+            else Reader(*reader)
+        )
 
     def _past(self, as_of: str | datetime | None) -> str | None:
         """A bare date stands for its last moment. A time that is yet to come stands for now."""

@@ -171,6 +171,7 @@ class ReadingCalls(Calls):
         **more: Any,
     ) -> BootContext:
         store, reader = self._facts(session_id), self._reader(user)
-        budget, own = checks.count("token_budget", budget, checks.TOKENS), {*self._tokens.values()}
+        budget = checks.count("token_budget", budget, checks.TOKENS)
+        own = {token for (who, _), token in self._tokens.copy().items() if who == self._caller}
         with reading("boot"):
             return boot(store, reader, projects, budget, own_tokens=own, **more)

@@ -49,7 +49,12 @@ class WorkingCalls(Calls):
         return self._claim(entity, lease, wait, project, user, None)
 
     def renew(
-        self, claim: Claim | str, lease: float = DEFAULT_LEASE, *, user: str | None = None
+        self,
+        claim: Claim | str,
+        lease: float = DEFAULT_LEASE,
+        *,
+        user: str | None = None,
+        shorten: bool = True,
     ) -> Claim:
         """Keep an item for longer, even after its lease ran out, unless it has passed on.
 
@@ -57,6 +62,7 @@ class WorkingCalls(Calls):
             claim: The claim, or its token.
             lease: Seconds from now.
             user: If given, the item is shown as to that user, and another user's is not found.
+            shorten: If false, a lease that already lasts longer stays as it is.
 
         Returns:
             The claim, with its new `until` and the same token.
@@ -66,7 +72,9 @@ class WorkingCalls(Calls):
             OpenClawWriteError: The store failed.
         """
         (entity, token), seconds = _token_of(claim), checks.seconds("lease", lease)
-        return leases.renew(self._writer(), self._holder(entity, user), entity, token, seconds)
+        return leases.renew(
+            self._writer(), self._holder(entity, user), entity, token, seconds, shorten
+        )
 
     def release(self, claim: Claim | str, *, user: str | None = None) -> None:
         """Give an item back for another worker to take. That does not count as a lapse.
@@ -168,9 +176,9 @@ class WorkingCalls(Calls):
             if len(self._tokens) >= _MOST_TOKENS:
                 self._tokens.clear()
                 self._contested.clear()
-            if taken.entity in self._tokens:
-                self._contested.add(taken.entity)
-            self._tokens[taken.entity] = _token_of(taken)[1]
+            if (held := (self._caller, taken.entity)) in self._tokens:
+                self._contested.add(held)
+            self._tokens[held] = _token_of(taken)[1]
         return taken
 
     def _finish(
@@ -183,7 +191,8 @@ class WorkingCalls(Calls):
     ) -> OpenClawWriteResult:
         entity, token = _entity_and_token(named)
         reader = self._holder(entity, user) if token else self._reader(user)
-        own = None if entity in self._contested else self._tokens.get(entity)
+        held = self._caller, entity
+        own = None if held in self._contested else self._tokens.get(held)
         done = outcomes.finish(
             self._writer(), reader, entity, state, text, refs, token=token, own_token=own
         )
@@ -195,9 +204,9 @@ class WorkingCalls(Calls):
         return self._reader(user)._replace(holds=entity if user is None else None)
 
     def _forget_token(self, entity: str, token: str | None) -> None:
-        if self._tokens.get(entity) == token:
-            self._tokens.pop(entity, None)
-            self._contested.discard(entity)
+        if self._tokens.get(held := (self._caller, entity)) == token:
+            self._tokens.pop(held, None)
+            self._contested.discard(held)
 
 
 def _entity_and_token(named: Claim | str) -> tuple[str, str | None]:

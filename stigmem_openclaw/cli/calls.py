@@ -10,11 +10,12 @@ from .. import variables
 from ..adapter import OpenClawStigmemAdapter
 from ..facts import relations
 from ..facts.context import BootContext
-from ..facts.model import Fact, normal_entity, with_kind
+from ..facts.model import Fact
 from ..facts.personal import default_user
 from ..facts.writer import OpenClawWriteResult
+from ..hosts.options import entity_named
 from ..text import checks
-from ..text.fence import inline
+from ..text.fence import fence, inline
 from ..text.summary import DEFAULT_BUDGET
 from .command import PROGRAM, Args, argument, connect, report
 
@@ -36,11 +37,11 @@ ONLY_USER = argument("--user", help="leave out what is another user's")
 
 
 def user_named(typed: str) -> str:
-    return _entity("user", typed, [default_user()])
+    return entity_named("user", typed, [default_user()])
 
 
 def project_named(typed: str) -> str:
-    return _entity("project", typed, variables.PROJECT_ENTITIES.read_or([]))
+    return entity_named("project", typed, variables.PROJECT_ENTITIES.read_or([]))
 
 
 def user_in(args: Args) -> str | None:
@@ -49,11 +50,6 @@ def user_in(args: Args) -> str | None:
 
 def project_in(args: Args) -> str | None:
     return None if args.project is None else project_named(args.project)
-
-
-def _entity(kind: str, typed: str, in_use: list[str]) -> str:
-    """Read `owner` as `user:owner`, where boot looks, unless a setting has the bare name."""
-    return typed if normal_entity(typed) in map(normal_entity, in_use) else with_kind(kind, typed)
 
 
 def reader(read: Callable[[Adapter, Args], BootContext], empty: str) -> Run:
@@ -100,11 +96,13 @@ def writer(write: Callable[[Adapter, Args], OpenClawWriteResult]) -> Run:
 
 
 def _ids(args: Args, facts: Sequence[Fact]) -> list[str]:
-    return [
+    """The list repeats stored text, so it has a fence too."""
+    lines = [
         f"{fact.id}  {inline(f'{fact.relation} on {fact.entity}: {fact.value}'[:200])}"
         for fact in facts
         if args.ids
     ]
+    return [fence(lines)] if lines else []
 
 
 @contextmanager

@@ -35,7 +35,7 @@ def _handoff(adapter: Adapter, args: Args) -> OpenClawWriteResult:
         args.to,
         text_to_keep(args.summary),
         args.ref or [],
-        args.continuation and without_private(args.continuation),
+        text_to_keep("-") if args.continuation == "-" else without_private(args.continuation or ""),
         args.scope,
         args.key,
         project=project_in(args),
@@ -65,10 +65,14 @@ def _claim(args: Args) -> None:
             user=user_in(args),
         )
     if claim is None:
-        report(args, None, "Nothing is waiting to be claimed.")
+        report(args, None, listings.unclaimed(args.entity))
         return
     held = f"Claimed {claim.entity} until {claim.until[:19]} UTC, attempt {claim.attempt}"
-    report(args, claim, "\n".join([inline(held), f"Token: {inline(claim.token)}", claim.summary]))
+    report(
+        args,
+        claim,
+        "\n".join([inline(held), f"Token: {inline(claim.token)}", listings.claimed(claim)]),
+    )
 
 
 def _renew(args: Args) -> None:

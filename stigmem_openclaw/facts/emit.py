@@ -69,6 +69,8 @@ def _check_superseded(ids: Iterable[str], known: Iterable[Fact], entity: str) ->
             raise OpenClawNotFoundError(f"supersedes names no fact: {redact(id_)!r}")
         if by_name[id_].relation != relations.DECISION or not by_name[id_].confidence:
             raise OpenClawInputError(f"only a decision can be superseded, and {id_} is none")
+        if owner_of(entity, relations.DECISION) and by_name[id_].entity != entity:
+            raise OpenClawInputError(f"{id_} is the team's, so one user's decision cannot end it")
 
 
 def handoff(

@@ -39,9 +39,12 @@ def of_entity(store: FactStore, entity: str, reader: Reader | None) -> list[Chan
 def latest(
     store: FactStore, since: str | None, source: str | None, limit: int, reader: Reader | None
 ) -> list[Change]:
-    """Return the newest changes. Of work, a `reader` sees only what its own agent has sent."""
+    """Return the newest changes. A `reader` sees only its own agent's sent work, and its end."""
 
     def is_wanted(fact: Fact) -> bool:
+        if reader and (outcome := Outcome.of(fact)):
+            as_its_own = evolve(fact, source=outcome.sender)
+            return is_change(fact) and outcome.sender == reader.agent and reader.may_see(as_its_own)
         if reader and fact.relation in relations.WORK:
             is_sent = fact.relation in relations.CLUSTER and fact.confidence > 0
             return is_sent and fact.source == reader.agent and reader.may_see(fact)

@@ -69,13 +69,16 @@ def claim(
     return None
 
 
-def renew(writer: Writer, reader: Reader, entity: str, token: str, seconds: float) -> Claim:
+def renew(
+    writer: Writer, reader: Reader, entity: str, token: str, seconds: float, shorten: bool
+) -> Claim:
     """Extend a lease from now, even one that has run out, unless the item has passed on."""
 
     def extend(tx: FactTransaction, jobs: list[Job], now: str) -> Claim | None:
         job = addressed(jobs, reader, now)
         lease = checked_lease(job, token, now)
-        renewed = tx.set_lease(job, lease._replace(until=_after(now, seconds)))
+        until = max(_after(now, seconds), "" if shorten else lease.until)
+        renewed = tx.set_lease(job, lease._replace(until=until))
         return renewed and _claim(tx, reader, evolve(job, lease=renewed), now)
 
     return changing(writer, reader, entity, extend)

@@ -49,15 +49,33 @@ def key_for(user: str, key: str | None) -> str:
     return _mark(user) + (key if len(key) <= _KEY_LENGTH else digest(key))
 
 
+class Caller(NamedTuple):
+    """One of those who share a host's adapter. Each is a worker of its own.
+
+    `is_sole_user` says that the agent serves nobody else.
+    """
+
+    user: str
+    conversation: str | None = None
+    is_sole_user: bool = False
+
+    @property
+    def is_one_of_many(self) -> bool:
+        """Whether the same agent may also be serving other users."""
+        return not self.is_sole_user and not is_default_user(self.user)
+
+
 class Reader(NamedTuple):
     """An agent that reads for a user. One of many users sees none of the agent's own sent work.
 
-    It also sees the item that it `holds` a token for, whoever that is for.
+    It also sees the item that it `holds` a token for, whoever that is for. With `is_sole_user`, the
+    user runs the agent, as the default user does.
     """
 
     agent: str
     user: str
     is_one_of_many: bool = False
+    is_sole_user: bool = False
     holds: str | None = None
 
     @property
@@ -86,8 +104,8 @@ class Reader(NamedTuple):
         if fact.entity == self.holds:
             return True
         if marked := _MARKED_WORK.match(fact.entity):
-            was_passed_on = fact.source != self.agent
-            return marked[1] == _mark(self.user) or (was_passed_on and is_default_user(self.user))
+            runs_the_agent = self.is_sole_user or is_default_user(self.user)
+            return marked[1] == _mark(self.user) or (fact.source != self.agent and runs_the_agent)
         if self.is_one_of_many and fact.source == self.agent and fact.relation in relations.WORK:
             return False
         return owner_of(fact.entity, fact.relation) in (None, *self.entities)

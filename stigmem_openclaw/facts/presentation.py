@@ -9,8 +9,10 @@ from typing import Any
 
 from ..text.summary import DEFAULT_BUDGET, Item, summarize
 from .context import BootContext, Change, Escalation, Handoff, Work
+from .current import in_order
 from .model import Fact
 from .relations import URGENT
+from .revisions import is_answer, latest
 
 _SUMMARY_LENGTH = 200
 _CLAIM_BUDGET = 3 * DEFAULT_BUDGET
@@ -123,11 +125,16 @@ def elsewhere_items(pending: int, replies: int) -> list[Item]:
 def change_items(section: str, changes: Sequence[Change]) -> list[Item]:
     """A retraction repeats the text that it ended, if that is among the changes."""
     by_name = {name: change.fact for change in changes for name in change.fact.names}
+    answers: dict[tuple[str, str, str], dict[str | None, Fact]] = {}
+    for fact in in_order(c.fact for c in changes if c.current and is_answer(c.fact)):
+        answers.setdefault(fact.triple, {})[fact.project] = fact
     items = []
     for change in changes:
         fact, ended = change.fact, by_name.get(change.ends or "")
         if change.kind == "stated":
-            said = f"{'holds' if change.current else 'ended'}: {statement(fact)}"
+            newest = list(answers.get(fact.triple, {}).values())
+            standing = "holds" if latest(fact, newest) is fact else "earlier"
+            said = f"{standing if change.current else 'ended'}: {statement(fact)}"
         elif change.kind == "retracted":
             what = f"**{fact.relation}** on `{fact.entity}`"
             verb = "superseded" if fact.replaced_by else "retracted"
@@ -139,14 +146,14 @@ def change_items(section: str, changes: Sequence[Change]) -> list[Item]:
     return items
 
 
-def claim_summary(item: Handoff | Escalation) -> str:
+def claim_summary(item: Handoff | Escalation, budget: int = _CLAIM_BUDGET) -> str:
     own = [item.entity]
     items = (
         handoff_items([item], own)
         if isinstance(item, Handoff)
         else escalation_items("Escalations", [item], own)
     )
-    return summarize("Stigmem content context — claimed work", items, [], _CLAIM_BUDGET)[0]
+    return summarize("Stigmem content context — claimed work", items, [], budget)[0]
 
 
 def _label(fact: Fact, with_author: bool = True) -> str:
@@ -202,5 +209,7 @@ def _work_lines(work: Work) -> list[str]:
     first = f"[{state}{by}] `{work.entity}` to `{work.to}`"
     first += "" if work.verified else " (unverified)"
     asked = work.summary[:_SUMMARY_LENGTH] + "…" * (len(work.summary) > _SUMMARY_LENGTH)
-    lines = [f"{first}: {work.result}", f"asked: {asked}"] if work.result else [f"{first}: {asked}"]
+    # The question must never stand where an answer would.
+    result = work.result or ("no result given" if work.state in ("done", "failed") else "")
+    lines = [f"{first}: {result}", f"asked: {asked}"] if result else [f"{first}, asked: {asked}"]
     return lines + _ref_lines(work)

@@ -3,7 +3,21 @@
 from collections.abc import Sequence
 
 from ..facts import presentation
-from ..facts.context import BootContext, Change, Work
+from ..facts.context import BootContext, Change, Claim, Work
+from ..text import checks
+from ..text.fence import inline
+
+
+def claimed(claim: Claim) -> str:
+    """Return the whole item, where `claim.summary` is cut to suit a prompt."""
+    return presentation.claim_summary(claim.item, checks.TOKENS)
+
+
+def unclaimed(entity: str | None) -> str:
+    """Say why a claim got nothing."""
+    if entity is None:
+        return "Nothing is waiting to be claimed."
+    return f"{inline(entity)} is held by a worker, has ended, or is another project's."
 
 
 def sent(items: Sequence[Work], token_budget: int) -> BootContext:
@@ -16,7 +30,7 @@ def history(changes: Sequence[Change], token_budget: int) -> BootContext:
     """If not all fit, the oldest are left out."""
     listed = presentation.change_items("Oldest first", changes)
     lines = [item._replace(slack=-place) for place, item in enumerate(listed)]
-    facts = (change.fact for change in changes)
+    facts = (change.fact for change in reversed(changes))
     return presentation.context("history", facts, lines, [], token_budget)
 
 

@@ -1,11 +1,18 @@
 """Options that the commands, the tools and the hooks treat alike."""
 
+from collections.abc import Iterable
 from types import EllipsisType
 
 from ..errors import OpenClawInputError
+from ..facts.model import normal_entity, with_kind
 
 # How many of the newest decisions a host boots with.
 BOOT_DECISIONS = 10
+
+
+def entity_named(kind: str, typed: str, in_use: Iterable[str]) -> str:
+    """Read `shop` as `project:shop`, where boot looks, unless a setting has the bare name."""
+    return typed if normal_entity(typed) in map(normal_entity, in_use) else with_kind(kind, typed)
 
 
 def expires_in(given: str | float | None) -> float | EllipsisType | None:

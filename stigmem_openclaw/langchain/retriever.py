@@ -12,8 +12,8 @@ from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 from pydantic import BeforeValidator, ConfigDict, Field
 
-from ..adapter import for_one_of_many
-from ..facts.personal import is_default_user
+from ..adapter import view_for
+from ..facts.personal import Caller, checked_user
 from ..facts.relations import SCOPES, Scope
 from ..memory.model import DEFAULT_SPACE
 from ..text import checks
@@ -97,9 +97,7 @@ class StigmemRetriever(AdapterRetriever):
 
     def _facts(self, query: str, k: int) -> list[Document]:
         limit = min(k + _SPARE_FACTS, checks.RESULTS)
-        adapter = sync_of(self.adapter)
-        if not is_default_user(self.user):
-            adapter = for_one_of_many(adapter)
+        adapter = view_for(sync_of(self.adapter), Caller(checked_user(self.user)))
         context = adapter.recall_context(query, scope=self.scope, limit=limit, user=self.user)
         for warning in context.warnings:
             _log.warning("some facts may be missing: %s", warning)

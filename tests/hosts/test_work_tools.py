@@ -220,3 +220,69 @@ def test_the_flags_say_what_each_does():
     names = ("claim", "renew", "release", "complete", "fail", "cancel", "sent", "history", "log")
     assert {name for name in names if TOOLS[name].read_only} == {"sent", "history", "log"}
     assert {name for name in names if TOOLS[name].destructive} == {"fail", "cancel"}
+
+
+def test_each_conversation_is_a_worker_of_its_own(team):
+    boss, worker, to = team()
+    first, second = (evolve(worker, conversation=name) for name in ("one", "two"))
+    entity = ok(boss, "hand_off", to=to, summary="Sweep up.")["entity"]
+    ok(first, "claim")
+    assert "[claimed by you]" in ok(first, "boot")["summary"]
+    assert "[claimed by another worker]" in ok(second, "boot")["summary"]
+    assert entity in ok(second, "claim", entity=entity)["message"]
+    refused(second, "complete", entity=entity, result="Not mine.")
+    refused(second, "acknowledge", entity=entity)
+    ok(first, "complete", entity=entity, result="Mine.")
+    assert boss.adapter.sent()[0].result == "Mine."
+
+
+def test_a_long_item_is_read_to_its_end_without_shortening_its_lease(team):
+    boss, worker, to = team()
+    ok(boss, "hand_off", to=to, summary="Sweep up. " * 12_000, continuation="Then lock the door.")
+    page = claim = ok(worker, "claim", lease=7200)
+    while "nextOffset" in page:
+        page = ok(worker, "renew", token=claim["token"], offset=page["nextOffset"])
+    assert "Then lock the door." in page["summary"] and page["until"] == claim["until"]
+
+
+def test_an_agents_sole_user_gets_work_that_was_passed_on_for_another(team):
+    boss, worker, to = team()
+    ok(evolve(boss, user="user:ann"), "hand_off", to=to, summary="Sweep up.")
+    assert ok(evolve(worker, user="user:sam", is_sole_user=True), "claim")["claimed"]
+
+
+def test_a_persons_question_is_neither_acknowledged_away_nor_shown_as_its_answer(team):
+    boss, _, _ = team()
+    entity = ok(boss, "escalate", to="user:owner", goal="OK to drop the table")["entity"]
+    refused(boss, "acknowledge", entity=entity)
+    boss.adapter.complete(entity)
+    summary = ok(boss, "boot")["summary"]
+    assert ": no result given" in summary and "asked: OK to drop the table" in summary
+
+
+def test_a_token_and_an_entity_must_agree(team):
+    boss, worker, to = team()
+    one, other = (ok(boss, "hand_off", to=to, summary=text)["entity"] for text in "ab")
+    token = ok(worker, "claim")["token"]
+    refused(worker, "complete", token=token, entity=other)
+    assert ok(worker, "complete", token=token, entity=one)["created"]
+
+
+def test_the_log_has_outcomes_for_their_user_and_says_when_there_is_more(team):
+    boss, worker, to = team()
+    ann = evolve(boss, user="user:ann")
+    ok(ann, "hand_off", to=to, summary="Sweep up.")
+    ok(worker, "fail", token=ok(worker, "claim")["token"], reason="No broom.")
+    assert "No broom." in ok(ann, "log")["summary"] and ok(ann, "log")["complete"]
+    assert ok(boss, "log")["summary"] == ""
+    assert not ok(ann, "log", limit=1)["complete"]
+
+
+def test_history_tells_the_answer_from_earlier_ones_which_one_user_cannot_end(team):
+    boss, _, _ = team()
+    for provider in ("Stripe", "Adyen"):
+        (newest,) = ok(boss, "decide", entity="decision:pay", summary=provider)["factIds"]
+    refused(boss, "decide", entity="user:owner", summary="Cash", supersedes=[newest])
+    found = ok(boss, "history", entity="decision:pay")
+    assert found["summary"].count("holds:") == found["summary"].count("earlier:") == 1
+    assert found["facts"][0]["id"] == newest

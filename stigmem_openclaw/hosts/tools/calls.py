@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from attrs import evolve
 
 from ...facts import personal, relations
-from ...facts.model import normal_entity, with_kind
 from ...facts.writer import WARNED
 from ...text import checks
 from ...text.summary import BYTES_PER_TOKEN, DEFAULT_BUDGET
+from ..options import entity_named
 from .paging import most_that_fit, size
 from .results import FENCED_KEY, success
 from .schema import one_of, text, texts, whole
@@ -36,11 +36,8 @@ _WARNINGS = 3
 
 
 def project_in(context: Context, args: Arguments) -> str | None:
-    """Read `shop` as `project:shop`, unless the host boots with the bare name."""
     typed: str | None = args.get("project")
-    if typed is None or normal_entity(typed) in map(normal_entity, context.projects):
-        return typed
-    return with_kind("project", typed)
+    return None if typed is None else entity_named("project", typed, context.projects)
 
 
 def write_options(context: Context, args: Arguments, *, is_work: bool = True) -> dict[str, Any]:
@@ -89,18 +86,33 @@ def listed(
     show: Callable[[Sequence[T], int], "BootContext"],
     noun: str,
     args: Arguments,
+    limit: int | None = None,
 ) -> Result:
-    """Read a list, and return it in the form of a summary, with what the store warned of."""
+    """Read a list, and return it in the form of a summary, with what the store warned of.
+
+    With a `limit`, `read` gives one more than that if there are more.
+    """
     before = WARNED.set(warned := list[str]())
     try:
         found = read()
     finally:
         WARNED.reset(before)
-    return summarized(
-        lambda tokens: evolve(show(found, tokens), warnings=warned),
-        args,
-        f"Found {len(found)} {noun}.",
-    )
+    if limit is not None and len(found) > limit:
+        found = found[:limit]
+        warned.append("there are older ones: raise limit")
+
+    def shown(tokens: int) -> "BootContext":
+        context = show(found, tokens)
+        warnings = [*warned, *context.warnings]
+        return evolve(context, warnings=warnings, complete=not warnings)
+
+    return summarized(shown, args, f"Found {len(found)} {noun}.")
+
+
+def limits(args: Arguments, default: int) -> tuple[int, int]:
+    """Return how many to list, and how many to ask for so as to learn if there are more."""
+    limit = checks.count("limit", args.get("limit", default))
+    return limit, min(limit + 1, checks.RESULTS)
 
 
 def written(result: "OpenClawWriteResult") -> Result:

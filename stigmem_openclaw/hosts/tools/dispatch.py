@@ -5,7 +5,7 @@ from types import MappingProxyType
 
 from attrs import evolve
 
-from ...adapter import for_one_of_many
+from ...adapter import view_for
 from ...errors import OpenClawError, OpenClawInputError
 from ...text.private import without_private
 from . import artifacts, facts, history, node, paging, schema, team, work
@@ -32,8 +32,7 @@ def call(name: str, arguments: Arguments | None, context: Context) -> Result:
         if not context.owner:
             private = context.memory.space(context.memory.name, shared=False)
             context = evolve(context, memory=private)
-        if context.is_one_of_many:
-            context = evolve(context, adapter=for_one_of_many(context.adapter))
+        context = evolve(context, adapter=view_for(context.adapter, context.caller))
         given, ignored = schema.checked(tool.schema, {} if arguments is None else arguments)
         kept = given if tool.read_only else _without_private(given, tool.schema["required"])
         result = tool.run(context, kept)

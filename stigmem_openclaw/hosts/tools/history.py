@@ -4,7 +4,7 @@ from functools import partial
 
 from ...facts.model import with_kind
 from .. import listings
-from .calls import BUDGET, listed
+from .calls import BUDGET, limits, listed
 from .paging import OFFSET
 from .results import FENCED_KEY
 from .schema import takes, text, whole
@@ -20,9 +20,9 @@ def _history(context: Context, args: Arguments) -> Result:
 
 def _log(context: Context, args: Arguments) -> Result:
     source = with_kind("agent", args["source"]) if "source" in args else None
-    limit = args.get("limit", _LOGGED)
-    changes = partial(context.adapter.log, args.get("since"), source, limit, user=context.user)
-    return listed(changes, listings.log, "change(s)", args)
+    limit, asked = limits(args, _LOGGED)
+    changes = partial(context.adapter.log, args.get("since"), source, asked, user=context.user)
+    return listed(changes, listings.log, "change(s)", args, limit)
 
 
 TOOLS = (

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from attrs import field, frozen
 
-from ...facts.personal import checked_user, is_default_user
+from ...facts.personal import Caller, checked_user
 
 if TYPE_CHECKING:
     from ...adapter import OpenClawStigmemAdapter
@@ -38,9 +38,12 @@ class Context:
     is_sole_user: bool = False
 
     @property
+    def caller(self) -> Caller:
+        return Caller(self.user, self.conversation, self.is_sole_user)
+
+    @property
     def is_one_of_many(self) -> bool:
-        """Whether the same agent may also be serving other users."""
-        return not self.is_sole_user and not is_default_user(self.user)
+        return self.caller.is_one_of_many
 
 
 @frozen

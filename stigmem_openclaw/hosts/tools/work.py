@@ -6,16 +6,29 @@ from typing import TYPE_CHECKING
 from ...calls.working import DEFAULT_LEASE
 from ...errors import OpenClawInputError
 from ...facts import relations
+from ...facts.leases import split_token
+from ...facts.model import normal_entity
 from .. import listings
 from ..options import expires_in
-from .calls import BUDGET, KEY, PROJECT, REFS, SCOPE, listed, project_in, write_options, written
+from .calls import (
+    BUDGET,
+    KEY,
+    PROJECT,
+    REFS,
+    SCOPE,
+    limits,
+    listed,
+    project_in,
+    write_options,
+    written,
+)
 from .paging import OFFSET
 from .results import FENCED_KEY, success
 from .schema import one_of, takes, text, whole
 from .tool import Arguments, Context, Result, Tool
 
 if TYPE_CHECKING:
-    from ...facts.context import Claim
+    from ...facts.context import Claim, Escalation, Handoff
 
 # A waiting tool holds up its agent's turn.
 _LONGEST_WAIT = 3
@@ -62,16 +75,16 @@ def _claim(context: Context, args: Arguments) -> Result:
         user=context.user,
     )
     if claim is None:
-        return success("Nothing is waiting to be claimed.", claimed=False, **{FENCED_KEY: ""})
+        return success(listings.unclaimed(args.get("entity")), claimed=False, **{FENCED_KEY: ""})
     message = "Claimed. Complete, fail, renew or release it before its lease ends."
-    return _held(message, claim, claim.summary)
+    return _held(message, claim, listings.claimed(claim))
 
 
 def _renew(context: Context, args: Arguments) -> Result:
     """The item's text is repeated only to go on where `claim` had to cut it."""
     lease = args.get("lease", DEFAULT_LEASE)
-    claim = context.adapter.renew(args["token"], lease, user=context.user)
-    return _held("Renewed.", claim, claim.summary if "offset" in args else "")
+    claim = context.adapter.renew(args["token"], lease, user=context.user, shorten="lease" in args)
+    return _held("Renewed.", claim, listings.claimed(claim) if "offset" in args else "")
 
 
 def _held(message: str, claim: "Claim", summary: str) -> Result:
@@ -94,6 +107,11 @@ def _release(context: Context, args: Arguments) -> Result:
 def _item(args: Arguments) -> str:
     if not (named := args.get("token") or args.get("entity")):
         raise OpenClawInputError("missing: token, or entity for an item that is not claimed")
+    if (
+        "entity" in args
+        and len({split_token(normal_entity(name))[0] for name in (named, args["entity"])}) > 1
+    ):
+        raise OpenClawInputError("token and entity name different items: give one of them")
     return str(named)
 
 
@@ -123,11 +141,21 @@ def _cancel(context: Context, args: Arguments) -> Result:
 
 
 def _sent(context: Context, args: Arguments) -> Result:
-    items = partial(context.adapter.sent, limit=args.get("limit", _SENT), user=context.user)
-    return listed(items, listings.sent, "item(s)", args)
+    limit, asked = limits(args, _SENT)
+    items = partial(context.adapter.sent, limit=asked, user=context.user)
+    return listed(items, listings.sent, "item(s)", args, limit)
 
 
 def _acknowledge(context: Context, args: Arguments) -> Result:
+    """It sends no reply, so it must end neither a person's question nor a worker's claim."""
+    inbox, entity = context.adapter.inbox(user=context.user), normal_entity(args["entity"])
+    if any(e.entity == entity and e.to.startswith("user:") for e in inbox.escalations):
+        raise OpenClawInputError(
+            "it waits for the user: pass their answer to complete, or cancel it"
+        )
+    pending: list[Handoff | Escalation] = [*inbox.handoffs, *inbox.escalations]
+    if any(item.entity == entity and item.state == "claimed" for item in pending):
+        raise OpenClawInputError("it is claimed: its worker ends it with complete or fail")
     return written(context.adapter.acknowledge(args["entity"], user=context.user))
 
 
