@@ -74,6 +74,7 @@ class AsyncMemory(_Twin[Memory]):
         return type(self)(self.sync.with_defaults(redaction=redaction, **provenance), self._running)
 
     capture = _awaited(Memory.capture)
+    ingest = _awaited(Memory.ingest)
     redacted = _awaited(Memory.redacted)
     get = _awaited(Memory.get)
     search = _awaited(Memory.search)

@@ -35,6 +35,7 @@ COMMANDS = {
     "erase": ("facts", "remove a fact, an entity or a promoted artifact for good"),
     "status": ("status", "show the store, identity and permissions in use"),
     "capture": ("memory", "store a text in private working memory"),
+    "ingest": ("ingest", "bring in Markdown files and chat logs, or catch up with them"),
     "search": ("memory", "search working memory"),
     "show": ("memory", "print one artifact"),
     "set-status": ("memory", "change an artifact's status"),

@@ -56,6 +56,7 @@ def _capture(memory: Memory, args: Args) -> tuple[Any, str]:
         status=args.status,
         sensitivity=args.sensitivity,
         derived_from=args.derived_from,
+        at=args.at,
         conversation=args.conversation,
         project=args.project,
         source="manual",
@@ -144,6 +145,7 @@ COMMANDS = {
         argument("--sensitivity", help=", ".join(model.SENSITIVITIES)),
         argument("--derived-from", action="append", metavar="ID", help="repeatable"),
         argument("--project"),
+        argument("--at", metavar="TIME", help="when it was written, in ISO 8601; default: now"),
     ),
     "search": _command(
         _search,

@@ -1,4 +1,4 @@
-"""What a case left on disk, read without the library's help."""
+"""A case's files, read and written without the library's help."""
 
 import subprocess
 import sys
@@ -22,3 +22,15 @@ def daily_notes(workspace: Path) -> list[dict[str, str]]:
         {"path": path.relative_to(workspace).as_posix(), "text": path.read_text("utf-8")}
         for path in sorted(workspace.rglob("*.md"))
     ]
+
+
+def write(workspace: Path, path: str, text: str | None) -> None:
+    """Make a file of exactly this text below the workspace, or without a text delete it."""
+    file = (workspace / path).resolve()
+    if not file.is_relative_to(workspace.resolve()):
+        raise ValueError(f"{path} is outside the workspace")
+    if text is None:
+        file.unlink()
+    else:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(text.encode())

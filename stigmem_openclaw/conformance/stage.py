@@ -74,6 +74,7 @@ class Stage:
             "store.read": self._read,
             "disk.holds": lambda text: self._target.holds(self._database, text),
             "disk.daily_notes": lambda: disk.daily_notes(Path(self.names["workspace"])),
+            "disk.write": lambda **args: disk.write(Path(self.names["workspace"]), **args),
             "memory.search_for_prompt": lambda **args: self._for_prompt(step, **args),
         }
         if step["call"] in own:

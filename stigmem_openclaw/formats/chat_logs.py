@@ -122,8 +122,8 @@ def _texts(content: object) -> Iterator[str]:
         match block:
             case str(text):
                 yield text
-            case {"text": str(text)} if block.get("type") in _TEXT_TYPES:
-                yield "" if block.get("thought") else text
+            case {"text": str(text), **rest} if rest.get("type") in _TEXT_TYPES:
+                yield "" if rest.get("thought") else text
             case int() | float():
                 yield str(block)
 

@@ -145,7 +145,7 @@ def _section(parts: list[Block], above: list[_Heading], latest: datetime) -> Ite
     """Yield the notes of blocks that follow one another, under the headings `above` them all."""
     path, lead_in = list(above), ""
     for block, following in zip(parts, [*parts[1:], None], strict=False):
-        words, next_kind = _words(block.text), following and following.kind
+        words, next_kind = _words(block.text), following.kind if following else None
         if block.kind == "heading" and len(words) <= _LONGEST_HEADING:
             path[len(above) :] = [h for h in path[len(above) :] if h.level < block.level]
             is_bare = not following or (next_kind == "heading" and following.level <= block.level)
@@ -223,7 +223,9 @@ def _rows(table: Block) -> list[str]:
     """Spell each row with the names of its columns, so that it can be read alone."""
     names, *rows = ([_words(cell.text) for cell in row.children] for row in table.children)
     spelled = [
-        "; ".join(f"{n}: {cell}" if n else cell for n, cell in zip(names, row, strict=False) if cell)
+        "; ".join(
+            f"{n}: {cell}" if n else cell for n, cell in zip(names, row, strict=False) if cell
+        )
         for row in rows
     ]
     return [*filter(None, spelled)] or ["; ".join(filter(None, names))]

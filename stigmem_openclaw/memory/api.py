@@ -1,11 +1,13 @@
 """`adapter.memory`: the public calls of working memory. Each checks its arguments and delegates."""
 
-from collections.abc import Iterable, Mapping
+import os
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from attrs import evolve, frozen
 
+from .. import clock, files
 from ..errors import (
     OpenClawInputError,
     OpenClawNotFoundError,
@@ -24,16 +26,20 @@ from .model import (
     Artifact,
     ArtifactType,
     ConversationSummary,
+    Ingested,
     ProvenanceFields,
     Selection,
     Sensitivity,
     Status,
+    StatusChange,
     Turn,
 )
 from .space import Space, checked_id, unknown_id
 
 if TYPE_CHECKING:
     from ..text.extraction import Note
+
+_MOST_PATHS = 1_000_000
 
 
 @frozen
@@ -82,6 +88,7 @@ class Memory(SearchCalls, KeepingCalls, DkgCalls):
         status: Status | None = None,
         sensitivity: Sensitivity | None = None,
         derived_from: Iterable[str] = (),
+        at: str | datetime | None = None,
         **provenance: Unpack[ProvenanceFields],
     ) -> Artifact:
         """Store a text as an artifact.
@@ -93,15 +100,18 @@ class Memory(SearchCalls, KeepingCalls, DkgCalls):
             status: By default it follows from the type and from whether the text has a source.
             sensitivity: By default `internal`. That of a known text is never lowered.
             derived_from: The ids of the artifacts that it rests on.
+            at: When it was written, by default now. A time without an offset is taken as UTC.
             **provenance: Fields of `Provenance`.
 
         Returns:
             The artifact. For a known text that is the first one, with `duplicate` set.
         """
+        now = self._space.storage.stamp()
+        captured_at = now if at is None else clock.stamp(at)
         new = self._space.new_artifact(
             content,
             provenance,
-            self._space.storage.stamp(),
+            min(now, captured_at),
             type=type,
             title=title,
             status=status,
@@ -111,7 +121,57 @@ class Memory(SearchCalls, KeepingCalls, DkgCalls):
         with self._space.writing() as records:
             if sensitivity is None and (old := records.tx.artifacts.get(self.name, new.id)):
                 new = evolve(new, sensitivity=old.sensitivity)
-            return records.add(evolve(new, derived_from=tuple(sorted(parents - {new.id}))))
+            stored = records.add(
+                evolve(new, captured_at=captured_at, derived_from=tuple(sorted(parents - {new.id})))
+            )
+            if stored.duplicate and model.is_ingested(stored) and not stored.status_history[1:]:
+                # Confirming its status marks it as saved, so it outlasts its line in the file.
+                history = (*stored.status_history, StatusChange(now, stored.status))
+                return records.update(evolve(stored, modified_at=now, status_history=history))
+            return stored
+
+    def ingest(
+        self,
+        path: AnyPath | Iterable[AnyPath],
+        *more: AnyPath,
+        dry_run: bool = False,
+        again: bool = False,
+        progress: Callable[[str, int, int | None], object] | None = None,
+    ) -> Ingested:
+        """Bring in Markdown as artifacts, and chat logs as turns. Secrets are redacted.
+
+        A later call adds what is new, and drops what no ingested file has any more, unless it was
+        saved, validated or shared. Other writers are let in between steps. If it is interrupted,
+        call it again.
+
+        Args:
+            path: A file, a folder, or a list of them.
+            *more: Further files and folders.
+            dry_run: If true, only report what would change.
+            again: If true, also bring back what was forgotten here while its file still had it.
+            progress: Called with a phase, how much of it is done, and its total if that is known.
+
+        Returns:
+            How many items were added and dropped, and each file that was skipped, with the reason.
+
+        Raises:
+            OpenClawInputError: None of the paths exists.
+        """
+        from .ingestion import ingest
+
+        listed = (
+            [path] if isinstance(path, os.PathLike) else checks.items("path", path, _MOST_PATHS)
+        )
+        paths = [*listed, *more]
+        if not paths or not all(isinstance(one, str | os.PathLike) and one != "" for one in paths):
+            raise OpenClawInputError("path must name a file or a folder")
+        return ingest(
+            self._space,
+            map(files.expanded, paths),
+            dry_run=checks.flag("dry_run", dry_run),
+            again=checks.flag("again", again),
+            progress=progress or (lambda *_: None),
+        )
 
     def get(self, id: str) -> Artifact:
         """Read one artifact.
@@ -257,12 +317,14 @@ class Memory(SearchCalls, KeepingCalls, DkgCalls):
 
         Returns:
             What was erased, and where the text remains: in the answer that a note came from, a
-            shared copy or a daily note.
+            shared copy, a daily note or an ingested file.
 
         Raises:
             OpenClawNotFoundError: This space has no such item.
         """
-        return forgetting.forget(self._space, id)
+        from .ingest_ledger import with_files
+
+        return with_files(self._space, forgetting.forget(self._space, id))
 
     def add_turn(
         self,
@@ -312,7 +374,10 @@ class Memory(SearchCalls, KeepingCalls, DkgCalls):
         Returns:
             What was erased, and where the text remains.
         """
-        return forgetting.forget_history(self._space, self._space.conversation(session_id))
+        from .ingest_ledger import with_files
+
+        forgotten = forgetting.forget_history(self._space, self._space.conversation(session_id))
+        return with_files(self._space, forgotten)
 
     def conversations(self) -> list[str]:
         """List this space's conversations.

@@ -351,7 +351,9 @@ class _Changes:
     def _drop(self, ids: list[str], dry_run: bool, tx: Transaction) -> None:
         """Each is judged in the transaction that erases it, since it may just have been saved."""
         items = [item for id_ in ids if (item := Records(tx).find(self._space.name, id_))]
-        doomed = [item for item in items if _is_only_ingested(item) and not _may_be_shared(tx, item)]
+        doomed = [
+            item for item in items if _is_only_ingested(item) and not _may_be_shared(tx, item)
+        ]
         self._kept += len(items) - len(doomed)
         (self._eraser.count if dry_run else self._eraser.delete)(tx, doomed)
 

@@ -126,7 +126,7 @@ class Artifact:
         type: What kind of text it is, such as `plan`.
         status: How far it has been checked, from `draft` to `validated`.
         sensitivity: `public`, `internal`, or `confidential`, which is never shared.
-        captured_at: When it was first stored, in ISO 8601.
+        captured_at: When it was written, by default when it was first stored, in ISO 8601.
         modified_at: When its status last changed.
         space: The space that holds it.
         provenance: Where it was first captured.

@@ -1,0 +1,49 @@
+"""The command that brings in Markdown files and chat logs."""
+
+from collections.abc import Iterator
+
+from .. import files
+from ..memory.model import DEFAULT_SPACE, Ingested
+from ..text.fence import inline
+from .command import Args, Command, argument, connect, report
+from .transfer import _progress
+
+
+def _ingest(args: Args) -> int:
+    with connect() as adapter, _progress() as progress:
+        memory = adapter.memory.space(args.space)
+        done = memory.ingest(args.paths, dry_run=args.dry_run, again=args.again, progress=progress)
+    report(args, done, "\n".join(map(inline, _described(done, args.dry_run))))
+    is_in_vain = done.skipped and not (done.files or done.dropped or done.kept)
+    return int(bool(is_in_vain) or not all(files.expanded(path).exists() for path in args.paths))
+
+
+def _described(done: Ingested, dry_run: bool) -> Iterator[str]:
+    yield from (f"Skipped {file.path}: {file.reason}" for file in done.skipped)
+    yield from (f"In {file.path}: {file.reason}" for file in done.warnings)
+    yield from (f"Would drop {id_}" for id_ in done.dropped_ids if dry_run)
+    added, dropped = ("to add", "to drop") if dry_run else ("added", "dropped")
+    yield (
+        f"Read {done.files:,} file(s): {done.added:,} item(s) {added}, {done.dropped:,} {dropped}, "
+        f"{done.unchanged:,} already stored"
+    )
+    if done.kept:
+        yield f"{done.kept:,} that no file has any more stay: they were saved, validated or shared"
+    if done.forgotten:
+        yield f"{done.forgotten:,} that were forgotten stay out; --again brings them back"
+    if dry_run:
+        yield "This was a dry run: nothing was changed"
+
+
+COMMANDS = {
+    "ingest": Command(
+        _ingest,
+        "MEMORY.md memory/ --dry-run",
+        [
+            argument("paths", metavar="PATH", nargs="+", help="a .md or .jsonl file, or a folder"),
+            argument("--dry-run", action="store_true", help="only say what would change"),
+            argument("--again", action="store_true", help="also bring back what was forgotten"),
+            argument("--space", default=DEFAULT_SPACE, help="the space to work in"),
+        ],
+    ),
+}
