@@ -19,8 +19,9 @@ _SESSION_KEYS = ("sessionId", "session_id", "conversation_id", "conversation", "
 # Claude Code's marks on lines that have a role, but that neither side of the conversation said.
 _HOST_FLAGS = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
 _HOST_TAG = re.compile(
-    r"(?<!`)<(system-reminder|(?:local-command|bash|ide|command)[-_][a-z_-]{1,30}"
-    r"|task-notification|teammate-message|user-prompt-submit-hook|session-start-hook|hook_context"
+    r"(?<!`)<(system-reminder|command-(?:name|message|args|contents)|ide_(?:opened_file|selection)"
+    r"|ide_diagnostics|(?:local-command|bash)-(?:input|stdout|stderr|caveat)|task-notification"
+    r"|teammate-message|user-prompt-submit-hook|session-start-hook|hook_context"
     r"|environment_context|user_instructions|turn_aborted)(?:\s[^<>]{0,500})?>"
 )
 _HOST_NOTICES = (

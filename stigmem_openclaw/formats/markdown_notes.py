@@ -39,7 +39,8 @@ _DATES = (
 
 _SPACE = re.compile(r"(`[^`]*`)|\s+")
 _TYPED_BULLET = re.compile(
-    r"(?ms)^[ \t]*+(?P<fence>```|~~~).*?(?:^[ \t]*+(?P=fence)|\Z)|^(?P<indent>[ \t]*+)[•◦▪‣●○·]"
+    r"(?ms)^[ \t]*+(?P<fence>```|~~~).*?(?:^[ \t]*+(?P=fence)|\Z)"
+    r"|^(?P<indent>[ \t]*+)[•◦▪‣●○·][ \t]*"
 )
 _TABLE = re.compile(r"(?m)^([ \t>]*+(?=.*-)(?=.*\|)[-:| \t]++)\n((?:.*\S.*(?:\n|\Z))++)")
 _CELL_END = re.compile(r"(?<!\\)\|")
@@ -70,6 +71,7 @@ def notes_in(text: str, name: str, latest: datetime) -> Iterator[FileNote]:
 
     A date past `latest` is a plan or a deadline, and not when something was written.
     """
+    text = text.replace("\xa0", " ")
     top = _Heading(0, "", date_in(name, latest))
     if front := _FRONT_MATTER.match(text):
         top, rest = _front_matter(front[1], top, latest)
@@ -201,11 +203,11 @@ def _spelled(block: Block) -> str:
     """Return a block, with all that is inside it, as Markdown."""
     match block.kind:
         case "code":
-            code = block.text.strip("\n")
+            code = _trimmed(block.text).strip("\n")
             fence = "~~~~" if "```" in code else "```"
             return f"{fence}\n{code}\n{fence}" if code.strip() else ""
         case "html":
-            return block.text.strip()
+            return _trimmed(block.text).strip()
         case "table":
             return "\n".join(_rows(block))
         case "list":
@@ -222,6 +224,8 @@ def _each(parts: Iterable[Block]) -> Iterator[str]:
 def _rows(table: Block) -> list[str]:
     """Spell each row with the names of its columns, so that it can be read alone."""
     names, *rows = ([_words(cell.text) for cell in row.children] for row in table.children)
+    if max(map(len, names)) > _LONGEST_HEADING:
+        names, rows = [""] * len(names), [names, *rows]
     spelled = [
         "; ".join(
             f"{n}: {cell}" if n else cell for n, cell in zip(names, row, strict=False) if cell
@@ -236,6 +240,10 @@ def _words(text: str) -> str:
     if "`" not in text:
         return " ".join(text.split())
     return _SPACE.sub(lambda found: found[1] or " ", text.replace("\n", " ")).strip()
+
+
+def _trimmed(text: str) -> str:
+    return "\n".join(line.rstrip() for line in text.split("\n"))
 
 
 def _shown(text: str) -> str:

@@ -4,7 +4,7 @@ An item that is listed here but is not stored was forgotten, so it is not brough
 a document of its space, and so is exported, renamed and erased with it.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from attrs import asdict, evolve, field, frozen
 
@@ -42,10 +42,10 @@ def key_of(path: object) -> str:
     return digest(str(path))[:32]
 
 
-def read(space: Space) -> dict[str, Entry]:
-    """Return every entry of a space, by its key."""
+def read(space: Space, having: str | None = None) -> dict[str, Entry]:
+    """Return a space's entries by their keys. Those without the id `having` may be left out."""
     with space.storage.read() as tx:
-        found = list(documents.newest(tx, space.name, LEDGER, None))
+        found = list(documents.newest(tx, space.name, LEDGER, having))
     return {document.key: Entry(**document.value) for document in found}
 
 
@@ -69,6 +69,7 @@ def write(space: Space, key: str, entry: Entry, tx: Transaction) -> None:
 
 def with_files(space: Space, forgotten: Forgotten) -> Forgotten:
     """Add the ingested files that have an erased item's text to the copies that remain."""
-    entries: Iterable[Entry] = read(space).values() if forgotten.erased else ()
+    only = forgotten.erased[0] if len(forgotten.erased) == 1 else None
+    entries = read(space, only).values()
     paths = sorted(e.path for e in entries if any(id_ in e.items for id_ in forgotten.erased))
     return evolve(forgotten, remains=(*forgotten.remains, *(f"file: {path}" for path in paths)))
