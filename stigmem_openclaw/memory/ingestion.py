@@ -68,6 +68,8 @@ def ingest(
 @contextmanager
 def _one_at_a_time(space: Space, progress: Progress) -> Iterator[None]:
     """Otherwise one run could drop an item that another has just found in its own file."""
+    with space.storage.read():
+        pass  # This makes a new database, beside which the lock's file goes.
     while True:
         with space.storage.dialect.try_lock("ingest") as is_held:
             if is_held:
