@@ -4,11 +4,13 @@ import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from .. import clock
 from ..errors import OpenClawInputError, OpenClawSharingError
 from ..memory import model
 from ..memory.api import Memory
 from ..memory.classify import excerpt
 from ..memory.model import Artifact, Turn
+from ..text.dates import local_day
 from ..text.fence import inline
 from ..text.private import without_private
 from .command import (
@@ -23,7 +25,7 @@ from .command import (
     text_to_keep,
 )
 
-_FILTERS = ("type", "status", "derived_from", "since", "until")
+_FILTERS = ("type", "status", "derived_from")
 _ID = argument("id", metavar="ID")
 _TEXT = argument("text", metavar="TEXT", nargs="?", help="default: standard input")
 _TYPE = argument("--type", help=", ".join(model.TYPES))
@@ -48,6 +50,11 @@ def _line(item: Artifact | Turn) -> str:
     return inline(f"{item.id}  {item.status}  {item.type}  {item.title}")
 
 
+def _dated_line(hit: Artifact | Turn) -> str:
+    day = local_day(hit.at if isinstance(hit, Turn) else clock.parse(hit.captured_at))
+    return _line(hit).replace("  ", f"  {day}  ", 1)
+
+
 def _capture(memory: Memory, args: Args) -> tuple[Any, str]:
     artifact = memory.capture(
         text_to_keep(args.text),
@@ -66,18 +73,19 @@ def _capture(memory: Memory, args: Args) -> tuple[Any, str]:
 def _search(memory: Memory, args: Args) -> tuple[Any, str]:
     query = " ".join(args.query)
     hits: list[Artifact] | list[Turn]
+    common = {name: getattr(args, name) for name in ("limit", "since", "until")}
     if args.shared:
         _refuse_with(args, "shared", (*_FILTERS, "all", "turns", "conversation"))
-        hits = memory.search_shared(query, limit=args.limit)
+        hits = memory.search_shared(query, **common)
     elif args.turns:
         _refuse_with(args, "turns", (*_FILTERS, "all"))
-        hits = memory.search_turns(query, limit=args.limit, session_id=args.conversation)
+        hits = memory.search_turns(query, session_id=args.conversation, **common)
     else:
-        filters = ("limit", "conversation", *_FILTERS)
+        filters = (*common, "conversation", *_FILTERS)
         hits = memory.search(
             query, include_retired=args.all, **{name: getattr(args, name) for name in filters}
         )
-    return hits, "\n".join(map(_line, hits)) or "Nothing matches."
+    return hits, "\n".join(map(_dated_line, hits)) or "Nothing matches."
 
 
 def _refuse_with(args: Args, mode: str, options: Iterable[str]) -> None:
@@ -153,7 +161,7 @@ COMMANDS = {
         *(_TYPE, _STATUS, _CONVERSATION),
         argument("--derived-from", metavar="ID"),
         argument("--since", metavar="TIME", help="ISO 8601"),
-        argument("--until", metavar="TIME"),
+        argument("--until", metavar="TIME", help="ISO 8601; a date counts whole"),
         argument("--all", action="store_true", help="include deprecated and discarded artifacts"),
         argument("--turns", action="store_true", help="search conversation turns instead"),
         argument("--shared", action="store_true", help="search what the team shared instead"),

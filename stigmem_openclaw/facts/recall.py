@@ -1,7 +1,9 @@
 """Recall: the current facts that answer a question, best first."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from datetime import datetime
 
+from .. import clock
 from ..text.ranking import rank
 from ..text.redaction import redact
 from . import presentation, relations
@@ -28,7 +30,10 @@ def recall(
     """Return the reader's best `limit` answers, with a summary of those that fit."""
     query = redact(query)
     reading = store.search(query, scopes, reader, limit, as_of)
-    groups = _by_question(answers(query, reading.facts, scopes, reader), reading.facts, limit)
+    hits = answers(
+        query, reading.facts, scopes, reader, lambda: clock.parse(as_of or store.stamp())
+    )
+    groups = _by_question(hits, reading.facts, limit)
     return presentation.context(
         presentation.titled(query, as_of),
         [fact for group in groups for fact in group],
@@ -67,7 +72,13 @@ def _by_question(hits: Sequence[Fact], held: Sequence[Fact], limit: int) -> list
     return ordered
 
 
-def answers(query: str, held: Sequence[Fact], scopes: Sequence[str], reader: Reader) -> list[Fact]:
+def answers(
+    query: str,
+    held: Sequence[Fact],
+    scopes: Sequence[str],
+    reader: Reader,
+    now: Callable[[], datetime] = clock.now,
+) -> list[Fact]:
     """Rank those of the current facts, given oldest first, that the reader may be told.
 
     The text of a handoff or escalation is for its sender and its recipient, while it is pending.
@@ -86,4 +97,7 @@ def answers(query: str, held: Sequence[Fact], scopes: Sequence[str], reader: Rea
         and reader.may_see(fact)
         and (relations.is_for_everyone(fact.relation) or fact.id in own_work)
     ]
-    return [fact for _, fact in rank(query, visible, searchable_text)]
+    return [
+        fact
+        for _, fact in rank(query, visible, searchable_text, time_of=lambda f: f.timestamp, now=now)
+    ]

@@ -24,7 +24,10 @@ _FACT = (
 def of_artifact(artifact: Artifact, *, shared: bool = False) -> Document:
     place = {"kind": "shared"} if shared else {"kind": "artifact", "space": artifact.space}
     origin = asdict(artifact.provenance)
-    return document(artifact.content, {**place, **_fields(artifact, _ARTIFACT), **origin})
+    return document(
+        artifact.content,
+        {**place, "at": artifact.captured_at, **_fields(artifact, _ARTIFACT), **origin},
+    )
 
 
 def of_turn(turn: Turn) -> Document:

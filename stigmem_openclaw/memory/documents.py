@@ -6,13 +6,15 @@ from typing import Any, NamedTuple
 from ..errors import OpenClawInputError
 from ..storage import Transaction
 from ..text import checks
-from ..text.scoring import matches, term_counts, top, totals
-from ..text.terms import query_weights
+from ..text.matching import matches
+from ..text.scoring import newer_first, term_counts, top, totals
 from .intake import Intake, unrevealing
 from .model import Document, Namespace
 
 _DEPTH = 100
 _SHORTLIST = 200
+# Of this many best hits the time is read, to put the newer of near-equal ones first.
+_LEADING = 30
 
 
 class Prepared(NamedTuple):
@@ -76,11 +78,15 @@ def best(
     tx: Transaction, space: str, prefix: Namespace, query: str, having: str | None
 ) -> Iterator[Document]:
     """Yield those of them that share a word with the query, best first."""
-    matched, seen = matches(tx.documents.shelf(space, prefix), query_weights(query)), 0
+    matched, seen = matches(tx.documents.shelf(space, prefix), query), 0
     # Most callers want only the first few, which spares scoring every match of a common word.
     for needed in (_SHORTLIST, None):
         scores = totals(matched, needed)
         rows = top(scores, needed or len(scores))[seen:]
+        if needed and len(rows) > 1:
+            times = tx.documents.times(rows[:_LEADING])
+            scores |= newer_first({row: scores[row] for row in times}, matched, times.__getitem__)
+            rows.sort(key=scores.__getitem__, reverse=True)
         yield from tx.documents.at(space, prefix, rows, scores, having)
         if (seen := len(rows)) < _SHORTLIST:
             return

@@ -226,6 +226,9 @@ class Selection:
     until: str | None = None
     retired: bool = False
 
+    def is_in_time(self, artifact: Artifact) -> bool:
+        return (self.since or "") <= artifact.captured_at <= (self.until or "~")
+
 
 @frozen
 class ConversationSummary:

@@ -50,4 +50,5 @@ def prompt_block(hits: Sequence[Artifact | Turn], token_budget: int) -> str:
 def _lines(hit: Artifact | Turn) -> list[str]:
     if isinstance(hit, Turn):
         return [f"{hit.at:%Y-%m-%d %H:%M} **{hit.speaker}**: {hit.text}"]
-    return [f"**{hit.title}** ({hit.type}, {hit.status}) `{hit.id}`", hit.content]
+    day = hit.captured_at.partition("T")[0]
+    return [f"{day} **{hit.title}** ({hit.type}, {hit.status}) `{hit.id}`", hit.content]

@@ -1,5 +1,8 @@
 """The only way out of working memory, and the way to what others have shared."""
 
+import sys
+from collections.abc import Callable
+from datetime import datetime
 from typing import Protocol
 
 from attrs import evolve, frozen
@@ -9,7 +12,16 @@ from ..forgotten import Forgotten
 from ..storage import EVERYTHING
 from ..text.ranking import rank
 from .mirror import Mirror
-from .model import ARTIFACT_PREFIX, RETIRED, SHAREABLE, Artifact, Provenance, Turn, titled_text
+from .model import (
+    ARTIFACT_PREFIX,
+    RETIRED,
+    SHAREABLE,
+    Artifact,
+    Provenance,
+    Selection,
+    Turn,
+    titled_text,
+)
 from .records import Records
 from .space import Space
 
@@ -22,8 +34,8 @@ class TeamStore(Protocol):
 
     def get(self, id_: str) -> Artifact | None: ...
 
-    def search(self, query: str, limit: int) -> list[Artifact]:
-        """Return artifacts among which are the best `limit` matches."""
+    def search(self, query: str, limit: int, selection: Selection) -> list[Artifact]:
+        """Return artifacts among which are the best `limit` matches of the selection's times."""
 
     def erase(self, id_: str, *, dry_run: bool) -> Forgotten | None:
         """Remove a copy, or else retract it and say so. Return None if there is none."""
@@ -75,12 +87,16 @@ class Sharing:
         found = self.team.get(id_) if id_.startswith(ARTIFACT_PREFIX) else None
         return found or (self.mirror.get_shared(id_) if self.mirror else None)
 
-    def search(self, query: str, limit: int) -> list[Artifact]:
-        found = self.team.search(query, limit)
-        found += self.mirror.search_shared(query, limit) if self.mirror else []
+    def search(
+        self, query: str, limit: int, selection: Selection, now: Callable[[], datetime]
+    ) -> list[Artifact]:
+        found = self.team.search(query, limit, selection)
+        # Without words a mirror lists all that it has, which it reads for any search.
+        mirrored = self.mirror.search_shared("", sys.maxsize) if self.mirror else []
+        found += filter(selection.is_in_time, mirrored)
         unique = {artifact.id: artifact for artifact in found}.values()
         current = [artifact for artifact in unique if artifact.status not in RETIRED]
-        ranked = rank(query, current, titled_text)[:limit]
+        ranked = rank(query, current, titled_text, time_of=lambda a: a.captured_at, now=now)[:limit]
         return [evolve(hit, score=score) for score, hit in ranked]
 
     def erase(self, space: Space, id_: str, *, dry_run: bool) -> Forgotten | None:

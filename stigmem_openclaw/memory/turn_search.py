@@ -1,23 +1,37 @@
 """Ranking turns. An answer often sits beside the turn that has the question's words."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from datetime import datetime
 from typing import NamedTuple
 
+from .. import clock
 from ..storage import Transaction
 from ..text import cues, turn_tags
-from ..text.dates import period_in
-from ..text.ranking import strength
-from ..text.scoring import Match, Shelf, bm25, matches, phrase_gain, top, totals
+from ..text.dates import CalendarDate
+from ..text.matching import matches
+from ..text.scoring import (
+    Match,
+    Shelf,
+    bm25,
+    newer_first,
+    phrase_gain,
+    rarity,
+    strength,
+    top,
+    totals,
+    with_dates,
+)
 from ..text.terms import phrase_of, query_weights, query_words, word_terms
-from .model import POSITION_BITS, POSITIONS, Turn
+from ..text.time_tags import DatedQuery, dated
+from .model import POSITION_BITS, POSITIONS, Selection, Turn
 
 # The share of a term's score that a turn lends to those around it, by their distance.
 _LENT = ((0, 1.0), (1, 0.4), (-1, 0.3), (2, 0.4), (-2, 0.3))
 _LENT_BY_QUESTION = ((0, 0.9), (1, 0.9), *_LENT[2:])
 _FURTHER_LOANS = 0.4
 _CONVERSATION = 0.5
-_DATE_ALONE = 0.2
+_CALENDAR_DATE_ALONE = 0.2
 _NAMED_SPEAKER = 2.0
 _SPEAKER_AS_KEYWORD = 1.2
 _WANTED_CUE = {cues.TELLS_TIME: 1.5, cues.NAMES: 1.2}
@@ -26,6 +40,10 @@ _LONG_BYTES = 2_000
 _READ = 2_000
 _LENDERS = 300
 _SHORTLIST = 40
+_LEADING = 10
+_NEAR_EQUAL = 0.8
+
+_Span = Collection[int] | None
 
 
 class _Candidate(NamedTuple):
@@ -33,6 +51,8 @@ class _Candidate(NamedTuple):
     speaker: str
     cues: int
     size: int
+    at: str
+    text: bytes | None
     verbatim: float
 
     def gain(self, asked: Mapping[str, float], for_speaker: float) -> float:
@@ -42,66 +62,94 @@ class _Candidate(NamedTuple):
         return 1 if asked.keys().isdisjoint(turn_tags.names(self.speaker)) else for_speaker
 
 
-def best(
-    tx: Transaction, space: str, query: str, conversation: str | None, limit: int
-) -> list[Turn]:
-    """Return the best turns of a space, or of one conversation in it, best first."""
-    span = tx.turns.places(space, conversation) if conversation else None
+def best(tx: Transaction, space: str, query: str, selection: Selection, limit: int) -> list[Turn]:
+    """Return the best turns of a space, best first. `selection` gives a conversation and times."""
+    shelf, span = tx.turns.shelf(space), _selected(tx, space, selection)
+    asked = dated(shelf, query, tx.sql.now)
+    if span is not None:
+        asked = asked._replace(dates={p: fit for p, fit in asked.dates.items() if p in span})
     search = _by_question if cues.is_question(query) else _by_keywords
-    scores = search(tx, tx.turns.shelf(space), query, span, limit)
+    scores = search(tx, shelf, asked, span, limit)
     return tx.turns.at(top(scores, limit), scores)
 
 
+def _selected(tx: Transaction, space: str, selection: Selection) -> _Span:
+    """Return the places that a hit may have, or None for any."""
+    span = tx.turns.places(space, selection.conversation) if selection.conversation else None
+    if not (selection.since or selection.until):
+        return span
+    since, until = selection.since or datetime.min, selection.until or datetime.max
+    timely = tx.turns.between(space, clock.parse(since), clock.parse(until))
+    return timely if span is None else set(filter(span.__contains__, timely))
+
+
 def _by_keywords(
-    tx: Transaction, shelf: Shelf, query: str, span: range | None, limit: int
+    tx: Transaction, shelf: Shelf, asked: DatedQuery, span: _Span, limit: int
 ) -> dict[int, float]:
     """Score only turns that match, each on its own words."""
-    weights = query_weights(query)
-    matched = _within(matches(shelf, weights), span)
-    needed = 2 * _SHORTLIST + limit
-    shortlist = _candidates(tx, top(totals(matched, needed), needed), query)
-    scores = bm25(matched, {turn.place: turn.size for turn in shortlist})
-    return {t.place: scores[t.place] * t.gain(weights, _SPEAKER_AS_KEYWORD) for t in shortlist}
+    weights, matched = query_weights(asked.words), _within(matches(shelf, asked.words), span)
+    turns = _candidates(tx, asked.shortlist(matched, 2 * _SHORTLIST + limit), asked.query)
+    gains = {place: turn.gain(weights, _SPEAKER_AS_KEYWORD) for place, turn in turns.items()}
+    plain = bm25(matched, {place: turn.size for place, turn in turns.items()})
+    scores = asked.scored(
+        {p: plain[p] * gains[p] for p in turns}, lambda p: (turns[p].text or b"").decode()
+    )
+    return newer_first(
+        scores,
+        matched,
+        lambda p: clock.aware(turns[p].at),
+        lambda p: (gains[p], asked.dates.get(p)),
+        limit,
+    )
 
 
 def _by_question(
-    tx: Transaction, shelf: Shelf, query: str, span: range | None, limit: int
+    tx: Transaction, shelf: Shelf, asked: DatedQuery, span: _Span, limit: int
 ) -> dict[int, float]:
-    weights = query_weights(query)
-    matched = _within(_subject(shelf, query, weights), span)
-    dates = _dated(shelf, query, span)
+    weights, dates = query_weights(asked.words), asked.dates
+    matched = _within(_subject(shelf, asked.words, weights), span)
     own = totals(matched, None if dates else _LENDERS + limit)
     for place in own.keys() & dates.keys():
         own[place] *= 1 + dates[place]
     lenders = set(top(own, _LENDERS + limit))
     matched = [match.among(lenders) for match in matched]
-    asking = tx.turns.with_cue(lenders, cues.ASKS)
-    scores = _with_dates(_in_context(matched, asking), dates, limit)
+    scores = _in_context(matched, tx.turns.with_cue(lenders, cues.ASKS))
+    if span is not None:
+        scores = {place: score for place, score in scores.items() if place in span}
+    if isinstance(asked.period, CalendarDate):
+        scores = with_dates(scores, dates, _SHORTLIST + limit, _CALENDAR_DATE_ALONE)
+    elif dates:
+        scores = with_dates(scores, dates, _SHORTLIST + limit)
     # Loans also go to places beyond the ends of a conversation: up to four for each turn.
-    shortlist = _candidates(tx, top(scores, _SHORTLIST + 5 * limit), query)
-    wanted = cues.cues_wanted(query)
-    return {
-        turn.place: scores[turn.place] * _fit(turn, wanted) * turn.gain(weights, _NAMED_SPEAKER)
-        for turn in shortlist
+    turns = _candidates(tx, top(scores, _SHORTLIST + 5 * limit), asked.query)
+    wanted = cues.cues_wanted(asked.query)
+    gains = {place: turn.gain(weights, _NAMED_SPEAKER) for place, turn in turns.items()}
+    scores = {
+        place: scores[place] * _fit(turn, wanted) * gains[place] for place, turn in turns.items()
     }
+    # Further down, what sets turns with the same words apart is their context, which counts more.
+    leading = {place: scores[place] for place in top(scores, _LEADING) if place in own}
+    return scores | newer_first(
+        leading,
+        matched,
+        lambda p: clock.aware(turns[p].at),
+        lambda p: (gains[p], dates.get(p), turns[p].cues & (wanted | cues.ASKS)),
+        near=_NEAR_EQUAL,
+    )
 
 
 def _subject(shelf: Shelf, query: str, weights: Mapping[str, float]) -> list[Match]:
     """Match all but the names of speakers: people seldom say their own, and are greeted by it."""
     capitals = (word_terms(word)[0] for word in query_words(query[:_READ]) if word.istitle())
     names = {term for term in capitals if term in weights and turn_tags.is_person(shelf, term)}
-    matched = matches(shelf, {term: w for term, w in weights.items() if term not in names})
-    return matched or matches(shelf, {t: 1 for n in names for t in (n, turn_tags.SPEAKER + n)})
+    if (matched := matches(shelf, query, without=names)) or not names:
+        return matched
+    found = shelf.look_up({term for name in names for term in (name, turn_tags.SPEAKER + name)})
+    return [Match(rarity(len(set(rows)), shelf.size), Counter(rows)) for rows in found.values()]
 
 
-def _within(matched: list[Match], span: range | None) -> list[Match]:
+def _within(matched: list[Match], span: _Span) -> list[Match]:
     return matched if span is None else [match.among(span) for match in matched]
-
-
-def _dated(shelf: Shelf, query: str, span: range | None) -> dict[int, float]:
-    period = period_in(query[:_READ])
-    dates = turn_tags.close_to(shelf, period) if period else {}
-    return dates if span is None else {p: fit for p, fit in dates.items() if p in span}
 
 
 def _in_context(matched: list[Match], asking: set[int]) -> dict[int, float]:
@@ -128,13 +176,6 @@ def _shares(counts: Mapping[int, float], asking: set[int]) -> dict[int, float]:
     return shares
 
 
-def _with_dates(scores: dict[int, float], dates: dict[int, float], limit: int) -> dict[int, float]:
-    unit = _DATE_ALONE * max(scores.values(), default=1)
-    for place in {*top(dates, _SHORTLIST + limit), *(scores.keys() & dates.keys())}:
-        scores[place] = (scores.get(place, 0) + unit * dates[place]) * 2 ** dates[place]
-    return scores
-
-
 def _fit(turn: _Candidate, wanted: int) -> float:
     """How likely a turn is to be an answer, whatever its words.
 
@@ -149,9 +190,11 @@ def _fit(turn: _Candidate, wanted: int) -> float:
     return fit if turn.size <= _LONG_BYTES else fit * strength(1, turn.size / _LONG_BYTES)
 
 
-def _candidates(tx: Transaction, places: list[int], query: str) -> list[_Candidate]:
+def _candidates(tx: Transaction, places: list[int], query: str) -> dict[int, _Candidate]:
     phrase = phrase_of(query)
-    return [
-        _Candidate(place, speaker.decode(), flags, size, phrase_gain(phrase, text))
-        for place, speaker, flags, size, text in tx.turns.glances(places, with_text=bool(phrase))
-    ]
+    return {
+        place: _Candidate(place, speaker.decode(), flags, size, at, text, phrase_gain(phrase, text))
+        for place, speaker, flags, size, at, text in tx.turns.glances(
+            places, with_text=bool(phrase)
+        )
+    }

@@ -5,8 +5,10 @@ from typing import Any
 
 from attrs import fields
 
+from .. import clock
 from ..memory.model import RETIRED, TEAM_SPACE, Artifact, Provenance, Selection, StatusChange
 from ..text.scoring import PHRASE_BYTES, Shelf, term_counts
+from ..text.time_tags import time_tag
 from .dialect import Row, name_digest
 from .json_bytes import pack, unpack
 from .transactions import Placed, Transaction
@@ -58,13 +60,15 @@ class ArtifactTable:
 
     def sift(
         self, space: str, rows: Sequence[int], selection: Selection, *, with_text: bool
-    ) -> list[tuple[int, int, bytes | None]]:
-        """Return those of a search's rows that pass, in order, with size and short text."""
+    ) -> list[Row]:
+        """Return those of a search's rows that pass, in order, with size, time and short text."""
         where, values = self._filter(space, selection)
         text = (
             f"CASE WHEN size <= {PHRASE_BYTES} THEN TEXT_OF(content) END" if with_text else "NULL"
         )
-        select = f"SELECT seq, size, {text} FROM artifacts WHERE seq = ANY(?) AND {where}"
+        select = (
+            f"SELECT seq, size, captured_at, {text} FROM artifacts WHERE seq = ANY(?) AND {where}"
+        )
         passed = {row[0]: row for row in self._sql.run(select, self._sql.listing(rows), *values)}
         return [passed[row] for row in rows if row in passed]
 
@@ -93,7 +97,7 @@ class ArtifactTable:
         texts = keep(_details(artifact)), len(content), keep(content)
         seq = self._sql.insert(_INSERT, space, artifact.id, *labels, *texts, _writer(artifact))
         assert seq is not None
-        self._sql.terms.add(self._shelf_of(artifact.space), seq, term_counts(_searchable(artifact)))
+        self._sql.terms.add(self._shelf_of(artifact.space), seq, _terms(artifact))
         self._link(seq, artifact)
 
     def replace(self, artifact: Artifact) -> None:
@@ -104,7 +108,10 @@ class ArtifactTable:
 
     def update(self, artifact: Artifact) -> None:
         """Store what can change: the labels and the details. Links are only ever added."""
-        seq, old, _ = self._handles(artifact)
+        seq, captured_at, old, _ = self._handles(artifact)
+        if captured_at != artifact.captured_at:
+            self._sql.terms.remove(self._shelf_of(artifact.space), [seq])
+            self._sql.terms.add(self._shelf_of(artifact.space), seq, _terms(artifact))
         self._sql.texts.wipe(old)
         labels = (getattr(artifact, name) for name in _LABELS)
         self._sql.run(_UPDATE, *labels, self._sql.texts.keep(_details(artifact)), seq)
@@ -114,7 +121,7 @@ class ArtifactTable:
         """Remove artifacts of one space, as they are stored now."""
         rows = []
         for artifact in doomed:
-            seq, *texts = self._handles(artifact)
+            seq, _, *texts = self._handles(artifact)
             self._sql.texts.wipe(*texts)
             self._sql.run("DELETE FROM artifacts WHERE seq = ?", seq)
             for link in self._links(seq, artifact):
@@ -147,7 +154,9 @@ class ArtifactTable:
         return " AND ".join(clauses) or "TRUE", values
 
     def _handles(self, artifact: Artifact) -> Row:
-        select = "SELECT seq, details, content FROM artifacts WHERE id = ? AND space = ?"
+        select = (
+            "SELECT seq, captured_at, details, content FROM artifacts WHERE id = ? AND space = ?"
+        )
         return self._sql.run(select, artifact.id, self._spaces.number(artifact.space)).fetchall()[0]
 
     def _links(self, seq: int, artifact: Artifact) -> Iterator[Row]:
@@ -217,7 +226,8 @@ def _writer(artifact: Artifact) -> str | None:
     return agent if is_agent and artifact.space == TEAM_SPACE else None
 
 
-def _searchable(artifact: Artifact) -> str:
+def _terms(artifact: Artifact) -> Mapping[str, int]:
     repeats = artifact.title.rstrip("…") in artifact.content[:200]
     title = "" if repeats else artifact.title
-    return " ".join((title, artifact.content, *artifact.provenance.files))
+    text = " ".join((title, artifact.content, *artifact.provenance.files))
+    return term_counts(text, [time_tag(clock.parse(artifact.captured_at))])

@@ -81,6 +81,11 @@ class DocumentTable:
             yield from (_document(found[r], space, scores.get(r)) for r in some if r in found)
             count = min(2 * count, _MOST_AT_ONCE)
 
+    def times(self, rows: Collection[int]) -> dict[int, str]:
+        """Return when each of the rows was last written."""
+        select = "SELECT seq, updated_at FROM documents WHERE seq = ANY(?)"
+        return dict(self._sql.run(select, self._sql.listing(rows)).fetchall())
+
     def namespaces(self, space: str, prefix: Namespace) -> Iterator[Namespace]:
         """Yield each namespace under `prefix`, reading one document of it."""
         named, path, end = _under(space, prefix)

@@ -7,6 +7,8 @@ A new row is found by reading its entry. When a shelf has enough new rows they a
 segment, which lists the rows of each term: "\ncat\t 7, 7, 9,". Those lines are spread over blocks
 by the first four bytes of the term, so a term or a prefix is in one block of each segment. Small
 segments are merged, up to a size that keeps both merging and erasing quick.
+A segment also lists its words without their rows, by first letter, so that the many spellings that
+a typo may stand for are tried at once. Those blocks have negative buckets.
 A retired row is passed over until its segment is next sealed.
 """
 
@@ -16,10 +18,11 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
-from itertools import filterfalse
+from itertools import filterfalse, product
 from zlib import crc32
 
-from .dialect import Row, Sql
+from ..text.terms import is_unspaced
+from .dialect import Handle, Row, Sql
 from .term_entries import Entries, entries_among, needles, spelled
 
 # In place of a segment's number, for an entry that waits to be sealed.
@@ -40,7 +43,13 @@ _BLOCKS = (
     "SELECT (SELECT TEXT_OF(lines) FROM term_blocks"
     " WHERE segment = number AND bucket = ? % buckets) FROM term_segments WHERE shelf = ?"
 )
-_EMPTY_LINE = rb"\n[^\t]+\t(?! )"
+_WORD_LISTS = (
+    "SELECT bucket, TEXT_OF(lines) FROM term_blocks"
+    " WHERE segment IN (SELECT number FROM term_segments WHERE shelf = ?) AND bucket = ANY(?)"
+)
+_EMPTY_LINE = rb"\n([^\t]+)\t(?! )"
+# For up to this many words, searching a list is quicker than splitting it.
+_FEW_WORDS = 10
 
 
 class SegmentedIndex:
@@ -118,12 +127,12 @@ class SegmentedIndex:
             entries += run(f"SELECT row, TEXT_OF(terms) FROM {_BY_SEGMENT} = ?", shelf, old)
         if not entries:
             return
-        new = _blocks(entries)
+        new, word_lists = _blocks(entries)
         number = self._sql.insert(
             "INSERT INTO term_segments (shelf, rows, size, buckets) VALUES (?, ?, ?, ?)",
             *(shelf, len(entries), sum(len(entry) for _, entry in entries), len(new)),
         )
-        for bucket, lines in enumerate(new):
+        for bucket, lines in (*enumerate(new), *word_lists.items()):
             run("INSERT INTO term_blocks VALUES (?, ?, ?)", number, bucket, self._texts.keep(lines))
         move = "UPDATE term_entries INDEXED BY term_entries_by_segment SET segment = ?"
         for old in segments:
@@ -148,18 +157,30 @@ class SegmentedIndex:
 
     def _edit(self, segment: int, leaving: Mapping[int, Iterable[int]]) -> None:
         """Take rows out of blocks. `leaving` has the rows for each bucket."""
-        select = "SELECT bucket, lines, TEXT_OF(lines) FROM term_blocks"
-        blocks = self._sql.run(
-            f"{select} WHERE segment = ? AND bucket = ANY(?)", segment, self._sql.listing(leaving)
-        )
-        for bucket, handle, lines in blocks.fetchall():
+        unused: list[bytes] = []
+        for bucket, handle, lines in self._read(segment, leaving):
             for row in leaving[bucket]:
                 lines = lines.replace(b" %d," % row, b"")
-            self._texts.wipe(handle)
-            self._sql.run(
-                "UPDATE term_blocks SET lines = ? WHERE segment = ? AND bucket = ?",
-                *(self._texts.keep(re.sub(_EMPTY_LINE, b"", lines)), segment, bucket),
-            )
+            pieces = re.split(_EMPTY_LINE, lines)
+            unused += pieces[1::2]
+            self._rewrite(segment, bucket, handle, b"".join(pieces[::2]))
+        gone = _by_letter(unused)
+        for bucket, handle, words in self._read(segment, gone) if gone else ():
+            for word in gone[bucket]:
+                words = words.replace(b" %b " % word, b"")
+            self._rewrite(segment, bucket, handle, words)
+
+    def _read(self, segment: int, buckets: Iterable[int]) -> list[Row]:
+        select = "SELECT bucket, lines, TEXT_OF(lines) FROM term_blocks"
+        where = "WHERE segment = ? AND bucket = ANY(?)"
+        return self._sql.run(f"{select} {where}", segment, self._sql.listing(buckets)).fetchall()
+
+    def _rewrite(self, segment: int, bucket: int, old: Handle, lines: bytes) -> None:
+        self._texts.wipe(old)
+        self._sql.run(
+            "UPDATE term_blocks SET lines = ? WHERE segment = ? AND bucket = ?",
+            *(self._texts.keep(lines), segment, bucket),
+        )
 
 
 class WholeShelf:
@@ -175,15 +196,15 @@ class WholeShelf:
         self.size: int = self._sealed + new.fetchall()[0][0] - len(self._retired)
 
     def look_up(self, exact: Collection[str], starts: Collection[str] = ()) -> dict[str, list[int]]:
-        asked = {
-            needle: self._sql.run(_BLOCKS, _hashed(needle.rstrip(b"\t")), self._name)
-            for needle in (needles(exact, starts, b"\t") if self._sealed else ())
-        }
+        together: dict[int, list[bytes]] = defaultdict(list)
+        for needle in needles(exact, starts, b"\t") if self._sealed else ():
+            together[_hashed(needle.rstrip(b"\t"))].append(b"\n" + needle)
+        asked = {hashed: self._sql.run(_BLOCKS, hashed, self._name) for hashed in together}
         found = self._new.look_up(exact, starts)
         listed: dict[bytes, list[bytes]] = defaultdict(list)
-        for needle, blocks in asked.items():
-            for (lines,) in blocks:
-                for term, rows in _lines_starting(lines, b"\n" + needle):
+        for hashed, blocks in asked.items():
+            for (lines,), needle in product(blocks, together[hashed]):
+                for term, rows in _lines_starting(lines, needle):
                     listed[term].append(rows)
         for term, parts in listed.items():
             numbers = json.loads(f"[{b''.join(parts).decode()[:-1]}]")
@@ -193,14 +214,27 @@ class WholeShelf:
                 found.setdefault(term.decode(), []).extend(numbers)
         return found
 
+    def known(self, terms: Collection[str]) -> set[str]:
+        wanted, lists = _by_letter(map(str.encode, terms)), defaultdict(list)
+        for bucket, words in self._sql.run(_WORD_LISTS, self._name, self._sql.listing(wanted)):
+            lists[bucket].append(words)
+        found: set[bytes] = set()
+        for bucket, parts in lists.items():
+            words, asked = b"".join(parts), wanted[bucket]
+            if len(asked) <= _FEW_WORDS:
+                found.update(word for word in asked if b" %b " % word in words)
+            else:
+                found |= set(asked).intersection(words.split())
+        return self._new.known(terms).union(map(bytes.decode, found))
+
     @cached_property
     def _new(self) -> Entries:
         select = f"SELECT row, TEXT_OF(terms) FROM {_BY_SEGMENT} = {_NEW}"
         return Entries(self._sql.run(select, self._name).fetchall())
 
 
-def _blocks(entries: list[Row]) -> list[bytes]:
-    """Turn entries into the blocks of a segment."""
+def _blocks(entries: list[Row]) -> tuple[list[bytes], dict[int, bytes]]:
+    """Turn entries into the blocks of a segment, and its lists of words."""
     listed: dict[bytes, list[bytes]] = defaultdict(list)
     for row, entry in entries:
         mention = b" %d," % row
@@ -212,7 +246,21 @@ def _blocks(entries: list[Row]) -> list[bytes]:
     ]
     for term, line in lines.items():
         blocks[_hashed(term) % len(blocks)].append(line)
-    return list(map(b"".join, blocks))
+    word_lists = {at: b" %b " % b"  ".join(words) for at, words in _by_letter(listed).items()}
+    return list(map(b"".join, blocks)), word_lists
+
+
+def _by_letter(terms: Iterable[bytes]) -> dict[int, list[bytes]]:
+    """Sort the terms that are words into the buckets of their lists."""
+    buckets: dict[int, list[bytes]] = defaultdict(list)
+    for term in terms:
+        if (
+            len(term) >= 4
+            and (word := term.decode()).isalpha()
+            and (word.isascii() or not is_unspaced(word))
+        ):
+            buckets[-1 - ord(word[0]) % 32].append(term)
+    return buckets
 
 
 def _hashed(term: bytes) -> int:

@@ -46,6 +46,9 @@ class Entries:
                 at = text.find(start, end)
         return {term.decode(): rows for term, rows in found.items()}
 
+    def known(self, terms: Collection[str]) -> set[str]:
+        return set(terms).intersection(self._text.decode().split())
+
 
 def needles(exact: Collection[str], starts: Collection[str], end: bytes) -> list[bytes]:
     """Spell what to look for, so that no term is found twice. `end` follows a whole term."""

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 
 from ..memory.model import POSITIONS, Turn
+from ..text import time_tags
 from ..text.cues import cues_of
 from ..text.scoring import PHRASE_BYTES, Shelf, term_counts
 from ..text.turn_tags import tags_of
@@ -39,10 +40,17 @@ class TurnTable:
         return self._sql.terms.whole(self._shelf_of(space))
 
     def glances(self, places: Collection[int], *, with_text: bool) -> list[Row]:
-        """Return the place, speaker, cues, size and short text of the turns in these places."""
+        """Return the place, speaker, cues, size, time and short text of each turn there."""
         text = f"CASE WHEN size <= {PHRASE_BYTES} THEN TEXT_OF(text) END" if with_text else "NULL"
-        select = f"SELECT place, TEXT_OF(speaker), cues, size, {text} FROM turns"
+        select = f"SELECT place, TEXT_OF(speaker), cues, size, at, {text} FROM turns"
         return self._sql.run(f"{select} WHERE place = ANY(?)", self._sql.listing(places)).fetchall()
+
+    def between(self, space: str, since: datetime, until: datetime) -> set[int]:
+        """Return the places of a space's turns that were said from one time up to another."""
+        inside, unsure = time_tags.between(self.shelf(space), since, until)
+        select = "SELECT place, at FROM turns WHERE place = ANY(?)"
+        times = self._sql.run(select, self._sql.listing(unsure))
+        return inside | {p for p, at in times if since <= datetime.fromisoformat(at) <= until}
 
     def with_cue(self, places: Collection[int], cue: int) -> set[int]:
         """Return those of the places whose turns have a flag from `text/cues.py`."""
@@ -88,7 +96,7 @@ class TurnTable:
         self._sql.terms.add(
             self._shelf_of(turn.space),
             place,
-            term_counts(turn.text, tags_of(turn.speaker, turn.at.date())),
+            term_counts(turn.text, tags_of(turn.speaker, turn.at)),
         )
         return place - span.start
 

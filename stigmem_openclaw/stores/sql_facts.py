@@ -14,8 +14,8 @@ from ..facts.revisions import gathered, is_answer, newest_answers
 from ..facts.store import MOST_REPLIES, Briefing, Past, Query, Reading, Wanted
 from ..forgotten import Forgotten
 from ..storage import EVERYTHING, Storage, Transaction, work_table
-from ..text.scoring import Shelf, matches, top, totals
-from ..text.terms import query_weights
+from ..text.matching import matches
+from ..text.scoring import Shelf, top, totals
 from . import Progress
 from .sql_transaction import SqlFactTransaction
 
@@ -77,12 +77,12 @@ class SqlStore:
     def search(
         self, query: str, scopes: Sequence[str], reader: Reader, limit: int, as_of: str | None
     ) -> Reading:
-        weights, enough = query_weights(query), max(_CANDIDATES, 2 * limit)
+        enough = max(_CANDIDATES, 2 * limit)
 
         def best(shelf: Shelf, read: Callable[[list[int]], list[Fact]]) -> list[Fact]:
             count = enough
             while shelf.size:
-                rows = top(totals(matches(shelf, weights), count), count)
+                rows = top(totals(matches(shelf, query), count), count)
                 held = [
                     f for f in read(rows) if reader.may_see(f) and f.timestamp <= (as_of or "~")
                 ]

@@ -33,9 +33,9 @@ class SqlTeam:
             found = tx.artifacts.get(TEAM_SPACE, id_)
         return found and evolve(found, space=DEFAULT_SPACE)
 
-    def search(self, query: str, limit: int) -> list[Artifact]:
+    def search(self, query: str, limit: int, selection: Selection) -> list[Artifact]:
         with self._storage.read() as tx:
-            hits = artifact_search.best(tx, TEAM_SPACE, query, Selection(), limit)
+            hits = artifact_search.best(tx, TEAM_SPACE, query, selection, limit)
         return [evolve(hit, space=DEFAULT_SPACE) for hit in hits]
 
     def erase(self, id_: str, *, dry_run: bool) -> Forgotten | None:

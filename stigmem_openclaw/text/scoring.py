@@ -1,13 +1,16 @@
-"""Scoring the rows of a term index, whichever database keeps it."""
+"""BM25 and what is added to it, for the rows of a term index, whichever database keeps it."""
 
 import heapq
-from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
+from datetime import datetime
 from itertools import chain
 from typing import NamedTuple, Protocol
 
-from .ranking import PARTIAL, rarity, strength, usual_length, verbatim_gain
-from .terms import is_prefix, literals, terms, word_terms, words
+from .languages import marked_stems
+from .terms import index_terms, is_unspaced, literals, words
 
 # Further repeats add almost nothing to a score, and would make long texts slow to search.
 MOST_REPEATS = 6
@@ -15,6 +18,16 @@ MOST_REPEATS = 6
 PHRASE_BYTES = 20_000
 # From this length on, it pays to look at each distinct word only once.
 _LONG_TEXT = 5_000
+_SATURATION = 0.5
+_LENGTH_WEIGHT = 0.5
+_VERBATIM = 4.0
+_JOINED_BEFORE = re.compile(r"[a-z0-9_/\\]|(?<=[a-z0-9])[-.]")
+_JOINED_AFTER = re.compile(r"[a-z0-9_]|[-./\\][a-z0-9]")
+# Hits with the same words are near-equal while the weaker has this share of the other's score.
+_NEAR_EQUAL = 0.7
+_MOST_OF_QUERY = 0.5
+# The share of the best score that a row gets for its date alone, before that doubles it.
+_DATE_ALONE = 0.02
 
 
 class Match(NamedTuple):
@@ -41,34 +54,51 @@ class Shelf(Protocol):
         Each comes with its rows, and a row is listed once for each time that it has the term.
         """
 
+    def known(self, terms: Collection[str]) -> set[str]:
+        """Return those of some hundreds of terms, all letters, that rows have or lately had."""
+
 
 def term_counts(text: str, tags: Iterable[str] = ()) -> Counter[str]:
     """Count the terms of a text for the index, and `tags`, which no text can spell."""
+    found = words(text)
+    others = [*literals(text), *marked_stems(found, are_ascii=text.isascii()), *tags]
     if len(text) < _LONG_TEXT:
-        return Counter([*terms(text), *tags])
-    counts = Counter([*literals(text), *tags])
-    for word, times in Counter(words(text)).items():
-        for term in word_terms(word):
+        return Counter(chain(*map(index_terms, found), others))
+    counts = Counter(others)
+    for word, times in Counter(found).items():
+        for term in index_terms(word):
             counts[term] = counts.get(term, 0) + times
     return counts
 
 
-def matches(shelf: Shelf, weights: Mapping[str, float]) -> list[Match]:
-    """Return a match for each term of a query that some row has."""
-    starts = [term for term in weights if is_prefix(term)]
-    found = shelf.look_up(weights.keys() - starts, starts)
-    matched = []
-    for term, weight in weights.items():
-        counts: Mapping[int, float] = Counter(found.get(term, ()))
-        if term in starts:
-            longer = (
-                rows for other, rows in found.items() if other != term and other.startswith(term)
-            )
-            partial = dict.fromkeys(chain.from_iterable(longer), PARTIAL)
-            counts = {**partial, **counts} if partial else counts
-        if counts:
-            matched.append(Match(weight * rarity(len(counts), shelf.size), counts))
-    return matched
+def rarity(holders: int, total: int) -> float:
+    """Weigh a term that `holders` of `total` texts have. It stays positive in a tiny store."""
+    return math.log(1 + max(total, holders) / holders)
+
+
+def strength(count: float, length: float = 1) -> float:
+    """Weigh `count` occurrences in a text of `length` times the usual length. One weighs 1."""
+    damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * length)
+    return count * (1 + _SATURATION) / (count + damping)
+
+
+def verbatim_gain(phrase: str | None, text: str | None) -> float:
+    """Reward a text that has the phrase as typed, unless as part of a longer name or path."""
+    if not phrase or not text:
+        return 1
+    phrase, text, at = phrase.lower(), f" {text.lower()}", 0
+    unspaced = is_unspaced(phrase)
+    while (at := text.find(phrase, at + 1)) > 0:
+        joined = _JOINED_BEFORE.match(text, at - 1) or _JOINED_AFTER.match(text, at + len(phrase))
+        if unspaced or not joined:
+            return _VERBATIM
+    return 1
+
+
+def usual_length(lengths: Iterable[int]) -> int:
+    """Return the median, which one huge text does not move."""
+    ordered = sorted(lengths) or [1]
+    return max(ordered[len(ordered) // 2], 1)
 
 
 def totals(matched: Iterable[Match], needed: int | None = None) -> dict[int, float]:
@@ -108,6 +138,59 @@ def phrase_gain(phrase: str | None, text: bytes | None) -> float:
     if phrase and text and phrase.encode().lower() in text.lower():
         return verbatim_gain(phrase, text.decode())
     return 1
+
+
+def with_dates(
+    scores: Mapping[int, float], dates: Mapping[int, float], added: int, alone: float = _DATE_ALONE
+) -> dict[int, float]:
+    """Double scores for each step of closeness in `dates`, and add so many rows for that alone."""
+    unit, dated = alone * (max(scores.values(), default=0) or 1), dict(scores)
+    for row in {*(top(dates, added) if added else ()), *(scores.keys() & dates.keys())}:
+        dated[row] = (scores.get(row, 0) + unit * dates[row]) * 2 ** dates[row]
+    return dated
+
+
+def newer_first(
+    scores: Mapping[int, float],
+    matched: Collection[Match],
+    time_of: Callable[[int], str | datetime],
+    kind_of: Callable[[int], Hashable] = lambda row: None,
+    needed: int | None = None,
+    near: float = _NEAR_EQUAL,
+) -> dict[int, float]:
+    """Let near-equal rows trade scores, so that the newest has the best.
+
+    They match the same terms in the same way, are of one kind, and differ only a little in score,
+    by their length or by repeats. So a correction comes before the shorter note that it corrects.
+    Rows that cannot be among the `needed` best may be left out.
+    """
+    if needed and len(scores) > needed:
+        least = near * sorted(scores.values())[-needed]
+        scores = {row: score for row, score in scores.items() if score >= least}
+    held: dict[int, list[object]] = {row: [kind_of(row)] for row in scores}
+    covered, whole = dict.fromkeys(scores, 0.0), sum(match.weight for match in matched)
+    for number, (weight, counts) in enumerate(matched):
+        for row in scores.keys() & counts.keys():
+            held[row].append((number, min(counts[row], 1)))
+            covered[row] += weight
+    runs: dict[Hashable, list[list[int]]] = defaultdict(list)
+    for row in top(scores, len(scores)):
+        alike = runs[tuple(held[row])]
+        # Rows that share only a word or two of a long query are about different things.
+        share = near if covered[row] >= _MOST_OF_QUERY * whole else 1
+        if alike and scores[row] >= share * scores[alike[-1][0]]:
+            alike[-1].append(row)
+        else:
+            alike.append([row])
+    traded = dict(scores)
+    for run in (run for alike in runs.values() for run in alike if len(run) > 1):
+        score = math.inf
+        for row, other in zip(
+            sorted(run, key=lambda r: (time_of(r), r), reverse=True), run, strict=True
+        ):
+            # Equal scores would fall back on the order of storing.
+            traded[row] = score = min(scores[other], math.nextafter(score, 0))
+    return traded
 
 
 def top(scores: Mapping[int, float], count: int) -> list[int]:

@@ -4,12 +4,13 @@ import re
 import unicodedata
 from functools import cache, lru_cache
 
-from Stemmer import Stemmer
-
 from .irregular import BASES
+from .languages import ACCENTS, fold, stem_by_script, stemmer
 
 QUERY_TERMS = 64
-_LITERAL = "="
+LITERAL = "="
+# Follows a term that is only the end of a word. A search for a prefix finds it with no more work.
+INNER = "~"
 
 _STOP = """a about after again all also am an and any are as at be been before being both but by
     can could d did do does doing for from had has have having he her hers him his how i if in into
@@ -23,7 +24,6 @@ _LIGHT_TERMS = frozenset(_LIGHT.split())
 _HAN_AND_HANGUL = "\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
 # Scripts written without spaces, or that glue endings on: Thai to Khmer, kana, Han and Hangul.
 _UNSPACED = f"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc{_HAN_AND_HANGUL}"
-_ACCENTS = "\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f"
 _SEPARATORS = bytes(b if b > 127 or chr(b).isalnum() else 32 for b in range(256))
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]+")
 _BEYOND_PUNCTUATION = re.compile("[^\\x00-\\x7f\u2010-\u2027]")
@@ -34,16 +34,20 @@ _COMPOUND = re.compile(
 )
 _LITERAL_LENGTH = 200
 _PHRASE_LENGTH = 1_000
-_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "ı": "i"})
-_stem = Stemmer("english").stemWord
+_VERSION = re.compile(r"(?<![\d.])(\d++\.\d++)(?:\.\d++)*+")
+# Where the next part of a compound can begin: three letters or more in, as a syllable does.
+_JOINT = re.compile(
+    r"(?<=...)(?=[^aeiouy]?[aeiouy]|[bcdfgkpt][lr]|[cpstw]h|s[cklmnptw]|[kz][nw]|pf|qu)"
+)
+# Three letters that open a word without being one, as in "support" and "storage".
+_NO_WORD = re.compile(r"com|con|dis|exp|imp|per|sup|..[aeiou]")
+_stem = stemmer("english")
 
 
 @cache
 def _any_word() -> re.Pattern[str]:
     letter = f"[^\\W_{_UNSPACED}]"
-    return re.compile(
-        f"[{_UNSPACED}]+|{letter}(?:{letter}|[{_ACCENTS}\u0900-\u0963\u0966-\u0dff])*"
-    )
+    return re.compile(f"[{_UNSPACED}]+|{letter}(?:{letter}|[{ACCENTS}\u0900-\u0963\u0966-\u0dff])*")
 
 
 def words(text: str) -> list[str]:
@@ -63,7 +67,7 @@ def _words_in(run: str) -> list[str]:
 
 
 def terms(text: str) -> list[str]:
-    """Return the terms under which `text` is found."""
+    """Return the terms that `text` spells out."""
     return [term for word in words(text) for term in word_terms(word)] + literals(text)
 
 
@@ -110,28 +114,52 @@ def word_terms(word: str) -> tuple[str, ...]:
     return _remembered(word) if len(word) <= 40 else _word_terms(word)
 
 
+def index_terms(word: str) -> tuple[str, ...]:
+    """Return the terms of a stored word, which is also found by the words inside it."""
+    return _with_inner(word) if len(word) <= 40 else _word_terms(word)
+
+
 def _word_terms(word: str) -> tuple[str, ...]:
     if is_unspaced(word):
         return (*(word[at : at + 2] for at in range(len(word) - 1)), *word)
-    whole = _base(_fold(word)[:80])
+    whole = base(word)
+    if word[0] in "vV" and word[1:].isdigit():
+        return (whole, whole[1:])
     if word[1:].islower() or word.isupper() or len(word) > 80 or not word.isascii():
         return (whole,)
     humps = _HUMP.findall(word)
-    return (whole, *(_base(hump.lower()) for hump in humps)) if len(humps) > 1 else (whole,)
+    return (whole, *map(base, humps)) if len(humps) > 1 else (whole,)
 
 
-_remembered = lru_cache(maxsize=50_000)(_word_terms)
+_remembered = lru_cache(maxsize=5_000)(_word_terms)
 
 
-def _base(word: str) -> str:
-    return str(_stem(BASES.get(word, word)))
+@lru_cache(maxsize=50_000)
+def _with_inner(word: str) -> tuple[str, ...]:
+    found = _word_terms(word)
+    return (*found, *_inner_terms(word, found[0])) if len(found) == 1 and len(word) > 6 else found
 
 
-def _fold(word: str) -> str:
-    if word.isascii():
-        return word.lower()
-    spread = unicodedata.normalize("NFD", word.casefold().translate(_LETTERS))
-    return re.sub(f"[{_ACCENTS}]", "", spread)
+def base(word: str) -> str:
+    """Return the term for a whole word: its stem, without case or accents."""
+    if not word.isascii() and (stem := stem_by_script(word[:80])):
+        return stem
+    folded = fold(word)[:80]
+    return _stem(BASES.get(folded, folded))
+
+
+def _inner_terms(word: str, stem: str) -> list[str]:
+    """Return the ends of a word that may be a compound. No dictionary says where its parts meet."""
+    folded = fold(word)
+    if not (folded.isascii() and folded.isalpha()):
+        return []
+    joints = (joint.start() for joint in _JOINT.finditer(folded, 0, len(stem)))
+    ends = (
+        base(folded[at:])
+        for at in joints
+        if at <= len(stem) - 3 and (at > 3 or not _NO_WORD.match(folded))
+    )
+    return [end + INNER for end in ends if len(end) >= 4]
 
 
 def _weight(term: str, word: str) -> float:
@@ -152,10 +180,14 @@ def literals(text: str) -> list[str]:
 
 @lru_cache(maxsize=5_000)
 def _forms(compound: str) -> list[str]:
-    """`a/b/c_d.py` is also looked for as `b/c_d.py`, `c_d.py` and `c_d`."""
+    """`a/b/c_d.py` is also looked for as `b/c_d.py`, `c_d.py` and `c_d`.
+
+    `v2.10.1` is also `2.10.1` and `2.10`.
+    """
     whole = compound.replace("\\", "/")
     folders = whole.split("/")
     tails = ("/".join(folders[-count:]) for count in (2, 3))
     parts = dict.fromkeys((*tails, *folders, *re.split("[./:]", whole)))
     inner = (part for part in parts if part != whole and _COMPOUND.fullmatch(part))
-    return [_LITERAL + form.lower() for form in (whole, *inner)]
+    versions = (form for found in _VERSION.finditer(whole) for form in found.group(0, 1))
+    return [LITERAL + form.lower() for form in dict.fromkeys((whole, *inner, *versions))]

@@ -11,6 +11,10 @@ from .tool import Arguments, Context, Result, Tool
 ARTIFACT_ID = text("An id such as urn:dkg:wm:0123456789abcdef")
 _TYPE, _STATUS = one_of(model.TYPES), one_of(model.STATUSES)
 _SESSION = text("Default: this conversation")
+TIMES = {
+    "since": text("Only from this ISO date or time on"),
+    "until": text("Only up to this ISO date or time"),
+}
 _MOST_RESULTS = 100
 _TYPE_BY_SOURCE: dict[str, model.ArtifactType] = {"chat": "chat", "file": "markdown"}
 _CAPTURED = {
@@ -81,6 +85,8 @@ def _search(context: Context, args: Arguments) -> Result:
         status=args.get("status"),
         conversation=args.get("sessionId"),
         derived_from=args.get("derivedFromId"),
+        since=args.get("since"),
+        until=args.get("until"),
     )
     found = views.listing(hits)
     cut = " retrieve_artifact gives a truncated text in full."
@@ -180,6 +186,7 @@ TOOLS = (
             status=_STATUS,
             sessionId=text("Only this session"),
             derivedFromId=text("Only what builds on this artifact"),
+            **TIMES,
             limit=whole("1 to 100"),
             offset=OFFSET,
         ),

@@ -2,7 +2,7 @@
 
 from ...memory.classify import excerpt
 from . import views
-from .artifacts import ARTIFACT_ID, limit_of
+from .artifacts import ARTIFACT_ID, TIMES, limit_of
 from .paging import OFFSET
 from .results import success
 from .schema import takes, text, whole
@@ -23,6 +23,9 @@ def _promote(context: Context, args: Arguments) -> Result:
 
 
 def _query(context: Context, args: Arguments) -> Result:
+    hits = context.memory.search_shared(
+        args["query"], limit=limit_of(args), since=args.get("since"), until=args.get("until")
+    )
     entries = [
         {
             "id": hit.id,
@@ -31,8 +34,9 @@ def _query(context: Context, args: Arguments) -> Result:
             "snippet": excerpt(hit.content, _SNIPPET),
             "type": hit.type,
             "status": hit.status,
+            "capturedAt": hit.captured_at,
         }
-        for hit in context.memory.search_shared(args["query"], limit=limit_of(args))
+        for hit in hits
     ]
     return success(f"Found {len(entries)}.", count=len(entries), entries=entries)
 
@@ -57,7 +61,11 @@ TOOLS = (
         "query_shared_memory",
         "Search the artifacts that teammates shared. Call it when others may have studied a topic.",
         takes(
-            "query", query=text("A question or keywords"), limit=whole("1 to 100"), offset=OFFSET
+            "query",
+            query=text("A question or keywords"),
+            **TIMES,
+            limit=whole("1 to 100"),
+            offset=OFFSET,
         ),
         _query,
         read_only=True,

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from datetime import datetime
 
+from attrs import evolve
+
 from ... import clock
 from ...text import checks
 from ...text.summary import DEFAULT_BUDGET
@@ -54,17 +56,22 @@ class SearchCalls(SpaceCalls):
             status=checks.choice("status", status, model.STATUSES) if status else None,
             conversation=None if conversation is None else self._space.conversation(conversation),
             derived_from=checked_id(derived_from) if derived_from else None,
-            since=clock.stamp(since) if since else None,
-            until=clock.end_of(until) if until else None,
             retired=include_retired,
         )
+        selection = _between(since, until, selection)
         with self._space.storage.read() as tx:
             if query:
                 return artifact_search.best(tx, self.name, query, selection, limit)
             return tx.artifacts.newest(self.name, selection, limit)
 
     def search_turns(
-        self, query: str, *, limit: int = 10, session_id: str | None = None
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        session_id: str | None = None,
+        since: str | datetime | None = None,
+        until: str | datetime | None = None,
     ) -> list[Turn]:
         """Find turns of this space.
 
@@ -72,21 +79,33 @@ class SearchCalls(SpaceCalls):
             query: Keywords, or a question, which also finds the turns that answer a match.
             limit: The most to return.
             session_id: Only this conversation.
+            since: Only those said from this time on.
+            until: Only those said up to this time, or through this date.
 
         Returns:
             The best matches first.
         """
         query, limit = checks.query(query), checks.count("limit", limit)
         conversation = None if session_id is None else self._space.conversation(session_id)
+        selection = _between(since, until, Selection(conversation=conversation))
         with self._space.storage.read() as tx:
-            return turn_search.best(tx, self.name, query, conversation, limit)
+            return turn_search.best(tx, self.name, query, selection, limit)
 
-    def search_shared(self, query: str, *, limit: int = 10) -> list[Artifact]:
+    def search_shared(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        since: str | datetime | None = None,
+        until: str | datetime | None = None,
+    ) -> list[Artifact]:
         """Find artifacts that were promoted, in the fact store and on the DKG node.
 
         Args:
             query: A question or keywords.
             limit: The most to return.
+            since: Only those captured from this time on.
+            until: Only those captured up to this time, or through this date.
 
         Returns:
             The best matches first, without those marked deprecated or discarded.
@@ -95,7 +114,10 @@ class SearchCalls(SpaceCalls):
             OpenClawSharingError: This space has no access to shared memory.
         """
         query = self.redacted(checks.query(query))
-        return self._shared().search(query, checks.count("limit", limit))
+        selection = _between(since, until, Selection())
+        return self._shared().search(
+            query, checks.count("limit", limit), selection, self._space.storage.dialect.now
+        )
 
     def for_prompt(
         self, hits: Iterable[Artifact | Turn], *, token_budget: int = DEFAULT_BUDGET
@@ -113,3 +135,13 @@ class SearchCalls(SpaceCalls):
             checks.items("hits", hits, checks.RESULTS),
             checks.count("token_budget", token_budget, checks.TOKENS),
         )
+
+
+def _between(
+    since: str | datetime | None, until: str | datetime | None, selection: Selection
+) -> Selection:
+    return evolve(
+        selection,
+        since=clock.stamp(since) if since else None,
+        until=clock.end_of(until) if until else None,
+    )

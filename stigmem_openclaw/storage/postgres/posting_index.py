@@ -50,6 +50,8 @@ END"""
 
 _ROWS_BY_TERM = """SELECT term, string_agg(repeat(row || ',', CAST(times AS int)), '') FROM postings
     WHERE shelf = ? AND term >= ? AND term <= ? GROUP BY term"""
+_KNOWN = """SELECT asked FROM unnest(CAST(? AS text[])) AS asked, LATERAL
+    (SELECT 1 FROM postings WHERE shelf = ? AND term = decode(asked, 'hex') LIMIT 1) AS one"""
 # No UTF-8 has this byte, so it sorts after all that can follow a prefix.
 _PAST = b"\xff"
 
@@ -98,3 +100,8 @@ class PostingShelf:
             for found in asked
             for term, rows in found
         }
+
+    def known(self, terms: Collection[str]) -> set[str]:
+        asked = self._sql.listing([term.encode().hex() for term in terms])
+        found = self._sql.run(_KNOWN, asked, self._name)
+        return {bytes.fromhex(term).decode() for (term,) in found}

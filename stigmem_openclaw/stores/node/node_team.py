@@ -11,7 +11,7 @@ from ...forgotten import Forgotten
 from ...formats import packed_artifacts
 from ...formats.own_relations import ARTIFACT, ARTIFACT_WORDS
 from ...formats.packed_artifacts import SCOPE
-from ...memory.model import Artifact
+from ...memory.model import Artifact, Selection
 from ...text.ranking import rank
 from . import confidence_marks as marks
 from .client import Client
@@ -43,14 +43,15 @@ class NodeTeam:
     def get(self, id_: str) -> Artifact | None:
         return next(iter(self._load([id_])), None)
 
-    def search(self, query: str, limit: int) -> list[Artifact]:
+    def search(self, query: str, limit: int, selection: Selection) -> list[Artifact]:
         reading, _ = candidates(self._client, query, SCOPE, limit, ARTIFACT_WORDS)
         newest = reversed(current(reading.facts, clock.stamp()))
         listings = rank(query, newest, lambda fact: str(fact.value))
         ids = list(dict.fromkeys(packed_artifacts.listed_artifact(f.entity) for _, f in listings))
         found: list[Artifact] = []
         while ids and len(found) < limit:
-            found, ids = found + self._load(ids[:limit]), ids[limit:]
+            found += filter(selection.is_in_time, self._load(ids[:limit]))
+            ids = ids[limit:]
         return found
 
     def erase(self, id_: str, *, dry_run: bool) -> Forgotten | None:
