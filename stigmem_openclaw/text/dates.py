@@ -8,7 +8,7 @@ from typing import NamedTuple
 from .terms import words
 
 # How well a day fits a period. Each step doubles a score.
-ON_THE_DAY, _WITHIN, _NEAR = 3.0, 2.0, 1.0
+ON_THE_DAY, _WITHIN, _NEAR = 2.5, 2.0, 1.0
 
 _NAMES = "january february march april may june july august september october november december"
 _MONTHS = [name[:3] for name in _NAMES.split()]
@@ -56,7 +56,7 @@ class CalendarDate(NamedTuple):
     said: str = ""
 
     def closeness(self, written: date) -> float:
-        """Return from 0 to 3 how well something written on that day fits."""
+        """Return from 0 to 2.5 how well something written on that day fits."""
         if self._in_month(written) and written.day == self.day:
             return ON_THE_DAY
         days = [written - timedelta(n) for n in _TOLD_WITHIN] if 1 < written.year < 9999 else []
@@ -91,7 +91,7 @@ class RecentDays(NamedTuple):
     said: str = ""
 
     def closeness(self, written: date) -> float:
-        """Return from 0 to 3 how well something written on that day fits. People count loosely."""
+        """Return from 0 to 2.5 how well something written on that day fits. Counts are loose."""
         if self.first <= written <= self.last:
             return ON_THE_DAY if self.first == self.last < self.today else _WITHIN
         if self.first - self._slack <= written <= self.last + self._slack:

@@ -23,8 +23,8 @@ _PLAIN = str.maketrans(
 )
 _SMALL_WORDS = {
     "german": """aber auch auf aus bei beim das dem den der des die ein eine einem einen einer
-        haben ich im ist kein keine mit nach nicht noch oder sich sind und vom von werden wir wird
-        wurde wurden zu zum zur""",
+        für haben ich im ist kein keine mit nach nicht noch oder sich sind und vom von werden wir
+        wird wurde wurden zu zum zur""",
     "turkish": "ama bir bu daha gibi ile kadar olan olarak sonra ve veya yeni yok",
 }
 _SIGNS = {
@@ -35,6 +35,7 @@ _ANY_SIGN = _SIGNS["german"] | _SIGNS["turkish"]
 _OWN_LETTERS = {"german": frozenset("äöüßÄÖÜ"), "turkish": frozenset("çğıöşüÇĞİÖŞÜ")}
 # A text is in a language if one word in so many is a sign of it.
 _WORDS_PER_SIGN = 16
+_TURKISH_ROOT = 5
 _ARABIC_ARTICLE = "^[وف]?(?:[بك]?ال|لل)(?=...)"
 # Words such as "and", "in" and Hebrew's "the" are written as the first letter of the next word.
 _ARABIC_PARTICLES, _HEBREW_PARTICLES = "وبلف", "הובלמש"
@@ -78,14 +79,15 @@ def marked_stems(words: Sequence[str], *, are_ascii: bool) -> list[str]:
     """Return the further terms of a text with these words, if it looks German or Turkish."""
     if are_ascii and _ANY_SIGN.isdisjoint(words):
         return []
-    found: list[str] = []
     accented = [word for word in words if not word.isascii()]
-    for language, small in _SIGNS.items():
-        signs = sum(map(small.__contains__, words))
-        signs += len(accented) - sum(map(_OWN_LETTERS[language].isdisjoint, accented))
-        if signs * _WORDS_PER_SIGN >= len(words):
-            found += [_marked(language, word) for word in words if _is_latin(word)]
-    return found
+    signs = {
+        language: sum(map(small.__contains__, words))
+        + sum(not _OWN_LETTERS[language].isdisjoint(word) for word in accented)
+        for language, small in _SIGNS.items()
+    }
+    least = max(*signs.values(), len(words) / _WORDS_PER_SIGN)
+    likeliest = [language for language, count in signs.items() if count >= least]
+    return [t for lang in likeliest for w in words if _is_latin(w) for t in _marked(lang, w)]
 
 
 def particle_forms(word: str) -> list[str]:
@@ -99,12 +101,16 @@ def particle_forms(word: str) -> list[str]:
 
 def marked_forms(word: str) -> list[str]:
     """Return the terms under which German and Turkish texts have the forms of a word."""
-    return [_marked(language, word) for language in MARKS] if _is_latin(word) else []
+    return [t for language in MARKS for t in _marked(language, word)] if _is_latin(word) else []
 
 
 @lru_cache(maxsize=20_000)
-def _marked(language: str, word: str) -> str:
-    return stem_in(language, word) + MARKS[language]
+def _marked(language: str, word: str) -> tuple[str, ...]:
+    stems = [stem_in(language, word)]
+    if language == "turkish":
+        # Its stemmer misses endings and cuts into roots, few of which are longer than this.
+        stems = sorted({stems[0][:_TURKISH_ROOT], fold(word)[:_TURKISH_ROOT]})
+    return tuple(stem + MARKS[language] for stem in stems)
 
 
 def _is_latin(word: str) -> bool:

@@ -96,9 +96,9 @@ def verbatim_gain(phrase: str | None, text: str | None) -> float:
 
 
 def usual_length(lengths: Iterable[int]) -> int:
-    """Return the median, which one huge text does not move."""
+    """Return the median, which one huge text does not move, even if it is one of two."""
     ordered = sorted(lengths) or [1]
-    return max(ordered[len(ordered) // 2], 1)
+    return max(min(ordered[len(ordered) // 2], 10 * ordered[(len(ordered) - 1) // 2]), 1)
 
 
 def totals(matched: Iterable[Match], needed: int | None = None) -> dict[int, float]:

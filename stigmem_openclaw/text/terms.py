@@ -37,7 +37,8 @@ _PHRASE_LENGTH = 1_000
 _VERSION = re.compile(r"(?<![\d.])(\d++\.\d++)(?:\.\d++)*+")
 # Where the next part of a compound can begin: three letters or more in, as a syllable does.
 _JOINT = re.compile(
-    r"(?<=...)(?=[^aeiouy]?[aeiouy]|[bcdfgkpt][lr]|[cpstw]h|s[cklmnptw]|[kz][nw]|pf|qu)"
+    r"(?<=...)(?<!c(?=[hk]))"
+    r"(?=[^aeiouy]?[aeiouy]|[bcdfgkpt][lr]|[cpstw]h|s[cklmnptw]|[kz][nw]|pf|qu)"
 )
 # Three letters that open a word without being one, as in "support" and "storage".
 _NO_WORD = re.compile(r"com|con|dis|exp|imp|per|sup|..[aeiou]")

@@ -14,8 +14,8 @@ from .languages import fold
 from .terms import base
 
 # From these lengths on, a word may have: two letters swapped; a letter doubled or left out; a wrong
-# or extra letter that is a likely slip; any wrong or extra letter; two slips.
-_SWAPPED, _LEFT_OUT, _LIKELY, _ANY, TWO_SLIPS = 4, 5, 6, 8, 9
+# or extra letter that is a likely slip; any extra letter; any wrong letter; two slips.
+_SWAPPED, _LEFT_OUT, _LIKELY, _EXTRA, _ANY, TWO_SLIPS = 4, 5, 6, 7, 8, 9
 _LONGEST = 30
 _CYRILLIC = "".join(map(chr, range(0x430, 0x450)))
 _KEY_ROWS = "qwertyuiop asdfghjkl zxcvbnm"
@@ -38,12 +38,14 @@ def meant_terms(word: str) -> frozenset[str]:
     # A slip can change how a word is stemmed, so it is mended first.
     forms = {form: base(form) for at in range(len(word)) for form in _mended(word, at, telling)}
     return frozenset(
-        term
-        for form, term in forms.items()
-        # "state" is not "start", though the stemmer takes "starte" for that.
-        if len(term) >= 4
-        and not (len(form) > len(word) <= _LIKELY and form.rstrip("s") == f"{term}e")
+        t for form, t in forms.items() if len(t) >= 4 and not _is_forced(word, form, t)
     )
+
+
+def _is_forced(word: str, form: str, term: str) -> bool:
+    """The stemmer takes "starte" for "start", which does not make "state" or "starter" a slip."""
+    has_spare_e = len(term) <= 5 and form.rstrip("s") == f"{term}e"
+    return has_spare_e and (len(form) > len(word) or word.startswith(term))
 
 
 def is_within(slips: int, one: str, other: str) -> bool:
@@ -67,8 +69,10 @@ def _mended(word: str, at: int, telling: int) -> Iterator[str]:
         yield from (before + other + letter + after for other in alphabet)
     if len(word) >= _LEFT_OUT and after.startswith(letter):
         yield before + after
-    if length >= _ANY:
+    if length >= _EXTRA:
         yield before + after
+        yield from (word + other for other in ("" if after else alphabet))
+    if length >= _ANY:
         yield from (before + other + after for other in alphabet)
     elif length >= _LIKELY:
         beside = _keys_beside(letter)

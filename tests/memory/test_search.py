@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import search as benchmark
-from stigmem_openclaw.text import cues, terms
-from stigmem_openclaw.text.dates import Period, period_in
+from stigmem_openclaw import clock
+from stigmem_openclaw.text import cues, scoring, terms
+from stigmem_openclaw.text.dates import CalendarDate, period_in
 from stigmem_openclaw.text.ranking import rank
 from stigmem_openclaw.text.scoring import Match, top, totals
 
@@ -29,11 +30,14 @@ def finder(request, connect):
                 memory.add_turn("chat", "user", text)
             elif request.param == "decisions":
                 adapter.emit_decision(f"decision:d{number}", text)
+        stamps = {text: f"2024-01-01T00:00:{n:02}+00:00" for n, text in enumerate(texts)}
         return {
             "artifacts": lambda query: [hit.content for hit in memory.search(query)],
             "turns": lambda query: said(memory.search_turns(query)),
             "decisions": lambda query: [str(f.value) for f in adapter.recall_context(query).facts],
-            "in memory": lambda query: [text for _, text in rank(query, texts, str)],
+            "in memory": lambda query: [
+                text for _, text in rank(query, texts, str, time_of=stamps.get)
+            ],
         }[request.param]
 
     return store
@@ -75,6 +79,29 @@ def talk(memory, session, *lines, at=None):
         ("get_user", "Call getUser first."),
         ("expiry", "test_coupon_expiry fails."),
         ("IT budget", "IT approved."),
+        ("Vertrag", "Der Mietvertrag endet bald."),
+        ("server", "Datenbankserverwartung am Abend"),
+        ("Servern", "Der Mailserver steht."),
+        ("hook", "The webhook timed out."),
+        ("ошибками", "Нашли ошибку в отчёте"),
+        ("новый", "Это новая версия"),
+        ("مدرسة", "ذهبنا إلى المدرسة"),
+        ("والكتاب", "هذا كتاب جديد"),
+        ("किताब", "सारी किताबें यहाँ हैं"),
+        ("בית", "הבית נמכר"),
+        ("Buch", "Die Bücher sind da."),
+        ("Rechnungen", "Rechnung bezahlt"),
+        ("Kindern", "Kinder spielen"),
+        ("kitap", "Kitabı masaya bıraktım"),
+        ("evler", "Bu akşam evde kaldık"),
+        ("dosyalar", "Dosya silindi"),
+        ("dcoker", "Docker needs a restart."),
+        ("grafna", "Grafana shows the load."),
+        ("configuraiton", "The configuration changed."),
+        ("cubernetes", "It runs on Kubernetes."),
+        ("rediss", "Redis holds the sessions."),
+        ("elastiksaerch", "Elasticsearch is slow."),
+        ("сревер", "Наш сервер упал"),
     ],
 )
 def test_a_text_is_found_however_it_is_spelled(finder, query, text):
@@ -89,6 +116,8 @@ def test_a_text_is_found_however_it_is_spelled(finder, query, text):
         ("get_user", ["getUser", "get_user_id", "get_users", "get user"]),
         ("getUser", ["get_user", "getUserId", "getUsers"]),
         ("src/api/auth.py", ["src/auth/api.py", "src/api/auth.ts", "old/src/api/auth.py"]),
+        ("pydnatic", ["pydantic"]),
+        ("Server", ["Datenbankserver"]),
         ("1.2.3", ["3.2.1", "1.2.30"]),
         ("connection pool", ["pool connection", "connection, connection and pool"]),
         ("東京", ["京東", "京都"]),
@@ -99,6 +128,66 @@ def test_a_text_is_found_however_it_is_spelled(finder, query, text):
 def test_the_exact_spelling_comes_first(finder, query, rivals):
     exact = f"Yesterday someone looked over {query} once more."
     assert finder(exact, *(f"See {rival} here." for rival in rivals))(query)[0] == exact
+
+
+@pytest.mark.parametrize(
+    ("query", "text"),
+    [
+        ("launch", "Lunch is at noon."),
+        ("locker", "Docker needs a restart."),
+        ("corner", "The corn is ripe."),
+        ("port", "Ask support."),
+        ("regarding", "It was rewarding."),
+        ("48213", "Order 48231 shipped."),
+        ("deadbeaf", "See commit deadbeef."),
+        ("tciket-77", "The ticket is closed."),
+        ("HTPS", "Use HTTPS."),
+    ],
+)
+def test_an_absent_word_a_number_or_an_id_finds_nothing_like_it(finder, query, text):
+    assert finder(text)(query) == []
+
+
+@pytest.mark.parametrize(
+    ("query", "text"),
+    [("v3.11.2", "3.11.2"), ("3.11.2", "v3.11.2"), ("3.11", "v3.11.2"), ("3.11.2", "lib-3.11.2")],
+)
+def test_a_version_is_told_from_its_digits_in_another_order(finder, query, text):
+    assert (
+        finder(f"On {text} now.", "On 3.2.11 now.", "On v11.3.2 now.")(query)[0]
+        == f"On {text} now."
+    )
+
+
+@pytest.mark.parametrize("query", ["queue workers", "How many workers does the queue have?"])
+def test_the_newer_of_two_near_equal_hits_comes_first(finder, query):
+    old, new = "The queue has 4 workers.", "The queue has 12 workers, as the backlog kept growing."
+    assert finder(*FILLER, old, new, "One queue.")(query)[:2] == [new, old]
+
+
+@pytest.mark.parametrize("others", [0, 150])
+def test_a_typo_is_mended_only_from_what_its_own_space_still_has(memory, on_disk, others):
+    doomed = memory.capture("Die Zwirbelquastenfabrik liefert xylographs.")
+    for number in range(others):
+        memory.capture(f"note {number}")
+    assert memory.search("xylogrpahs") == memory.search("Fabrik") == [doomed]
+    assert memory.space("other").search("xylogrpahs") == []
+    memory.forget(doomed.id)
+    assert memory.search("xylogrpahs") == []
+    for trace in (b"xylogr", b"zwirbel", b"quasten", b"fabrik"):
+        assert trace not in on_disk()
+
+
+def test_shared_artifacts_and_facts_are_found_by_a_typo_or_a_part(connect, sql_store):
+    adapter = connect(sql_store)
+    memory, text = adapter.memory, "Der Datenbankserver braucht pydantic."
+    memory.promote(memory.capture(text, status="validated").id, confirm=True)
+    adapter.emit_decision("decision:one", text)
+    for query in ("pydnatic", "Server", "brauchen pydantic"):
+        assert [hit.content for hit in memory.search_shared(query)] == [text]
+        assert [str(fact.value) for fact in adapter.recall_context(query).facts] == [text]
+    assert len(memory.search_shared("What came in today?", since="2020-01-01")) == 1
+    assert memory.search_shared("pydantic", until="2020-01-01") == []
 
 
 def test_the_end_of_a_path_finds_the_path(finder):
@@ -251,7 +340,7 @@ def test_forgetting_leaves_no_term_in_the_file(memory, tmp_path, monkeypatch, ot
         memory.capture(f"note {number}")
         memory.add_turn("chat", "Planner", f"note {number}")
     # As after an upgrade of the stemmer, the text no longer yields the terms it was stored under.
-    monkeypatch.setattr(terms, "word_terms", lambda word: ("changed",))
+    monkeypatch.setattr(scoring, "index_terms", lambda word: ("changed",))
     for item in doomed:
         memory.forget(item.id)
     stored = b"".join(path.read_bytes() for path in tmp_path.glob("memory.db*"))
@@ -270,23 +359,24 @@ def test_forgetting_leaves_no_term_in_the_file(memory, tmp_path, monkeypatch, ot
 @pytest.mark.parametrize(
     ("question", "period"),
     [
-        ("What happened on May 23, 2023?", Period(5, 23, 2023)),
-        ("what happened on the 1st of sept", Period(9, 1, None)),
-        ("Who came in December?", Period(12, None, None)),
-        ("Who came by June 2021?", Period(6, None, 2021)),
-        ("What broke at 2024-02-29T10:00?", Period(2, 29, 2024)),
+        ("What happened on May 23, 2023?", (5, 23, 2023)),
+        ("what happened on the 1st of sept", (9, 1, None)),
+        ("Who came in December?", (12, None, None)),
+        ("Who came by June 2021?", (6, None, 2021)),
+        ("What broke at 2024-02-29T10:00?", (2, 29, 2024)),
         ("May I ask what April said?", None),
         ("What is ticket 2024-77?", None),
     ],
 )
 def test_a_period_is_read_from_a_question(question, period):
-    assert period_in(question) == period
+    found = period_in(question, clock.now)
+    assert (found and found[:3]) == period
 
 
 def test_closeness_runs_over_the_end_of_a_year():
-    period = Period(12, 30, 2023)
+    period = CalendarDate(12, 30, 2023)
     days = [date(2023, 12, 30), date(2024, 1, 2), date(2024, 12, 30), date.min, date.max]
-    assert [period.closeness(day) for day in days] == [2, 1, 0, 0, 0]
+    assert [period.closeness(day) for day in days] == [2.5, 1, 0, 0, 0]
 
 
 @pytest.mark.parametrize(

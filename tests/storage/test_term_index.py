@@ -12,6 +12,7 @@ from stigmem_openclaw.storage.sqlite.migrations import migrate
 from stigmem_openclaw.storage.sqlite.statements import SqliteSql
 
 TERMS = ["a", "ab", "abcd", "abcde", "abcdef", "abce", "1", "12", "=a/b", "#05/x", "東京", "żółw"]
+WORDS = {"abcd", "abcde", "abcdef", "abce", "żółw", "absent"}
 STARTS = ["abcd", "abcde", "#05/", "żółw"]
 SMALL = {"_NEW_ROWS": 2, "_BLOCK_BYTES": 20, "_TIER_BYTES": (60, 300, 900), "_MANY_ROWS": 3}
 
@@ -72,6 +73,9 @@ class Index(RuleBasedStateMachine):
                 if term in exact or term.startswith(tuple(starts)):
                     expected[term][row] = min(times, 6)
         for opened in (index.whole(shelf), index.among(shelf, held)):
+            words = {term for terms in held.values() for term in terms} & WORDS
+            assert words <= opened.known(WORDS)
+            assert self.retired[shelf] or words == opened.known(WORDS)
             found = opened.look_up(exact, starts)
             assert {term: Counter(rows) for term, rows in found.items()} == expected
 
