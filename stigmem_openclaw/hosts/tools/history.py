@@ -1,8 +1,10 @@
 """Tools that say who changed the shared facts, and when."""
 
+from functools import partial
+
 from ...facts.model import with_kind
 from .. import listings
-from .calls import BUDGET, listed
+from .calls import BUDGET, limits, listed
 from .paging import OFFSET
 from .results import FENCED_KEY
 from .schema import takes, text, whole
@@ -12,15 +14,15 @@ _LOGGED = 20
 
 
 def _history(context: Context, args: Arguments) -> Result:
-    changes = context.adapter.history(args["entity"], user=context.user)
+    changes = partial(context.adapter.history, args["entity"], user=context.user)
     return listed(changes, listings.history, "change(s)", args)
 
 
 def _log(context: Context, args: Arguments) -> Result:
     source = with_kind("agent", args["source"]) if "source" in args else None
-    limit = args.get("limit", _LOGGED)
-    changes = context.adapter.log(args.get("since"), source, limit, user=context.user)
-    return listed(changes, listings.log, "change(s)", args)
+    limit, asked = limits(args, _LOGGED)
+    changes = partial(context.adapter.log, args.get("since"), source, asked, user=context.user)
+    return listed(changes, listings.log, "change(s)", args, limit)
 
 
 TOOLS = (
