@@ -5,11 +5,10 @@ import re
 from ..tables import lazy, word_set
 from . import _lexicon as lexicon
 from ._cues import CUES
-from ._headings import is_unreal, section_of
-from ._notes import Category
+from ._headings import Section, section_of
+from ._notes import Category, Note
 from ._reports import may_report, reported_change
-from ._sentences import Sentence
-from ._words import WORD, clauses, simplify
+from ._words import THING, WORD, clauses, simplify
 
 _TRIGGERS = frozenset[str]().union(*(cue.triggers for cue in CUES))
 _ADMISSIONS = [cue for cue in CUES if cue.category == "correction" and cue.is_explicit]
@@ -18,11 +17,29 @@ _NOT_VOUCHED_FOR = lazy(
     r"|e\.g"
     r"|(?:wrote|said)(?=:| _|$)|in 1[5-9]\d\d(?! ?\w)|in 20[01]\d(?! ?\w)"
     r"|you (?:said|wrote|mentioned)|hypothetical\w*|in theory|maybe|perhaps|probably|possibly"
-    r"|typically|usually|often|generally|sometimes|recommend|suggest|not sure|wonder|wish|hope"
+    r"|typically|usually|often|generally|sometimes|recommends?|not sure|wonder|wish|hope"
+    r"|likely|seems?|appears? to|looks like|suspect|i think|suggests?|potential\w*"
     r"|(?:many|most|some) (?:people|teams|users|developers|companies|projects))(?!\w)"
 )
+_DOUBT = lazy(r"\b(?:might|may|could(?! not)|should (?:now|no longer|be|work))\b")
+_NAMES_A_FAULT = lazy(
+    r"n['’]t\b|caus|fail|\bmis|\bin(?:correct|valid)|\bun\w+(?:able|ed)\b|\b(?:not?|never|cannot|but"
+    r"|only|instead|without|wrong|too|so|while|why|still|due|was|were|is that|issue|problem|bug|broke)\b"
+)
 _SIGN_OFF = lazy(r"(?:all )?(?:done|set|sorted|fixed)\W*", re.I)
-_LONGEST_ADMISSION = 100
+_DISCOVERY = lazy(
+    r"\b(?:found|see|spotted|identified|there.s|here.s) (?:the|our|your) (?:\w+ )?"
+    r"(?:issue|problem|bug|cause|culprit)(?: now| here)?[.!:]+$|found it!|^i see what.s (?:hap|wr)"
+    r"|^the (?:issue|problem|bug|cause) is (?:clear|(?:in|on|with) (?:\S+ ){0,7}\S+)[.!:]$",
+    re.I,
+)
+_ADMITS = lazy(r"wrong|mis|incorrect|my (?:bad|error)|correct|scratch|strike|back|said", re.I)
+_PLAN = lazy(
+    r"(?:(?:\w+,? ){0,2}(?:let (?:me|us)|(?:i|we|you) (?:will|need|should|can(?! see)|have to))"
+    r"|here|(?:now |first,? )?(?!looking|\w*thing|\w*tring)\w+ing (?!.*\b(?:is|was|\w+ed|broke)\b))\b"
+)
+_PREMISE = lazy(r"^\W*(?:\w+, )?(?:now that|since|although|while|given|before)\b[^,]*,? ?")
+_INTENDS = lazy(r"(?:now |so |and |then )*(?:let (?:me|us)|here is|(?:i|we|you) (?:will|need))\b")
 _GIVES_THE_TRUTH = lazy(r"(?:[,:;—–]| -| but) ?(?:the|it|there|that|\w+ is) |: ")
 _SET_AND_DID = lazy(r"(?:re)?set .* and \w+ed ")
 _REASON = lazy(r" (?:because|since|so|which|as it|to avoid|after) |;")
@@ -31,75 +48,87 @@ _NARRATES = lazy(
     r"(?:\w+ )?(?:i|we) (?:have )?(?:\w+ed|gone|went|ran|found|took|made|read|saw|did(?! not))\b"
     r"|(?:ran|found|\w+ed) "
 )
-_LABELS: dict[str, Category] = {
-    "config": "config_change",
-    "config change": "config_change",
-    "infra": "infrastructure",
-    "infrastructure": "infrastructure",
-    "state change": "state_change",
-}
 _PERSON_WILL = lazy(
-    r"(?!(?:It|This|That|They|There|You|We|The)\b)(?:@\w+|[A-Z][a-z]+|The \w+ team)"
-    r" (?:will|is going to|is to|needs to|agreed to) (?:handle|own|take|run|do|test|deploy|migrate"
-    r"|talk|call|email|reach|coordinate|schedule|rotate|create|add|order|confirm|share|manage"
-    r"|cover|drive|follow|review|write|draft|send|"
-    r"prepare|look|investigate|pick|finish|fix|update|lead|contact|set|file|book|audit|check)\b"
+    r"(?!(?:It|This|That|They|There|You|We|The)\b)(?:@\w+|[A-Z][a-z]+(?<!s)|The \w+ team)"
+    r" (?:agreed to|(?:will|is going to|is to|needs to) (?:handle|own|take|talk|email|coordinate"
+    r"|schedule|follow|review|write|draft|send|prepare|look|investigate|pick|finish|lead|contact))\b"
 )
-_ANNOUNCING = word_set("following things these follows what changes here")
 _UNREAL = word_set("if whether unless when whenever would could might should may can")
 _CONDITIONS = word_set("if whether whenever unless")
 _BE_OR_WILL = word_set("is are will")
 
 
-def classify(sentence: Sentence) -> Category | None:
-    """Return the category of the fact that `sentence` states, if it states one."""
-    simple = simplify(sentence.text)
+def classify(
+    sentence: str, section: Section | None, done: bool | None, *, is_item: bool
+) -> Category | None:
+    """Return the category of the fact that `sentence` states, if it states one.
+
+    `section` is what was announced for the sentence, and `done` is the state of its check box.
+    """
+    simple = simplify(sentence)
     parts = clauses(simple)
-    if sum(map(len, parts)) < 2 or _is_question(simple) or _is_lead_in(simple, parts):
+    if sum(map(len, parts)) < 2 or simple.rstrip(")*_ ").endswith("?"):
         return None
-    if sentence.heading and is_unreal(sentence.heading):
-        return None
-    if sentence.done is False:
-        return "assignment"
-    label, colon, _ = simple.partition(":")
-    if colon and label in _LABELS:
-        return _LABELS[label]
-    section = section_of(sentence.heading)
-    is_past = bool(sentence.done) or section in ("state_change", "config_change")
-    is_past = is_past or _SIGN_OFF().fullmatch(sentence.previous) is not None
-    if section and section != "state_change" and not sentence.done and not _is_empty_item(parts):
-        return section
-    return _stated(sentence.text, simple, parts, is_past=is_past)
+    if done is False:  # An open check box is a step of a plan, unless it is listed as a task.
+        return "assignment" if section == "assignment" else None
+    label, _, rest = simple.partition(": ")
+    if rest and label.count(" ") < 4 and (labelled := section_of(label)):
+        if labelled == "unreal" and label != "plan" and not _first_change([parts[0]], True):
+            return None
+        section = labelled if labelled != "unreal" else section
+    else:
+        rest = simple
+    is_past = bool(done) or section in ("done", "config_change")
+    if is_item and not is_past and parts[0][0] in lexicon.AMBIGUOUS_PAST:
+        return "assignment" if section == "assignment" else None
+    stated = _stated(sentence, simple, parts, is_past=is_past)
+    if section is None or section == "unreal" or parts[0][0] in ("none", "nothing", "if"):
+        return stated
+    if section in ("decision", "assignment") and not done:
+        return section if parts[0][0] not in ("you", "consider") else None
+    if section == "assignment" or not _is_statement(rest) or announced_by(sentence) == section:
+        return stated
+    if section == "done":
+        return stated or ("state_change" if is_item and _names_a_change(simple, parts) else None)
+    is_remedy = section == "root_cause" and (done or stated == "state_change" and "was" not in rest)
+    return stated if is_remedy else section
 
 
-def completes_a_correction(sentence: Sentence) -> bool:
-    """Say whether `sentence` gives the truth after a bare admission such as "I was wrong"."""
-    if not 0 < len(sentence.previous) <= _LONGEST_ADMISSION:
-        return False
-    admission = simplify(sentence.previous)
-    words = set(WORD().findall(admission))
-    is_admission = any(
-        not cue.triggers.isdisjoint(words) and cue.pattern().search(admission)
-        for cue in _ADMISSIONS
+def announced_by(sentence: str) -> Section | None:
+    """Return what follows a sentence such as "I found the bug!", "I was wrong." or "Done."."""
+    if _DISCOVERY().search(sentence[-100:]):
+        return "root_cause"
+    if len(sentence) > 100 or not _ADMITS().search(sentence):
+        return "done" if _SIGN_OFF().fullmatch(sentence) else None
+    simple = simplify(sentence)
+    is_admission = any(cue.pattern().search(simple) for cue in _ADMISSIONS)
+    return "correction" if is_admission and not _GIVES_THE_TRUTH().search(simple) else None
+
+
+def stands_alone(note: Note) -> bool:
+    """Say whether a reader without the answer learns something. A cause must name a fault."""
+    is_vague = note.category == "root_cause" and not _NAMES_A_FAULT().search(note.text.lower())
+    return not is_vague and has_substance(note.text)
+
+
+def has_substance(text: str) -> bool:
+    """Say whether `text` names anything, unlike "Fix applied" or "Sorry, my mistake"."""
+    return any(
+        word not in lexicon.EMPTY and not word.endswith(("ed", "ly"))
+        for word in WORD().findall(simplify(text))
     )
-    if not is_admission or _GIVES_THE_TRUTH().search(admission):
-        return False
-    simple = simplify(sentence.text)
-    return not _is_question(simple) and bool(_asserted(clauses(simple)))
 
 
-def _is_empty_item(parts: list[list[str]]) -> bool:
-    return parts[0][0] in ("none", "nothing", "you", "consider", "if")
+def _is_statement(simple: str) -> bool:
+    """Say whether the words assert something, with no plan, instruction or doubt in them."""
+    is_unsure = _PLAN().match(simple) or _NOT_VOUCHED_FOR().search(simple) or _DOUBT().search(simple)
+    asserted = _asserted(clauses(simple))
+    return not is_unsure and sum(map(len, asserted)) >= min(3, max(2, simple.count(" ")))
 
 
-def _is_question(simple: str) -> bool:
-    return simple.rstrip(")*_ ").endswith("?")
-
-
-def _is_lead_in(simple: str, parts: list[list[str]]) -> bool:
-    """Say whether the sentence only announces what follows: "I changed three things:"."""
-    words = parts[-1]
-    return simple.endswith(":") and (len(words) < 4 or not _ANNOUNCING.isdisjoint(words))
+def _names_a_change(simple: str, parts: list[list[str]]) -> bool:
+    """Judge an item in a list of finished work, such as "`api.py` retries on a timeout"."""
+    return THING in simple and sum(map(len, parts)) > 3 and not simple.endswith(":")
 
 
 def _stated(text: str, simple: str, parts: list[list[str]], *, is_past: bool) -> Category | None:
@@ -109,7 +138,10 @@ def _stated(text: str, simple: str, parts: list[list[str]], *, is_past: bool) ->
     cues = [cue for cue in CUES if not cue.triggers.isdisjoint(words)]
     for cue in cues:
         if cue.is_explicit and cue.pattern().search(simple):
-            return cue.category if _has_content(parts) else None
+            return cue.category
+    if premise := _PREMISE().match(simple):
+        simple = simple[premise.end() :]
+        parts = clauses(simple)
     asserted = _asserted(parts)
     if not asserted:
         return None
@@ -120,11 +152,15 @@ def _stated(text: str, simple: str, parts: list[list[str]], *, is_past: bool) ->
         if not cue.is_explicit and (match := cue.pattern().search(simple))
     ]
     cued = next((category for category, at in matches if not _DENIED().search(simple, 0, at)), None)
+    if cued in ("root_cause", "pitfall") and not _is_statement(simple):
+        cued = None
     if cued != "correction" and _PERSON_WILL().match(text):
         cued = "assignment"
     # "Enabled TLS, so it now listens on 443" is about the change, not about its result.
     is_result = cued in (None, "infrastructure", "config_change", "state_change")
-    found = (_first_change(asserted, is_past=is_past) if is_result else None) or cued
+    if is_result and _INTENDS().match(simple):
+        return None
+    found = (_first_change(asserted, is_past) if is_result else None) or cued
     return found if found and not _NOT_VOUCHED_FOR().search(_opening(simple)) else None
 
 
@@ -142,7 +178,7 @@ def _opening(simple: str) -> str:
     return _REASON().split(simple, maxsplit=1)[0]
 
 
-def _first_change(parts: list[list[str]], *, is_past: bool) -> Category | None:
+def _first_change(parts: list[list[str]], is_past: bool) -> Category | None:
     is_first = True
     # "Set the limit and restarted the worker": a later past form settles the tense of the first.
     is_past = is_past or _SET_AND_DID().match(" ".join(map(" ".join, parts))) is not None
@@ -153,11 +189,6 @@ def _first_change(parts: list[list[str]], *, is_past: bool) -> Category | None:
         is_past = is_past or _NARRATES().match(" ".join(part[:4])) is not None
         is_first = is_first and lexicon.FINITE.isdisjoint(part) and len(part) < 5
     return None
-
-
-def _has_content(parts: list[list[str]]) -> bool:
-    """Say whether there is more than an apology, such as "Sorry, I was wrong about that"."""
-    return any(word not in lexicon.APOLOGY for part in parts for word in part)
 
 
 def _asserted(parts: list[list[str]]) -> list[list[str]]:

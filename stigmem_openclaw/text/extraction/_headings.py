@@ -1,42 +1,56 @@
-"""What a heading says about the list under it."""
+"""What a heading, a lead-in or a label such as "Root cause:" says about the words that follow."""
 
-import re
 from functools import lru_cache
+from typing import Literal
 
 from ..tables import LazyPattern, lazy
 from ._notes import Category
 
-_UNREAL_HEADING = lazy(
-    r"example|option|could|would|might|suggest|recommend|\bif\b|how to|you can|\b(?:pros|cons)\b"
-    r"|\bsa(?:ys|id)\b|changelog|release notes|template|these steps|instructions",
-    re.I,
-)
-_HEADINGS: tuple[tuple[Category, LazyPattern], ...] = (
-    ("decision", lazy(r"\b(?:decisions?|decided|agreed)\b", re.I)),
-    ("correction", lazy(r"\bcorrections?\b", re.I)),
+# "done" announces finished work. "unreal" announces plans, advice, examples or borrowed words.
+Section = Category | Literal["done", "unreal"]
+
+_SECTIONS: tuple[tuple[Section, LazyPattern], ...] = (
+    (
+        "root_cause",
+        lazy(
+            r"^(?:the |identified the |found the )?(?:(?:main|real|actual|core|original) )?"
+            r"(?:(?:root )?causes?(?: analysis)?|problem|issue|bug|diagnosis)"
+            r"(?: \d| found| identified| explained| was| is)?$"
+            r"|(?:^|here.s )(?:what (?:was|went) (?:going )?(?:wrong|happening)|what broke"
+            r"|why (?:it|this) (?:was )?(?:happen|fail|broke)\w*)$"
+        ),
+    ),
+    ("done", lazy(r"\bwhat (?:(?:i|we)(?:.ve| have)?|was|has been|.s been) (?:\w+ed|did|done)\b")),
+    (
+        "unreal",
+        lazy(
+            r"example|\boption(?:s|al)?\b|suggest|recommend|propos|possible|potential|likely|alternativ"
+            r"|\b(?:[cw]ould|should|might|may|will|can|if|pros|cons|sa(?:ys|id)|try|please|let me"
+            r"|needs? to|how to|plan|steps|expected|benefits|advantages|better|future|checklist|instructions)\b"
+            r"|['’]ll\b|\blet.s\b|^(?:to (?!do)|once |when |make sure|before$|step \d)"
+            r"|^(?:changelog|release notes|template|(?:suggested )?commit message)"
+        ),
+    ),
+    ("decision", lazy(r"^(?:\w+ ){0,2}(?:decisions?(?: made)?|decided|agreed)(?: \w+)?$")),
+    ("correction", lazy(r"^corrections$")),
+    ("pitfall", lazy(r"^(?:\w+ )?(?:pitfall|gotcha|caveat)s?$|^(?:watch out|known limitations?)$")),
     (
         "assignment",
         lazy(
-            r"\bto-?dos?\b|^(?:still |left )?to do|action items?|follow-?ups?|next steps|remaining"
-            r"|outstanding|pending|open (?:items|tasks)|still (?:open|needed)|waiting on|blockers"
-            r"|assignments|s left\b",
-            re.I,
+            r"^(?:\w+ )?(?:to[- ]?dos?|action items?|follow-?ups?|outstanding|pending|remaining"
+            r"|open (?:items|tasks)|blockers|assignments)(?: items| tasks| work)?$"
+            r"|^(?:still (?:open|needed)|waiting on|what.s left)\b"
         ),
     ),
-    ("config_change", lazy(r"(?:config\w*|settings?) (?:change|update)", re.I)),
-    ("state_change", lazy(r"\b(?:done|did|completed|change[sd]|made|summary|status)\b", re.I)),
+    ("config_change", lazy(r"^(?:config(?:uration)?|settings?) (?:change|update)s?$|^config$")),
+    ("infrastructure", lazy(r"^infra(?:structure)?$")),
+    ("done", lazy(r"\b(?:done|did|completed|changed|made|fixed|applied|implemented)\b|changes$")),
 )
+_LONGEST = 200
 
 
-# The items of a list share their heading, so one cached answer is enough.
-@lru_cache(maxsize=1)
-def is_unreal(heading: str) -> bool:
-    """Say whether the items are examples, suggestions or the words of someone else."""
-    return _UNREAL_HEADING().search(heading) is not None
-
-
-@lru_cache(maxsize=1)
-def section_of(heading: str) -> Category | None:
-    """Return the category that the heading announces."""
-    found = (category for category, pattern in _HEADINGS if pattern().search(heading))
-    return next(found, None) if heading else None
+@lru_cache(maxsize=8)
+def section_of(heading: str) -> Section | None:
+    """Return what `heading` announces, if anything."""
+    words = heading[-_LONGEST:].lower().rstrip(":!. ")
+    return next((section for section, pattern in _SECTIONS if pattern().search(words)), None)

@@ -48,7 +48,8 @@ CHANGE_VERBS = INFRASTRUCTURE_VERBS | CONFIG_VERBS | STATE_VERBS
 UNCHANGING_VERBS = word_set(
     """addressed advised agreed aimed analysed analyzed answered appreciated asked assessed assumed
     attempted audited avoided based believed benchmarked browsed calculated called checked claimed
-    clarified compared concerned concluded confirmed confused considered counted covered
+    clarified compared concerned concluded confirmed confused considered continued counted
+    covered maintained
     cross-checked debugged decided demonstrated described designed detailed detected determined
     diagnosed discovered discussed double-checked encountered enjoyed estimated evaluated examined
     excited expected experienced explained explored failed feed figured focused followed gathered
@@ -112,13 +113,18 @@ RELATIVES = word_set("that which what whatever where who how why everything anyt
 MODALS = word_set("can cannot could may might must shall should will would")
 NEGATIONS = word_set("almost nearly neither never no nobody none not nothing")
 IMPERATIVES = word_set(
-    """add ask avoid be check choose click confirm consider create delete disable enable ensure
-    feel go install keep let look make open pick please read remove restart run see select
-    start take tell think try update use verify wait"""
+    """add ask avoid be change check choose click confirm consider create delete disable enable ensure
+    feel go install keep let look make open pick please read remove replace restart run see
+    select start take tell think try update use verify wait"""
 )
 FINITE = MODALS | word_set("are been do does got has have is was were")
-APOLOGY = word_set(
-    """a about ah am and apologies apologize are bad before catch correct earlier error for good i
-    is it made me mistake mistaken my myself oops right scratch sorry that the there this was wrong
-    you let hmm walk take back misspoke stand corrected to need"""
+# A note needs some other word than these to tell a later reader anything.
+EMPTY = FILLERS | FINITE | word_set(
+    """a about ah am an any app application assessment previous response push apologies apologize as at back bad before bug bugs by catch cause change
+    changes clear code complete correct error errors everything few file files fix fixes following
+    for found gone good here hmm i implementation improvements in is issue issues it key let main
+    major me mistake mistaken misspoke my myself made need new of on oops our perfect place problem
+    problems ready right root scratch several solution some sorry stand status take task that the
+    them there these things this those three to two up update updates us walk we what with work
+    working works wrong you your"""
 )

@@ -8,9 +8,8 @@ from ..tables import lazy
 # A span closes with as many backticks as it opened with. The search can fail only once for each
 # number of backticks, so the limit on that number keeps it linear.
 _CODE_SPAN = lazy(r"(?<![`\\])(`{1,8}+)(?!`).+?(?<!`)\1(?!`)")
-_HEADING_MARK = lazy(r"^#++(?=[\s*]|$)")
 _CELL_BORDER = lazy(r"(?<!\\)\|")
-_SPACES = lazy(r"\s++")
+_SPACES = lazy(r"\s{2,}+|[^\S ]")
 # Bold opens before a word and closes after one. Stars elsewhere are a power or part of a glob.
 _BOLD_MARK = lazy(
     r"""
@@ -29,13 +28,15 @@ def mask_code(line: str) -> str:
 
     The length stays the same: a position found in the result holds for `line` too.
     """
+    if "`" not in line:
+        return line
     return _CODE_SPAN().sub(lambda span: f"`{'x' * (len(span[0]) - 2)}`", line)
 
 
 def plain(line: str) -> str:
-    """Return `line` without heading marks, bold marks, table borders and repeated spaces."""
-    line = _HEADING_MARK().sub("", line)
-    line = "".join(_without(line, _bold_marks(mask_code(line))))
+    """Return `line` without bold marks, table borders and repeated spaces."""
+    if "**" in line:
+        line = "".join(_without(line, _bold_marks(mask_code(line))))
     if line.startswith("|"):
         line = " — ".join(_split_outside_code(line.strip("|"), _CELL_BORDER()))
     return " ".join(_split_outside_code(line.strip(), _SPACES()))

@@ -5,7 +5,14 @@ from typing import Literal
 import attrs
 
 Category = Literal[
-    "decision", "correction", "infrastructure", "config_change", "assignment", "state_change"
+    "decision",
+    "correction",
+    "root_cause",
+    "pitfall",
+    "infrastructure",
+    "config_change",
+    "assignment",
+    "state_change",
 ]
 
 

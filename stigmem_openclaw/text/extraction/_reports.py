@@ -35,7 +35,7 @@ def reported_change(words: list[str], *, is_past: bool, is_first: bool) -> Categ
         if may_report(word):
             after = words[at + 1 :]
             before = [word for word in words[:at] if not _is_filler(word)]
-            verb = _known_verb(word, after) or _other_verb(word, before, after)
+            verb = _known_verb(word, after) or _other_verb(word, before, after, is_past)
             if verb and _is_report(before, verb, after, words[:at], is_past, is_first):
                 return _category(verb, before, after)
     return None
@@ -46,12 +46,13 @@ def may_report(word: str) -> bool:
     return word in _VERBS or (word.endswith("ed") and word not in lexicon.UNCHANGING_VERBS)
 
 
-def _other_verb(word: str, before: list[str], after: list[str]) -> str | None:
+def _other_verb(word: str, before: list[str], after: list[str], is_past: bool) -> str | None:
     """Accept a verb that the lexicon lacks, where the grammar leaves little doubt."""
     has_object = bool(after) and (after[0] in _DETERMINERS or not after[0].isalpha())
     is_own = before[-1:] in (["i"], ["we"]) or before[-2:] in (["i", "have"], ["we", "have"])
-    is_sure = before[-1:] == ["been"] or (is_own and bool(after)) or (not before and has_object)
-    return word if is_sure and word.endswith("ed") and len(word) > 4 else None
+    is_listed = is_past and len(after) > 2
+    is_sure = before[-1:] == ["been"] or (is_own and bool(after)) or (not before and (has_object or is_listed))
+    return word if is_sure and word.endswith("ed") and len(word) > 4 and word != "failed" else None
 
 
 def _is_filler(word: str) -> bool:
@@ -89,7 +90,7 @@ def _is_report(
     if auxiliaries in (["has"], ["have"]) and verb in ("changed", "increased", "moved", "turned"):
         return after[:1] in (["to"], ["from"])
     if "is" in auxiliaries or "are" in auxiliaries:
-        return "now" in lead or "now" in after or is_past or (not after and verb in _RESULTS)
+        return "now" in lead or "now" in after or (not after and (is_past or verb in _RESULTS))
     return bool(auxiliaries) or _is_headline(subject, verb, after)
 
 
@@ -130,7 +131,7 @@ def _is_idiom(verb: str, before: list[str], after: list[str]) -> bool:
 
 def _is_bare_report(verb: str, after: list[str], is_past: bool) -> bool:
     """Judge a clause with no subject, such as "Deleted the old branch"."""
-    if not after:
+    if not after or (verb in lexicon.WEAK_VERBS and len(after) == 1):
         return False
     if verb.partition("-")[0] in lexicon.AMBIGUOUS_PAST and not is_past:
         # Advice says "set the timeout"; a terse report drops the article or gives the old value.

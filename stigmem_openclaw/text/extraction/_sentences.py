@@ -1,97 +1,91 @@
-"""Split Markdown into the sentences that its author says in their own voice."""
+"""Outline a Markdown text as the lines and sentences that its author says in their own voice."""
 
-import re
 from collections.abc import Iterator
 
-import attrs
+from attrs import Factory, define
 
+from ..markdown import Block, blocks
 from ..tables import lazy
 from ._markup import mask_code, plain
 
 # No statement worth a note is longer, and the bound keeps every later pattern linear.
 _LONGEST = 600
-_LONGEST_HEADING = 80
-_INDENTS = ("    ", "\t")
+_DEEPEST = 12
 
-_FENCE = lazy(r"(?:[-*+] )?(`{3,}+(?!.*```)|~{3,}+)")
-_MARKER = lazy(r"(?:[-*+•]|\d{1,3}[.)])\s++")
+# A line that starts in lower case after one that stopped in mid-sentence was only wrapped.
+_WRAP = lazy(r"(?<=[\w,`])\n(?=[a-z]+[ ,.]|\()")
+_DECORATION = lazy(r"(?:\[[ xX]\]|[•\u2190-\u2bff\U0001f000-\U0001faff\ufe0f\u200d\s])*+")
 _TICK = lazy(r"\[[xX]\]|[✅✓✔☑]")
-_DECORATION = lazy(r"(?:\[[ xX]\]|[\u2190-\u2bff\U0001f000-\U0001faff\ufe0f\u200d\s])*+")
+_TITLE = lazy(r"[^\w*]*+(\*\*|__)(?:[^\s*]++ ){0,7}[^\s*]*[^\s*.]\1[^\w.]*+")
 _ENDING = lazy(
-    r"""(?=["“.!?])(?:"[^"]{0,600}+"(?<![.!?]")|“[^“”]{0,600}+”(?<![.!?]”)"""
-    r"""|(?P<end>(?:"[^"]{0,600}+"|“[^“”]{0,600}+”|(?<!e\.g)(?<!i\.e)(?<!\bvs)"""
-    r"""(?<!\bDr)(?<!\bM[rs])(?<!approx)[.!?]\)?)(?=\s))|"[^"]{0,600}+"|“[^“”]{0,600}+”)"""
-)
-_REFERS_BACK = lazy(
-    r"(?:it|that|this|they|both)(?:['’]\w+| (?:is|are|was|were|has|now)\b)"
-    r"|(?:\S++ ){1,3}(?:it|them|that|those)(?:\W*$| (?:to|from|in|on|with|up|off|back|and)\b)",
-    re.I,
+    r"""(?=["“.!?:])(?:"[^"]{0,600}+"(?<![.!?]")|“[^“”]{0,600}+”(?<![.!?]”)"""
+    r"""|(?P<end>(?:"[^"]{0,600}+"|“[^“”]{0,600}+”|(?<!e\.g)(?<!i\.e)(?<!\bvs)(?<!^\d)"""
+    r"""(?<!\bDr)(?<!\bM[rs])(?<!approx)[.!?]\)?)(?=\s)"""
+    r"""|:(?= (?:Let me|Now,? |I (?:see|found|can see) |\w+!)))|"[^"]{0,600}+"|“[^“”]{0,600}+”)"""
 )
 
 
-@attrs.frozen
-class Sentence:
-    """A sentence without its markup, and what the markup said about it."""
+@define
+class Line:
+    """A title, a line of a paragraph or a list item, without its markup.
 
-    text: str
-    heading: str = ""  # The heading or lead-in of the list that the sentence opens an item of.
-    done: bool | None = None  # The state of its check box, if it has one.
-    previous: str = ""  # The sentence before it in its paragraph.
+    Attributes:
+        done: The state of its check box or tick, if it has one.
+        items: The list that follows it.
+    """
 
-    @property
-    def refers_back(self) -> bool:
-        """Whether a pronoun leaves the sentence unclear without the one before."""
-        return bool(self.previous and self.previous[-1] != "?" and _REFERS_BACK().match(self.text))
-
-
-def sentences(text: str) -> Iterator[Sentence]:
-    """Yield the sentences outside code blocks and block quotes."""
-    heading = ""
-    for line in _own_lines(text):
-        marker = _MARKER().match(line)
-        body = line[marker.end() :] if marker else line
-        prefix, body = _undecorate(body)
-        done = (
-            True if _TICK().search(prefix) else False if "[ ]" in prefix or "☐" in prefix else None
-        )
-        is_item = marker is not None or done is not None
-        is_title = not is_item and (line.startswith("#") or line.endswith(("**", "__")))
-        words = plain(body)
-        previous = ""
-        for part in _split(words):
-            if previous:
-                yield Sentence(part, previous=previous)
-            else:
-                yield Sentence(part, heading if is_item else "", done)
-            previous = part
-        if not is_item:
-            heading = previous[-_LONGEST_HEADING:] if is_title or words.endswith(":") else ""
+    sentences: list[str]
+    is_title: bool = False
+    done: bool | None = None
+    items: list["Line"] = Factory(list)
 
 
-def _own_lines(text: str) -> Iterator[str]:
-    fence = ""
-    for raw in text.splitlines():
-        line = raw.strip()
-        if fence:
-            if line.startswith(fence):
-                fence = ""
-        elif opening := _FENCE().match(line):
-            fence = opening[1]
-        elif line and line[0] != ">" and (_MARKER().match(line) or not raw.startswith(_INDENTS)):
-            yield line
+def outline(text: str) -> list[Line]:
+    """Return the lines outside code blocks and block quotes, each with the list that follows it."""
+    return _lines(blocks(text.encode(errors="replace").decode()), 0)
 
 
-def _undecorate(text: str) -> tuple[str, str]:
-    """Separate leading check boxes and emoji from the words."""
+def _lines(parts: list[Block], depth: int) -> list[Line]:
+    lines = [Line([])]  # The first holds a list that nothing introduces.
+    for block in parts if depth < _DEEPEST else ():
+        if block.kind == "list":
+            for item in block.children:
+                for line in _lines(item.children, depth + 1):
+                    line.is_title = False
+                    lines[-1].items.append(line)
+        elif block.kind == "table":
+            rows = (" — ".join(cell.text for cell in row.children) for row in block.children[1:])
+            lines[-1].items += map(_line, rows)
+        elif block.kind in ("heading", "paragraph"):
+            for written in _WRAP().sub(" ", block.text).splitlines():
+                line = _line(written, is_heading=block.kind == "heading")
+                is_item = written.startswith("•") or (line.done is not None and not line.is_title)
+                (lines[-1].items if is_item else lines).append(line)
+        else:
+            lines.append(Line([]))
+    return [line for line in lines if line.sentences or line.items]
+
+
+def _line(written: str, *, is_heading: bool = False) -> Line:
+    words = plain(written)
+    prefix = words[: _words_start(words)]
+    done = True if _TICK().search(prefix) else False if "[ ]" in prefix or "☐" in prefix else None
+    # A sentence with a rule right below it is a heading only by accident.
+    is_title = not words.endswith(".") if is_heading else _TITLE().fullmatch(written) is not None
+    return Line(list(_split(words[len(prefix) :])), is_title, done)
+
+
+def _words_start(text: str) -> int:
+    """Return where the words begin, after check boxes and emoji."""
     decoration = _DECORATION().match(text)
-    end = decoration.end() if decoration else 0
-    return text[:end], text[end:]
+    return decoration.end() if decoration else 0
 
 
 def _split(line: str) -> Iterator[str]:
     start = 0
     ends = [match.end() for match in _ENDING().finditer(mask_code(line)) if match["end"]]
     for end in (*ends, len(line)):
-        if 1 < end - start <= _LONGEST:
-            yield _undecorate(line[start:end])[1]
+        sentence = line[start:end]
+        if len(sentence) <= _LONGEST and (sentence := sentence[_words_start(sentence) :]):
+            yield sentence
         start = end
