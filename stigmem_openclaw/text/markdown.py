@@ -21,7 +21,6 @@ _KINDS: dict[str, Kind] = {
     "TableCell": "paragraph",
 }
 _VERBATIM = ("code", "html")
-_OPTIONS = pyromark.Options.ENABLE_TABLES
 
 
 @define
@@ -43,13 +42,14 @@ class Block:
     children: list["Block"] = Factory(list)
 
 
-def blocks(text: str) -> list[Block]:
-    """Parse CommonMark with tables, and return its outermost blocks."""
+def blocks(text: str, *, tables: bool = True) -> list[Block]:
+    """Parse CommonMark, and return its outermost blocks. Without `tables`, rows stay as typed."""
     source = text.encode()
     path = [Block("quote")]
     lines: list[list[int]] = []  # The first and last byte of each line of words not yet placed.
     is_new_line = True
-    for event, span in pyromark.events_with_range(text, options=_OPTIONS):
+    options = pyromark.Options.ENABLE_TABLES if tables else pyromark.Options(0)
+    for event, span in pyromark.events_with_range(text, options=options):
         action, detail = _split(event)
         name, settings = _split(detail) if action in ("Start", "End") else ("", None)
         if name in _KINDS or action == "Rule":

@@ -46,6 +46,9 @@ FACTS = {
         We're moving to trunk-based development.
         You and I agreed that backups run at night.
         Okay, Terraform it is.
+        Dark mode is postponed until the spring release.
+        Offline sync is out of scope for the pilot.
+        I kept the polling loop because the vendor has no webhooks.
     """,
     "correction": """
         I stand corrected: the license is Apache 2.0.
@@ -77,7 +80,31 @@ FACTS = {
         You're right, the default branch is `trunk`, not `main`.
         I incorrectly reported that the tests passed.
     """,
+    "root_cause": """
+        The root cause was a stale lock file in /var/run.
+        The real problem is that the proxy strips the header.
+        **Cause:** the token expires after five minutes.
+        The nightly build fails because the runner has no swap.
+        The blank page was caused by a circular import.
+        The issue was in the date parser - it assumed UTC.
+        The issue was that the path could be empty.
+        The trick was to flush the buffer before the fork.
+        The 502 came from a worker that ran out of memory.
+        The exporter was reading the replica instead of the primary.
+        The index has no entry for drafts, so search never finds them.
+        Two jobs shared one temp folder, which caused the corrupt archives.
+    """,
+    "pitfall": """
+        Note that `git clean -x` also deletes the local settings.
+        **Warning:** the reset script drops every table.
+        One gotcha: the container caches the old env file.
+        The sandbox gateway doesn't support refunds.
+        The loader silently ignores unknown keys.
+        Don't run the seed twice, it duplicates every row.
+        The queue name must be lower case, otherwise the broker drops it.
+    """,
     "infrastructure": """
+        - **Preview** - Listens on port 4100 (not 4000)
         The staging cluster now has five nodes.
         Jenkins came back online after the reboot.
         I put the API behind Cloudflare.
@@ -147,7 +174,6 @@ FACTS = {
         The rollback script still needs to be written.
         Remaining work: docs and the changelog.
         Jo has taken over the vendor negotiation.
-        You need to approve the pull request before I can merge.
         Follow-up: check disk usage next week.
         I've handed the ticket off to the network team.
         Ravi is working on the fix.
@@ -158,14 +184,12 @@ FACTS = {
         Waiting on user approval.
         I assigned the flaky test to Priya.
         Marco will review the migration by Friday.
-        - [ ] Rotate the staging certificate
         **Action item:** Lee to draft the incident report.
         I still need to update the runbook.
         The release is blocked on legal sign-off.
         I'll follow up with the vendor tomorrow.
         Sam owns the billing migration.
         I've asked Noor to check the firewall rules.
-        Next step: backfill the missing rows.
         We're still waiting for the DNS change to be approved.
         The security review is still pending.
         Priya will handle the customer email.
@@ -224,6 +248,23 @@ FACTS = {
     """,
 }
 NO_FACTS = """
+    ## 🚀 **Cache Rebuilt!**
+    **Database Migrated**
+    Fix applied.
+    The errors are gone.
+    Fixed! All tests now pass.
+    I found the issue!
+    The problem is in the `render` method.
+    The problem is likely that the cache is cold.
+    The build might fail because the runner is slow.
+    Let me check whether the crash is caused by the driver.
+    Checking what is causing the timeout.
+    This will show where the issue is: the client or the proxy.
+    Next I need to open the schema and compare the columns.
+    Now that the package is installed, I will wire it up.
+    Next step: backfill the missing rows.
+    - [ ] Rotate the staging certificate
+    **Pros**: Fixed price, hosted by the vendor
     Here's how to set it up.
     The script deleted nothing because the dry-run flag was on.
     A decision tree splits the data on one feature at a time.
@@ -376,11 +417,15 @@ def test_other_sentences_give_nothing(text):
         "> Restarted the gateway.",
         'Ada wrote: "All good. I restarted the gateway. Bye."',
         "Example commit messages:\n- Added a login page\n- Removed dead code",
+        "In the admin console:\n- Set ZONE to the test value\n- Apply",
+        "Next steps:\n1. Renew the domain",
+        "Possible causes:\n- The disk was missing\n- The job fails because of a lock",
+        "I renamed the table to:\n```\norders_v2\n```",
         "Follow these steps:\n1. Set timeout to 30\n2. Restart it",
         fence(["Restarted the gateway."]),
     ],
 )
-def test_borrowed_words_give_nothing(text):
+def test_borrowed_words_and_advice_give_nothing(text):
     assert extract_facts(text) == []
 
 
@@ -390,6 +435,59 @@ def test_a_heading_gives_its_items_their_category():
         Note("decision", "Postgres for the queue"),
         Note("assignment", "Renew the domain"),
     ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## 🔍 **Root Cause**\nThe pool had five slots. Each request held two, so the third hung.",
+        "I found the bug! The pool had five slots. Each request held two, so the third hung.",
+        "**Why it failed:**\n\nThe pool had five slots. Each request held two, so the third hung.",
+    ],
+)
+def test_an_announced_cause_is_one_note(text):
+    assert extract_facts(f"{text} Let me fix that.\n\nThe pool is a plain list.") == [
+        Note("root_cause", "The pool had five slots. Each request held two, so the third hung")
+    ]
+
+
+def test_the_listed_steps_of_a_cause_stay_together():
+    text = "What went wrong:\n1. The writer used UTC\n2. The reader didn't convert it"
+    assert texts(text) == ["The writer used UTC; The reader didn't convert it"]
+
+
+@pytest.mark.parametrize("bullet", ["- ", "\n* ", "1. ", "• ", "✅ "])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_sentence_keeps_the_list_that_it_introduces(bullet, newline):
+    text = f"I added validation for:\n{bullet}`email`\n{bullet}phone numbers."
+    assert texts(text.replace("\n", newline)) == ["I added validation for: `email`; phone numbers"]
+
+
+def test_a_long_list_is_cut_between_items_and_its_later_reports_survive():
+    items = "".join(f"- the column `c{number}`\n" for number in range(60))
+    first, last = texts(f"I indexed the ledger by:\n{items}- Removed the old index")
+    assert first.startswith("I indexed the ledger by: the column `c0`; ")
+    assert first.endswith("`; …")
+    assert len(first) <= 403
+    assert last == "Removed the old index"
+
+
+def test_an_empty_lead_in_gives_way_to_its_items_and_an_item_names_its_topic():
+    text = "I made these changes:\n- Added a cache\n- `api.py`\n  - Removed the retry loop"
+    assert texts(text) == ["Added a cache", "`api.py`: Removed the retry loop"]
+
+
+def test_a_wrapped_sentence_is_whole():
+    assert texts("I moved the ledger\nto the new disk.") == ["I moved the ledger to the new disk"]
+
+
+def test_a_table_gives_its_rows_without_its_head():
+    text = "| Service | Changed to |\n|---|---|\n| redis | upgraded to 7.2 |"
+    assert texts(text) == ["redis — upgraded to 7.2"]
+
+
+def test_lists_nested_without_end_do_not_hide_what_follows():
+    assert texts("- " * 5000 + "x\n\nEnabled TLS.") == ["Enabled TLS"]
 
 
 def test_notes_are_plain_single_lines_in_order_without_repeats():
@@ -473,7 +571,7 @@ def test_only_markup_and_the_final_stop_are_dropped(written, noted):
 
 def test_labels_are_those_of_the_daily_note():
     assert [Note(category, "x").label for category in FACTS] == [
-        *("Decision", "Correction", "Infrastructure"),
+        *("Decision", "Correction", "Root cause", "Pitfall", "Infrastructure"),
         *("Config change", "Assignment", "State change"),
     ]
 

@@ -24,3 +24,8 @@ def test_the_marks_of_a_quote_and_of_a_fence_are_not_words():
         Block("quote", children=[Block("paragraph", "a\nb")]),
         Block("code", "ls\n"),
     ]
+
+
+def test_without_tables_rows_stay_as_typed():
+    rows = "| a | b |\n|---|---|\n| `x | y` | z |"
+    assert blocks(rows, tables=False) == [Block("paragraph", rows)]

@@ -1,61 +1,57 @@
 """Decide whether a sentence states a durable fact, and of which category."""
 
-import re
+from functools import lru_cache
 
-from ..tables import lazy, word_set
+from ..tables import lazy
 from . import _lexicon as lexicon
-from ._cues import CUES
+from ._cues import ADMISSION, EXPLAINING, EXPLICIT, STATING, Cue
 from ._headings import Section, section_of
 from ._notes import Category, Note
 from ._reports import may_report, reported_change
-from ._words import THING, WORD, clauses, simplify
+from ._words import WORD, clauses, simplify
 
-_TRIGGERS = frozenset[str]().union(*(cue.triggers for cue in CUES))
-_ADMISSIONS = [cue for cue in CUES if cue.category == "correction" and cue.is_explicit]
-_NOT_VOUCHED_FOR = lazy(
-    r"\b(?:says?|reads|states|claims?|according to|for (?:example|instance)|example:|option \w:"
-    r"|e\.g"
-    r"|(?:wrote|said)(?=:| _|$)|in 1[5-9]\d\d(?! ?\w)|in 20[01]\d(?! ?\w)"
-    r"|you (?:said|wrote|mentioned)|hypothetical\w*|in theory|maybe|perhaps|probably|possibly"
-    r"|typically|usually|often|generally|sometimes|recommends?|not sure|wonder|wish|hope"
-    r"|likely|seems?|appears? to|looks like|suspect|i think|suggests?|potential\w*"
-    r"|(?:many|most|some) (?:people|teams|users|developers|companies|projects))(?!\w)"
+_TRIGGERS = {word for cue in (*EXPLICIT, *EXPLAINING, *STATING) for word in cue.triggers}
+_CLAUSE = r"(?:^\W*|[,;:(—] ?| - | (?:and|but|so|then) )(?:(?:now|first|next|just|also|then),? )*"
+_ADVISES = lazy(
+    rf"{_CLAUSE}(?:let me|here is|you (?:can|will|should)|(?:i|we) need to(?!.*day\b)"
+    rf"|(?:{lexicon.IMPERATIVES}) (?!\w+ed\b))"
 )
-_DOUBT = lazy(r"\b(?:might|may|could(?! not)|should (?:now|no longer|be|work))\b")
-_NAMES_A_FAULT = lazy(
-    r"n['’]t\b|caus|fail|\bmis|\bin(?:correct|valid)|\bun\w+(?:able|ed)\b|\b(?:not?|never|cannot|but"
-    r"|only|instead|without|wrong|too|so|while|why|still|due|was|were|is that|issue|problem|bug|broke)\b"
+_SUPPOSES = lazy(
+    rf"{_CLAUSE}(?:assuming|had|how|imagine|once|suppose|until|were|what"
+    r"|(?![^,;:]* that)[^,;:]*\b(?:is|are|will)\b[^,;:]*\b(?:if|whenever|unless))\b"
+    r"|\b(?:if|whether|unless|when|whenever|would|could|might|should|may(?<!\d may)|can)\b"
 )
-_SIGN_OFF = lazy(r"(?:all )?(?:done|set|sorted|fixed)\W*", re.I)
-_DISCOVERY = lazy(
-    r"\b(?:found|see|spotted|identified|there.s|here.s) (?:the|our|your) (?:\w+ )?"
-    r"(?:issue|problem|bug|cause|culprit)(?: now| here)?[.!:]+$|found it!|^i see what.s (?:hap|wr)"
-    r"|^the (?:issue|problem|bug|cause) is (?:clear|(?:in|on|with) (?:\S+ ){0,7}\S+)[.!:]$",
-    re.I,
+_PLANS = lazy(
+    r"(?:\w+,? ){0,2}(?:let (?:me|us)|(?:i|we|you) (?:will|need|should|have to))\b"
+    r"|(?:now )?(?!looking|\w*thing)\w+ing (?:wh|if |(?!.*\b(?:is|was|now|\w+ed|broke)\b))"
 )
-_ADMITS = lazy(r"wrong|mis|incorrect|my (?:bad|error)|correct|scratch|strike|back|said", re.I)
-_PLAN = lazy(
-    r"(?:(?:\w+,? ){0,2}(?:let (?:me|us)|(?:i|we|you) (?:will|need|should|can(?! see)|have to))"
-    r"|here|(?:now |first,? )?(?!looking|\w*thing|\w*tring)\w+ing (?!.*\b(?:is|was|\w+ed|broke)\b))\b"
+_DOUBTS = lazy(r"^if\b|apolog|\b(?:might|may|would|could(?! not)|should (?:now|no|be|work))\b")
+_HEDGES = lazy(
+    r"\b(?:says?|claims?|according to|for (?:example|instance)|e\.g|(?:wrote|said)(?=:| _|$)"
+    r"|in (?:1[5-9]\d|20[01])\d(?! ?\w)|you (?:said|wrote|mentioned)|hypothe\w+|maybe|perhaps"
+    r"|probably|possibl[ey]|likely|potential\w*|seems?|appears? to|looks like|i think|suggests?"
+    r"|typically|usually|often|generally|sometimes|recommends?|not sure|^(?:many|most|some))(?!\w)"
 )
 _PREMISE = lazy(r"^\W*(?:\w+, )?(?:now that|since|although|while|given|before)\b[^,]*,? ?")
-_INTENDS = lazy(r"(?:now |so |and |then )*(?:let (?:me|us)|here is|(?:i|we|you) (?:will|need))\b")
-_GIVES_THE_TRUTH = lazy(r"(?:[,:;—–]| -| but) ?(?:the|it|there|that|\w+ is) |: ")
-_SET_AND_DID = lazy(r"(?:re)?set .* and \w+ed ")
 _REASON = lazy(r" (?:because|since|so|which|as it|to avoid|after) |;")
-_DENIED = lazy(r"\b(?:not|never|nothing|nobody|no one|no|you|you have)(?: \w+)? $")
-_NARRATES = lazy(
-    r"(?:\w+ )?(?:i|we) (?:have )?(?:\w+ed|gone|went|ran|found|took|made|read|saw|did(?! not))\b"
-    r"|(?:ran|found|\w+ed) "
-)
+_DENIES = lazy(r"\b(?:not|never|nothing|nobody|none|no|you(?! and| $)|you have)(?: \w+)? $")
 _PERSON_WILL = lazy(
-    r"(?!(?:It|This|That|They|There|You|We|The)\b)(?:@\w+|[A-Z][a-z]+(?<!s)|The \w+ team)"
-    r" (?:agreed to|(?:will|is going to|is to|needs to) (?:handle|own|take|talk|email|coordinate"
-    r"|schedule|follow|review|write|draft|send|prepare|look|investigate|pick|finish|lead|contact))\b"
+    r"(?!(?:It|This|That|They|There|You|We)\b)(?:@\w+|[A-Z][a-z]+(?<!s)|The \w+ team)"
+    r" (?:agreed to|(?:will|is going to) (?:handle|own|take|review|write|draft|send|look))\b"
 )
-_UNREAL = word_set("if whether unless when whenever would could might should may can")
-_CONDITIONS = word_set("if whether whenever unless")
-_BE_OR_WILL = word_set("is are will")
+_DESCRIBES_CODE = lazy(r"^(?!this ).*(?:_ (?:→|->|=|(?:[—-] )?\w+s\b) ?\S|: _$|\bto _)")
+_SIGNS_OFF = lazy(r"(?:all )?(?:done|set|sorted|fixed)\W*")
+_DISCOVERS = lazy(
+    r"\b(?:found|see|spotted|identified|there.s|here.s) the (?:\w+ )?"
+    r"(?:issue|problem|bug|cause|culprit)(?: now| here)?[.!:]+$|found it!|mystery solved"
+    r"|^the (?:issue|problem|bug|cause) is (?:clear|(?:in|on|with) (?:\S+ ){0,7}\S+)[.!:]$"
+)
+_GIVES_THE_TRUTH = lazy(r"(?:[,:;—–]| -| but) ?(?:the|it|there|that|\w+ is) |: ")
+_NAMES_A_FAULT = lazy(
+    r"(?i)n['’]t\b|caus|fail|c[ao]mes? from|\bmis|\bin(?:correct|valid)|\b(?:not?|never|cannot"
+    r"|but|only|instead"
+    r"|without|wrong|too|so|while|why|still|due|was|were|issue|problem|bug|broke|removed)\b"
+)
 
 
 def classify(
@@ -66,153 +62,98 @@ def classify(
     `section` is what was announced for the sentence, and `done` is the state of its check box.
     """
     simple = simplify(sentence)
-    parts = clauses(simple)
-    if sum(map(len, parts)) < 2 or simple.rstrip(")*_ ").endswith("?"):
+    words = WORD().findall(simple)
+    if len(words) < 2 or simple.rstrip(")*_ ").endswith("?"):
         return None
     if done is False:  # An open check box is a step of a plan, unless it is listed as a task.
         return "assignment" if section == "assignment" else None
     label, _, rest = simple.partition(": ")
-    if rest and label.count(" ") < 4 and (labelled := section_of(label)):
-        if labelled == "unreal" and label != "plan" and not _first_change([parts[0]], True):
-            return None
-        section = labelled if labelled != "unreal" else section
-    else:
-        rest = simple
+    labelled = section_of(label) if rest and label.count(" ") < 4 else None
+    if labelled == "unreal" and words[0] not in lexicon.CHANGE_VERBS:
+        return None
+    section = labelled or section
+    if rest and label in lexicon.CHANGE_VERBS:  # "Removed: the old flag"
+        simple, section = f"{label} {rest}", section or "done"
     is_past = bool(done) or section in ("done", "config_change")
-    if is_item and not is_past and parts[0][0] in lexicon.AMBIGUOUS_PAST:
-        return "assignment" if section == "assignment" else None
-    stated = _stated(sentence, simple, parts, is_past=is_past)
-    if section is None or section == "unreal" or parts[0][0] in ("none", "nothing", "if"):
+    is_step = is_item and not is_past and words[0] in lexicon.AMBIGUOUS_PAST
+    stated = None if is_step else _stated(sentence, simple, set(words), is_past=is_past)
+    if section is None or section == "unreal" or words[0] in ("none", "nothing", "you", "if"):
         return stated
-    if section in ("decision", "assignment") and not done:
-        return section if parts[0][0] not in ("you", "consider") else None
-    if section == "assignment" or not _is_statement(rest) or announced_by(sentence) == section:
+    if section == "decision" or section == "assignment":
+        return stated if done else section
+    if not _is_statement(rest if labelled else simple) or announced_by(sentence) == section:
         return stated
-    if section == "done":
-        return stated or ("state_change" if is_item and _names_a_change(simple, parts) else None)
-    is_remedy = section == "root_cause" and (done or stated == "state_change" and "was" not in rest)
+    if section == "done":  # "`api.py` retries on a timeout", in a list of changes.
+        is_change = is_item and _DESCRIBES_CODE().search(simple) and not _ADVISES().search(simple)
+        return stated or ("state_change" if is_change else None)
+    is_remedy = section == "root_cause" and (done or words[0] in lexicon.CHANGE_VERBS)
     return stated if is_remedy else section
 
 
+@lru_cache(maxsize=8)
 def announced_by(sentence: str) -> Section | None:
     """Return what follows a sentence such as "I found the bug!", "I was wrong." or "Done."."""
-    if _DISCOVERY().search(sentence[-100:]):
+    if len(sentence) > 100:
+        return None
+    text = sentence.lower().replace("’", "'")
+    if _DISCOVERS().search(text):
         return "root_cause"
-    if len(sentence) > 100 or not _ADMITS().search(sentence):
-        return "done" if _SIGN_OFF().fullmatch(sentence) else None
-    simple = simplify(sentence)
-    is_admission = any(cue.pattern().search(simple) for cue in _ADMISSIONS)
-    return "correction" if is_admission and not _GIVES_THE_TRUTH().search(simple) else None
+    if _SIGNS_OFF().fullmatch(text):
+        return "done"
+    is_admission = _cued((ADMISSION,), text, {word.strip(".,!") for word in text.split()})
+    return "correction" if is_admission and not _GIVES_THE_TRUTH().search(text) else None
 
 
 def stands_alone(note: Note) -> bool:
-    """Say whether a reader without the answer learns something. A cause must name a fault."""
-    is_vague = note.category == "root_cause" and not _NAMES_A_FAULT().search(note.text.lower())
-    return not is_vague and has_substance(note.text)
-
-
-def has_substance(text: str) -> bool:
-    """Say whether `text` names anything, unlike "Fix applied" or "Sorry, my mistake"."""
+    """Say whether a reader without the answer learns something, unlike from "Fix applied"."""
+    if note.category == "root_cause" and not _NAMES_A_FAULT().search(note.text):
+        return False
     return any(
-        word not in lexicon.EMPTY and not word.endswith(("ed", "ly"))
-        for word in WORD().findall(simplify(text))
+        word not in lexicon.EMPTY and not word.endswith(("ed", "ly")) and not word.isdigit()
+        for word in WORD().findall(simplify(note.text))
     )
 
 
-def _is_statement(simple: str) -> bool:
-    """Say whether the words assert something, with no plan, instruction or doubt in them."""
-    is_unsure = _PLAN().match(simple) or _NOT_VOUCHED_FOR().search(simple) or _DOUBT().search(simple)
-    asserted = _asserted(clauses(simple))
-    return not is_unsure and sum(map(len, asserted)) >= min(3, max(2, simple.count(" ")))
-
-
-def _names_a_change(simple: str, parts: list[list[str]]) -> bool:
-    """Judge an item in a list of finished work, such as "`api.py` retries on a timeout"."""
-    return THING in simple and sum(map(len, parts)) > 3 and not simple.endswith(":")
-
-
-def _stated(text: str, simple: str, parts: list[list[str]], *, is_past: bool) -> Category | None:
-    words = {word for part in parts for word in part}
-    if parts[0][0] == "if" or (_TRIGGERS.isdisjoint(words) and not any(map(may_report, words))):
+def _stated(sentence: str, simple: str, words: set[str], *, is_past: bool) -> Category | None:
+    has_verb = any(map(may_report, words))
+    if not has_verb and _TRIGGERS.isdisjoint(words):
         return None
-    cues = [cue for cue in CUES if not cue.triggers.isdisjoint(words)]
-    for cue in cues:
-        if cue.is_explicit and cue.pattern().search(simple):
-            return cue.category
-    if premise := _PREMISE().match(simple):
-        simple = simple[premise.end() :]
-        parts = clauses(simple)
-    asserted = _asserted(parts)
-    if not asserted:
-        return None
-    simple = simple.rstrip(".!") if asserted == parts else _up_to(simple, asserted)
-    matches = [
-        (cue.category, match.start())
-        for cue in cues
-        if not cue.is_explicit and (match := cue.pattern().search(simple))
-    ]
-    cued = next((category for category, at in matches if not _DENIED().search(simple, 0, at)), None)
-    if cued in ("root_cause", "pitfall") and not _is_statement(simple):
-        cued = None
-    if cued != "correction" and _PERSON_WILL().match(text):
-        cued = "assignment"
-    # "Enabled TLS, so it now listens on 443" is about the change, not about its result.
-    is_result = cued in (None, "infrastructure", "config_change", "state_change")
-    if is_result and _INTENDS().match(simple):
-        return None
-    found = (_first_change(asserted, is_past) if is_result else None) or cued
-    return found if found and not _NOT_VOUCHED_FOR().search(_opening(simple)) else None
-
-
-def _up_to(simple: str, asserted: list[list[str]]) -> str:
-    """Cut the sentence after its last asserted word."""
-    end = 0
-    for part in asserted:
-        for word in part:
-            end = simple.index(word, end) + len(word)
-    return simple[:end]
-
-
-def _opening(simple: str) -> str:
-    """Drop the reasons and consequences, where a hedge does not weaken the fact itself."""
-    return _REASON().split(simple, maxsplit=1)[0]
-
-
-def _first_change(parts: list[list[str]], is_past: bool) -> Category | None:
-    is_first = True
-    # "Set the limit and restarted the worker": a later past form settles the tense of the first.
-    is_past = is_past or _SET_AND_DID().match(" ".join(map(" ".join, parts))) is not None
-    for part in parts:
-        if found := reported_change(part, is_past=is_past, is_first=is_first):
+    if found := _cued(EXPLICIT, simple, words):
+        return found
+    asserted = _asserted(simple)
+    cued = _cued(STATING, asserted, words)
+    if cued != "correction":
+        if (found := _cued(EXPLAINING, simple, words)) and _is_statement(simple):
             return found
-        # "I ran the tests and merged the branch": the second verb borrows subject and tense.
-        is_past = is_past or _NARRATES().match(" ".join(part[:4])) is not None
-        is_first = is_first and lexicon.FINITE.isdisjoint(part) and len(part) < 5
+        cued = "assignment" if _PERSON_WILL().match(sentence) else cued
+    # "Enabled TLS, so it now listens on 443" is about the change, not about its result.
+    if cued in (None, "infrastructure", "config_change", "state_change"):
+        cued = (reported_change(clauses(asserted), is_past=is_past) if has_verb else None) or cued
+        cued = None if cued and _PLANS().match(asserted) and " on " not in asserted else cued
+    # A hedge in a reason or a consequence does not weaken the fact itself.
+    return cued if cued and not _HEDGES().search(_REASON().split(asserted)[0]) else None
+
+
+def _cued(cues: tuple[Cue, ...], simple: str, words: set[str]) -> Category | None:
+    for category, triggers, pattern in cues:
+        match = not triggers.isdisjoint(words) and pattern().search(simple)
+        if match and not _DENIES().search(simple, 0, match.start()):
+            return category
     return None
 
 
-def _asserted(parts: list[list[str]]) -> list[list[str]]:
-    """Return the clauses up to the first that supposes, advises or instructs."""
-    asserted: list[list[str]] = []
-    for part in parts:
-        opening = next((word for word in part if word not in lexicon.FILLERS), "")
-        if part[:2] == ["let", "us"]:
-            asserted.append(part)
-            continue
-        if opening in lexicon.SUBORDINATORS:
-            break
-        if opening in lexicon.IMPERATIVES and _is_instruction(part, opening):
-            break
-        end = next((at for at, word in enumerate(part) if word in _UNREAL), len(part))
-        if end < len(part) and part[end] in _CONDITIONS and not _BE_OR_WILL.isdisjoint(part[:end]):
-            break
-        asserted.append(part[:end])
-        if end < len(part):
-            break
-    return [part for part in asserted if part]
+def _asserted(simple: str) -> str:
+    """Return a sentence without its premise, up to where it supposes, advises or instructs."""
+    simple = _PREMISE().sub("", simple).rstrip(".!")
+    for pattern in (_ADVISES, _SUPPOSES):
+        if match := pattern().search(simple):
+            simple = simple[: match.start()]
+    return simple
 
 
-def _is_instruction(part: list[str], opening: str) -> bool:
-    """Tell "Restart the server" from the label in "Update: …" and the noun in "Run 12 was…"."""
-    rest = part[part.index(opening) + 1 :]
-    return bool(rest) and not may_report(rest[0])
+def _is_statement(simple: str) -> bool:
+    """Say whether the words assert something, with no plan, instruction or doubt."""
+    # After "the cause was that", a "could" or a "usually" describes the fault.
+    simple = _PREMISE().sub("", simple).partition(" was that ")[0]
+    is_proposal = _ADVISES().match(simple) or _PLANS().match(simple)
+    return not (is_proposal or _HEDGES().search(simple) or _DOUBTS().search(simple))

@@ -6,7 +6,7 @@ from itertools import groupby
 from ..fence import strip_fenced
 from ..tables import lazy
 from . import _lexicon as lexicon
-from ._classify import announced_by, classify, has_substance, stands_alone
+from ._classify import announced_by, classify, stands_alone
 from ._headings import Section, section_of
 from ._notes import Category, Note
 from ._sentences import Line, outline
@@ -24,7 +24,7 @@ _REFERS_BACK = lazy(
     r"|(?:\S++ ){1,3}(?:it|them|that|this|those)"
     r"(?:\W*$| (?:to|from|in|on|by|with|up|off|back|and)\b)"
 )
-_UNFINISHED = lazy(r"\b(?:with|to|by|in|is|was|are|were|that|because|using|from|if|and|as):$")
+_UNFINISHED = lazy(r"\b(?:with|to|by|in|is|was|are|were|that|because|using|from|if|as|shows):$")
 
 
 def extract_facts(text: str) -> list[Note]:
@@ -54,12 +54,12 @@ def _notes(line: Line, section: Section | None, *, is_item: bool = False) -> lis
     """Return the notes in a line and in its list, given what was announced above them."""
     notes = [] if line.is_title else _own_notes(line, section, is_item=is_item)
     last = line.sentences[-1] if line.sentences else ""
-    introduces = notes and notes[-1].text.endswith(_without_stop(last))
     if not line.items:
-        return notes[:-1] if introduces and _UNFINISHED().search(last) else notes
+        return notes
+    introduces = notes and notes[-1].text.endswith(_without_stop(last))
     is_lead_in = line.is_title or is_item or last.endswith(":")
     inner = announced_by(last) or (section_of(last) if is_lead_in else None)
-    if inner == "unreal" and introduces and notes[-1].category != "assignment":
+    if inner == "unreal" and introduces:  # "I added these options:" is a report all the same.
         inner = None
     inner = section if section == "unreal" or (is_item and not inner) else inner
     if not inner and any(_opens_in_the_past(item) for item in line.items):
@@ -67,7 +67,7 @@ def _notes(line: Line, section: Section | None, *, is_item: bool = False) -> lis
     below = [note for item in line.items for note in _notes(item, inner, is_item=True)]
     if inner == "root_cause":
         below = list(_as_one_story(below))
-    if introduces and is_lead_in and (not below or has_substance(notes[-1].text)):
+    if introduces and is_lead_in and (not below or stands_alone(notes[-1])):
         lead = notes.pop()
         joined = Note(lead.category, _with_list(lead.text, line))
         apart = [
@@ -78,7 +78,7 @@ def _notes(line: Line, section: Section | None, *, is_item: bool = False) -> lis
         return [*notes, joined, *apart]
     if (is_item or "`" in last) and len(line.sentences) == 1 and len(last) <= _LONGEST_TOPIC:
         topic = "" if section_of(last) else f"{_without_stop(last)}: "
-        below = [Note(n.category, topic + n.text) for n in below if has_substance(n.text)]
+        below = [Note(n.category, topic + n.text) for n in below if stands_alone(n)]
     return notes + below
 
 
@@ -86,6 +86,8 @@ def _own_notes(line: Line, section: Section | None, *, is_item: bool) -> list[No
     notes: list[Note] = []
     previous = ""
     for sentence in line.sentences if section != "unreal" else ():
+        if sentence[-1] == ":" and not line.items and _UNFINISHED().search(sentence):
+            continue  # It ends in a code block, which a note leaves out.
         category = classify(sentence, section, line.done if not previous else None, is_item=is_item)
         if category:
             goes_on = section == "correction" or (section == "root_cause" == category and notes)

@@ -24,32 +24,34 @@ _SECTIONS: tuple[tuple[Section, LazyPattern], ...] = (
     (
         "unreal",
         lazy(
-            r"example|\boption(?:s|al)?\b|suggest|recommend|propos|possible|potential|likely|alternativ"
+            r"example|\boption(?:s|al)?\b|suggest|recommend|propos|possible|potential|likely"
             r"|\b(?:[cw]ould|should|might|may|will|can|if|pros|cons|sa(?:ys|id)|try|please|let me"
-            r"|needs? to|how to|plan|steps|expected|benefits|advantages|better|future|checklist|instructions)\b"
-            r"|['’]ll\b|\blet.s\b|^(?:to (?!do)|once |when |make sure|before$|step \d)"
+            r"|needs? to|how to|plan|steps|expected|benefits|advantages|better|future"
+            r"|checklist|instructions)\b"
+            r"|alternativ|['’]ll\b|\blet.s\b|^(?:to (?!do)|once |when |make sure|before$|step \d)"
             r"|^(?:changelog|release notes|template|(?:suggested )?commit message)"
         ),
     ),
     ("decision", lazy(r"^(?:\w+ ){0,2}(?:decisions?(?: made)?|decided|agreed)(?: \w+)?$")),
     ("correction", lazy(r"^corrections$")),
-    ("pitfall", lazy(r"^(?:\w+ )?(?:pitfall|gotcha|caveat)s?$|^(?:watch out|known limitations?)$")),
+    ("pitfall", lazy(r"^(?:\w+ )?(?:pitfall|gotcha|caveat|careful)s?$|^(?:watch out|warning)$")),
     (
         "assignment",
         lazy(
-            r"^(?:\w+ )?(?:to[- ]?dos?|action items?|follow-?ups?|outstanding|pending|remaining"
+            r"^(?:still |left |my )?(?:to[- ]?dos?|action items?|follow-?ups?|outstanding"
+            r"|pending|remaining"
             r"|open (?:items|tasks)|blockers|assignments)(?: items| tasks| work)?$"
             r"|^(?:still (?:open|needed)|waiting on|what.s left)\b"
         ),
     ),
     ("config_change", lazy(r"^(?:config(?:uration)?|settings?) (?:change|update)s?$|^config$")),
     ("infrastructure", lazy(r"^infra(?:structure)?$")),
-    ("done", lazy(r"\b(?:done|did|completed|changed|made|fixed|applied|implemented)\b|changes$")),
+    ("done", lazy(r"\b(?:done|completed|changed|made|fixed|applied|implemented)\b|changes$")),
 )
 _LONGEST = 200
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=64)
 def section_of(heading: str) -> Section | None:
     """Return what `heading` announces, if anything."""
     words = heading[-_LONGEST:].lower().rstrip(":!. ")

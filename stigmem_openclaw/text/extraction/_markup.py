@@ -38,7 +38,7 @@ def plain(line: str) -> str:
     if "**" in line:
         line = "".join(_without(line, _bold_marks(mask_code(line))))
     if line.startswith("|"):
-        line = " — ".join(_split_outside_code(line.strip("|"), _CELL_BORDER()))
+        line = " — ".join(_split_outside_code(line.strip("| "), _CELL_BORDER()))
     return " ".join(_split_outside_code(line.strip(), _SPACES()))
 
 
@@ -64,6 +64,8 @@ def _is_code(inside: str) -> bool:
 
 
 def _split_outside_code(line: str, separator: re.Pattern[str]) -> Iterator[str]:
+    if not separator.search(line):
+        return iter((line,))
     return _without(line, (match.span() for match in separator.finditer(mask_code(line))))
 
 

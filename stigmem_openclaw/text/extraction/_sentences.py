@@ -15,13 +15,16 @@ _DEEPEST = 12
 # A line that starts in lower case after one that stopped in mid-sentence was only wrapped.
 _WRAP = lazy(r"(?<=[\w,`])\n(?=[a-z]+[ ,.]|\()")
 _DECORATION = lazy(r"(?:\[[ xX]\]|[•\u2190-\u2bff\U0001f000-\U0001faff\ufe0f\u200d\s])*+")
+_TABLE_RULE = lazy(r"\|[-|: ]++")
 _TICK = lazy(r"\[[xX]\]|[✅✓✔☑]")
 _TITLE = lazy(r"[^\w*]*+(\*\*|__)(?:[^\s*]++ ){0,7}[^\s*]*[^\s*.]\1[^\w.]*+")
+_MAY_END = lazy(r"""[.!?:][)"”]?\s""")
 _ENDING = lazy(
-    r"""(?=["“.!?:])(?:"[^"]{0,600}+"(?<![.!?]")|“[^“”]{0,600}+”(?<![.!?]”)"""
-    r"""|(?P<end>(?:"[^"]{0,600}+"|“[^“”]{0,600}+”|(?<!e\.g)(?<!i\.e)(?<!\bvs)(?<!^\d)"""
-    r"""(?<!\bDr)(?<!\bM[rs])(?<!approx)[.!?]\)?)(?=\s)"""
-    r"""|:(?= (?:Let me|Now,? |I (?:see|found|can see) |\w+!)))|"[^"]{0,600}+"|“[^“”]{0,600}+”)"""
+    r"""(?=["“.!?:Ll])(?:"[^"]{0,600}+"(?<![.!?]")|“[^“”]{0,600}+”(?<![.!?]”)"""
+    r"""|(?P<end>(?:"[^"]{0,600}+"(?! [a-z])|“[^“”]{0,600}+”|(?<!e\.g)(?<!i\.e)(?<!\bvs)(?<!^\d)"""
+    r"""(?<!\bDr)(?<!\w No)(?<!\bM[rs])(?<!approx)[.!?]\)?)(?=\s)"""
+    r"""|\b[Ll]et(?: me|'s)(?:[^:.!?]|\.\w){0,200}+:(?= [A-Z])|:(?= (?:Let me|Now |\w+!)))"""
+    r"""|"[^"]{0,600}+"|“[^“”]{0,600}+”)"""
 )
 
 
@@ -42,7 +45,8 @@ class Line:
 
 def outline(text: str) -> list[Line]:
     """Return the lines outside code blocks and block quotes, each with the list that follows it."""
-    return _lines(blocks(text.encode(errors="replace").decode()), 0)
+    # The parser would cut a table's cell at a bar inside a code span.
+    return _lines(blocks(text.encode(errors="replace").decode(), tables=False), 0)
 
 
 def _lines(parts: list[Block], depth: int) -> list[Line]:
@@ -53,14 +57,14 @@ def _lines(parts: list[Block], depth: int) -> list[Line]:
                 for line in _lines(item.children, depth + 1):
                     line.is_title = False
                     lines[-1].items.append(line)
-        elif block.kind == "table":
-            rows = (" — ".join(cell.text for cell in row.children) for row in block.children[1:])
-            lines[-1].items += map(_line, rows)
         elif block.kind in ("heading", "paragraph"):
             for written in _WRAP().sub(" ", block.text).splitlines():
                 line = _line(written, is_heading=block.kind == "heading")
-                is_item = written.startswith("•") or (line.done is not None and not line.is_title)
-                (lines[-1].items if is_item else lines).append(line)
+                is_item = written.startswith(("•", "|")) or line.done is not None
+                if _TABLE_RULE().fullmatch(written):
+                    del lines[-1].items[-1:]  # The row above it only names the columns.
+                else:
+                    (lines[-1].items if is_item and not line.is_title else lines).append(line)
         else:
             lines.append(Line([]))
     return [line for line in lines if line.sentences or line.items]
@@ -83,7 +87,8 @@ def _words_start(text: str) -> int:
 
 def _split(line: str) -> Iterator[str]:
     start = 0
-    ends = [match.end() for match in _ENDING().finditer(mask_code(line)) if match["end"]]
+    endings = _ENDING().finditer(mask_code(line)) if _MAY_END().search(line) else ()
+    ends = [match.end() for match in endings if match["end"]]
     for end in (*ends, len(line)):
         sentence = line[start:end]
         if len(sentence) <= _LONGEST and (sentence := sentence[_words_start(sentence) :]):
