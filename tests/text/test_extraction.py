@@ -92,6 +92,7 @@ FACTS = {
         The 502 came from a worker that ran out of memory.
         The exporter was reading the replica instead of the primary.
         The index has no entry for drafts, so search never finds them.
+        The column was too narrow, so the totals wrapped.
         Two jobs shared one temp folder, which caused the corrupt archives.
     """,
     "pitfall": """
@@ -442,6 +443,7 @@ def test_a_heading_gives_its_items_their_category():
     [
         "## 🔍 **Root Cause**\nThe pool had five slots. Each request held two, so the third hung.",
         "I found the bug! The pool had five slots. Each request held two, so the third hung.",
+        "### Why it stalled\nThe pool had five slots. Each request held two, so the third hung.",
         "**Why it failed:**\n\nThe pool had five slots. Each request held two, so the third hung.",
     ],
 )

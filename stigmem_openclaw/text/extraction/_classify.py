@@ -27,7 +27,7 @@ _PLANS = lazy(
 )
 _DOUBTS = lazy(r"^if\b|apolog|\b(?:might|may|would|could(?! not)|should (?:now|no|be|work))\b")
 _HEDGES = lazy(
-    r"\b(?:says?|claims?|according to|for (?:example|instance)|e\.g|(?:wrote|said)(?=:| _|$)"
+    r"\b(?:says?|claims|according to|for (?:example|instance)|e\.g|(?:wrote|said)(?=:| _|$)"
     r"|in (?:1[5-9]\d|20[01])\d(?! ?\w)|you (?:said|wrote|mentioned)|hypothe\w+|maybe|perhaps"
     r"|probably|possibl[ey]|likely|potential\w*|seems?|appears? to|looks like|i think|suggests?"
     r"|typically|usually|often|generally|sometimes|recommends?|not sure|^(?:many|most|some))(?!\w)"
@@ -84,7 +84,7 @@ def classify(
     if not _is_statement(rest if labelled else simple) or announced_by(sentence) == section:
         return stated
     if section == "done":  # "`api.py` retries on a timeout", in a list of changes.
-        is_change = is_item and _DESCRIBES_CODE().search(simple) and not _ADVISES().search(simple)
+        is_change = _DESCRIBES_CODE().search(simple) and not _ADVISES().search(simple)
         return stated or ("state_change" if is_change else None)
     is_remedy = section == "root_cause" and (done or words[0] in lexicon.CHANGE_VERBS)
     return stated if is_remedy else section
@@ -153,7 +153,7 @@ def _asserted(simple: str) -> str:
 
 def _is_statement(simple: str) -> bool:
     """Say whether the words assert something, with no plan, instruction or doubt."""
-    # After "the cause was that", a "could" or a "usually" describes the fault.
-    simple = _PREMISE().sub("", simple).partition(" was that ")[0]
+    # After "the cause was that" or "so", a "could" or a "usually" describes the fault.
+    simple = _PREMISE().sub("", simple).partition(" was that ")[0].partition(", so ")[0]
     is_proposal = _ADVISES().match(simple) or _PLANS().match(simple)
     return not (is_proposal or _HEDGES().search(simple) or _DOUBTS().search(simple))

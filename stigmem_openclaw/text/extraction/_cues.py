@@ -92,8 +92,10 @@ EXPLAINING = (
     ),
     _cue(
         "root_cause",
-        "was were",
-        r"""^(?!i |you |we |no )(?:(?!that|which)\S+ ){1,9}(?:was|were) (?:missing\b|not being
+        "was were previously",
+        r"""^(?!i |you |we ).*(?<!that) (?:(?:was|were) (?!\w+ed\b|an? )|previously ).*
+        , (?:so (?!i |we |you |now |it is)|which (?:made|makes|meant)|making)|^(?!i |you |we |no )
+        (?:(?!that|which)\S+ ){1,9}(?:was|were) (?:missing\b|not being
         |(?:still |only |not )?(?!going)\w+ing\b.*\b(?:instead of|but|so|which)\b)""",
     ),
     _cue(
@@ -101,7 +103,7 @@ EXPLAINING = (
         "so indicates means shows see found bug",
         r"""(?:\b(?:error|logs?|output) (?:indicates|means|shows)|^i (?:can see|see|found) that)
          .*\b(?:not|no|missing|wrong|incorrect|instead of)\b|^this is an? .{0,30}bug ?[:—-]
-        |^(?!.*\b(?:now|i|you|will|longer)\b|\w+ed ).*\b(?:not?|never|missing|only)\b.*, so .*
+        |^(?!.*\b(?:now|i|you|will|longer)\b|\w+ed ).*(?<!, )\b(?:not?|never|missing)\b.*, so .*
         \b(?:not|cannot|never|fail\w*)\b""",
     ),
     _cue(
@@ -109,7 +111,8 @@ EXPLAINING = (
         "note important warning careful aware mind heads beware catch",
         r"""^(?:important |one |be |keep in |the )?(?:note|important|warning|careful|aware|mind
         |heads up|beware|catch)(?::| that| is that| [—–-]) (?!i |we |you |never|this is).*
-        \b(?:not|cannot|only|never|must|requires?|(?:over|re)writes?|deletes?|breaks?|fails?)\b""",
+        \b(?:not|cannot|only|never|must|requires?|(?:over|re)writes?|deletes?|breaks?|fails?
+        |expires?|ignores?)\b""",
     ),
     _cue(
         "pitfall",
@@ -132,7 +135,8 @@ STATING = (
         |\b(?:actually|sorry|apologies|oops|on (?:closer|second)|you are right|good catch
         |to clarify)\b
         (?!.*\bi (?:cannot|do not|am not)).*(?:, not (?!just|only)|\bnot .{{1,40}}[,;—] it )
-        |{_BE}actually (?:(?:on|in|at|running|called)\b|_|\d)|\bnot .*after all\b
+        |^(?!after |once ).*{_BE}actually (?:(?:on|in|at|running|called)\b|_|\d)
+        |\bnot .*after all\b
         |(?:^|\bit )turn(?:s|ed) out\b(?! (?:great|well|fine|to be))""",
     ),
     _cue(
@@ -148,7 +152,7 @@ STATING = (
         |(?:moving|switching) (?:\w+ ){{0,3}}to)\b|{_WE}going to (?:keep|stick|go with)\b
         |\b(?:will|let us) (?:go|stick|stay) with\b|(?:{_BE}|been )(?:deferred|postponed|out of sc
         |planned for)|\bstays (?:on|with|in) .*for now|\bwe are using .*, not\b
-        |^(?:{_WE})?(?:\w+ly )?(?:kept|left|used) .*\b(?:because|instead of|rather than|on purpose)
+        |^(?:{_WE})?(?:\w+ly )?(?:kept|left|used) .*\b(?:because|since|instead of|rather than)
         |\b(?:intentionally|deliberately) (?:left|kept)""",
     ),
     _cue("decision", "it", r"^(?:\w+, )?[\w.-]+ it is$"),
@@ -199,10 +203,12 @@ STATING = (
     _cue(
         "state_change",
         "now gone longer complete done yet",
-        r"""^(?!.*\b(?:you|i|ready|perfect\w*|fully|easier|better|more|clear\w*|will|correctly)\b)
+        r"""^(?!.*\b(?:you|i|ready|perfect\w*|fully|easier|better|more|clear\w*|we will
+        |correctly)\b)
         (?:(?:.*\w )?(?<!for )now (?:\w+ly )?(?!works|pass|is |has been|recommends)\w+s\b
-        |.*\w{3}s now (?!work|pass|are|that|to|in|on|and|with|for)[a-z]+ \w
-        |.*\b(?:(?:is|are) now (?!fixed|resolved|working)(?:\w+(?:ed|ing)|in|on|public|private)
+        |.*(?:\w{3}s| will) now (?!work|pass|are|that|to|in|on|and|with|for)[a-z]+ \w
+        |.*\b(?:(?:is|are) now (?!fixed|resolved|working)
+        (?:\w+(?:ed|ing)|in|on|public|an? .*_)
         |no longer (?!needed)\w+|(?:is|are) not (?:yet \w+ed|\w+ed yet)
         |(?<!errors )(?<!error )(?:is|are) gone
         |(?:migration|import|upgrade|backup|rollout|phase \d) is (?:complete|done))\b)""",

@@ -40,13 +40,16 @@ def extract_facts(text: str) -> list[Note]:
     """
     notes: list[Note] = []
     section: Section | None = None
+    is_under_title = False
     for line in outline(strip_fenced(text)):
         notes += _notes(line, section)
         last = line.sentences[-1] if line.sentences and not line.items else ""
-        # Of the paragraphs below a title, only the first is sure to be what the title announces.
+        # An announcement holds for the next paragraph. A cause's title holds for two.
+        goes_on = section if section == "root_cause" and is_under_title and last else None
         is_lead_in = line.is_title or last.endswith(":")
-        section = announced_by(last) or (section_of(last) if is_lead_in else None)
-        section = section if section in _WEIGHTY else None
+        section = announced_by(last) or (section_of(last) if is_lead_in else goes_on)
+        section = section if section in (*_WEIGHTY, "done") else None
+        is_under_title = line.is_title
     return list(dict.fromkeys(note for note in notes if stands_alone(note)))
 
 
@@ -61,7 +64,8 @@ def _notes(line: Line, section: Section | None, *, is_item: bool = False) -> lis
     inner = announced_by(last) or (section_of(last) if is_lead_in else None)
     if inner == "unreal" and introduces:  # "I added these options:" is a report all the same.
         inner = None
-    inner = section if section == "unreal" or (is_item and not inner) else inner
+    is_inherited = is_item or (section == "root_cause" and not line.is_title)
+    inner = section if section == "unreal" or (is_inherited and not inner) else inner
     if not inner and any(_opens_in_the_past(item) for item in line.items):
         inner = "done"
     below = [note for item in line.items for note in _notes(item, inner, is_item=True)]

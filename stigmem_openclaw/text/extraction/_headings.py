@@ -15,9 +15,11 @@ _SECTIONS: tuple[tuple[Section, LazyPattern], ...] = (
         lazy(
             r"^(?:the |identified the |found the )?(?:(?:main|real|actual|core|original) )?"
             r"(?:(?:root )?causes?(?: analysis)?|problem|issue|bug|diagnosis)"
-            r"(?: \d| found| identified| explained| was| is)?$"
+            r"(?: \d| found| identified| explained| was| is)?$|^(?:root )?cause of "
             r"|(?:^|here.s )(?:what (?:was|went) (?:going )?(?:wrong|happening)|what broke"
-            r"|why (?:it|this) (?:was )?(?:happen|fail|broke)\w*)$"
+            r"|why (?:it|this) happens)$"
+            r"|^why (?!i |we )(?!.*(?:better|best|work(?:s|ed)$|need))"
+            r".*(?:n['’]t|was|were|ed|fails|broke)\b"
         ),
     ),
     ("done", lazy(r"\bwhat (?:(?:i|we)(?:.ve| have)?|was|has been|.s been) (?:\w+ed|did|done)\b")),
@@ -46,7 +48,7 @@ _SECTIONS: tuple[tuple[Section, LazyPattern], ...] = (
     ),
     ("config_change", lazy(r"^(?:config(?:uration)?|settings?) (?:change|update)s?$|^config$")),
     ("infrastructure", lazy(r"^infra(?:structure)?$")),
-    ("done", lazy(r"\b(?:done|completed|changed|made|fixed|applied|implemented)\b|changes$")),
+    ("done", lazy(r"\b(?:done|completed|changed|made|fixed|applied|implemented)\b|changes?$")),
 )
 _LONGEST = 200
 
@@ -54,5 +56,5 @@ _LONGEST = 200
 @lru_cache(maxsize=64)
 def section_of(heading: str) -> Section | None:
     """Return what `heading` announces, if anything."""
-    words = heading[-_LONGEST:].lower().rstrip(":!. ")
+    words = heading[-_LONGEST:].lower().partition(" (")[0].rstrip(":!. ")
     return next((section for section, pattern in _SECTIONS if pattern().search(words)), None)
