@@ -1,4 +1,4 @@
-"""Keeping an assistant's answer, and the notes in it, without being asked."""
+"""Keeping an assistant's answer, the notes in it and the user's rules, without being asked."""
 
 import os
 import re
@@ -10,6 +10,7 @@ from attrs import evolve, field, frozen
 from .. import variables
 from ..errors import OpenClawConfigError
 from ..memory.api import Memory, space_of
+from ..memory.kinds import RULE_AUTHOR, RULE_LABEL, RULE_TYPE, labelled_title
 from ..memory.model import Artifact
 from ..text import checks
 from ..text.fence import strip_fenced
@@ -37,10 +38,10 @@ def _compiled(patterns: Iterable[str | re.Pattern[str]]) -> tuple[re.Pattern[str
 
 @frozen(kw_only=True)
 class CaptureSettings:
-    """An answer that matches a skip pattern, in any case, is neither kept nor mined.
+    """An answer or a prompt that matches a skip pattern, in any case, is neither kept nor mined.
 
-    Without `auto_capture` the answer is not kept, and without `extract` its notes are not. Notes
-    also go to the daily note of `workspace`, if there is one.
+    Without `auto_capture` the answer and the user's rules are not kept, and without `extract` the
+    answer's notes are not. Notes also go to the daily note of `workspace`, if there is one.
     """
 
     auto_capture: bool = True
@@ -68,8 +69,7 @@ def capture_answer(
     DKG_WM_CAPTURE_ENABLED=false switches this off. A store that fails raises as usual.
     """
     text = own_words(answer)
-    skipped = any(pattern.search(text) for pattern in settings.skip_patterns)
-    if not text or skipped or not variables.CAPTURE_ENABLED.read_or(True):
+    if _is_passed_over(text, settings):
         return Captured()
     provenance = {"source": "chat", **provenance}
     parts = _parts(memory, text)
@@ -91,11 +91,37 @@ def capture_answer(
     return Captured(tuple(kept), tuple(notes))
 
 
+def capture_rules(
+    memory: Memory, prompt: str, settings: CaptureSettings, **provenance: Any
+) -> list[Artifact]:
+    """Keep the standing rules and corrections in a prompt, and nothing else of it.
+
+    The caller vouches that a person sent the prompt. Call this before `capture_answer`, since the
+    answer may repeat a rule. Switches, `provenance` and failures are as there.
+    """
+    from ..text.rules import find_rules
+
+    text = own_words(prompt)
+    if not settings.auto_capture or _is_passed_over(text, settings) or not find_rules(text):
+        return []
+    provenance = {**provenance, "source": "chat", "author": RULE_AUTHOR}
+    # The whole is redacted, since one sentence can show that a word of the next is a secret.
+    return [
+        _keep(memory, rule, provenance, type=RULE_TYPE, title=labelled_title(RULE_LABEL, rule))
+        for rule in find_rules(memory.redacted(text))
+    ]
+
+
 def own_words(answer: str) -> str:
     """Return valid Unicode without what is private, or the memory and results that we supplied."""
     if _SURROGATE.search(answer):
         answer = answer.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return strip_fenced(strip_results(without_private(answer))).strip()
+
+
+def _is_passed_over(text: str, settings: CaptureSettings) -> bool:
+    skipped = any(pattern.search(text) for pattern in settings.skip_patterns)
+    return not text or skipped or not variables.CAPTURE_ENABLED.read_or(True)
 
 
 def _keep(

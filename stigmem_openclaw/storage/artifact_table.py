@@ -1,10 +1,11 @@
 """Artifacts, the links by which they are filtered, and their entries in the term index."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from attrs import fields
 
+from ..memory.kinds import Group, group_of
 from ..memory.model import RETIRED, TEAM_SPACE, Artifact, Provenance, Selection, StatusChange
 from ..text.scoring import PHRASE_BYTES, Shelf, term_counts
 from .dialect import Row, name_digest
@@ -52,6 +53,14 @@ class ArtifactTable:
             order, values = f"{order} LIMIT ?", [*values, limit]
         rows = self._sql.run(f"{select} WHERE {where} {order}", *values).fetchall()
         return [self._artifact(row) for row in rows]
+
+    def latest_in(self, space: str, group: Group, limit: int) -> list[Artifact]:
+        """Return those of a group that were last said or changed, however many others there are."""
+        links = "SELECT artifact FROM artifact_links WHERE space = ? AND kind = ?"
+        order = "ORDER BY target DESC, artifact DESC LIMIT ?"
+        found = self._sql.run(f"{links} {order}", self._spaces.number(space), group, limit)
+        rows = [seq for (seq,) in found]
+        return self.at(rows, dict.fromkeys(rows, 0))
 
     def rows_until(self, space: str, moment: str) -> list[int]:
         """Return the rows of those that were first captured up to a time, for `at`."""
@@ -109,8 +118,10 @@ class ArtifactTable:
         self.insert(artifact)
 
     def update(self, artifact: Artifact) -> None:
-        """Store what can change: the labels and the details. Links are only ever added."""
+        """Store what can change: the labels and the details. Only its group's link can go."""
         seq, old, _ = self._handles(artifact)
+        if stored := self.get(artifact.space, artifact.id):
+            self._unlink(self._group_link(seq, stored))
         self._sql.texts.wipe(old)
         labels = (getattr(artifact, name) for name in _LABELS)
         self._sql.run(_UPDATE, *labels, self._sql.texts.keep(_details(artifact)), seq)
@@ -123,12 +134,7 @@ class ArtifactTable:
             seq, *texts = self._handles(artifact)
             self._sql.texts.wipe(*texts)
             self._sql.run("DELETE FROM artifacts WHERE seq = ?", seq)
-            for link in self._links(seq, artifact):
-                self._sql.run(
-                    "DELETE FROM artifact_links"
-                    " WHERE space = ? AND kind = ? AND target = ? AND artifact = ?",
-                    *link,
-                )
+            self._unlink(self._links(seq, artifact))
             rows.append(seq)
         self._sql.terms.remove(self._shelf_of(space), rows)
         for name in {name for artifact in doomed for name in artifact.conversations}:
@@ -161,6 +167,20 @@ class ArtifactTable:
         for kind in _LINKS:
             for target in getattr(artifact, kind):
                 yield space, kind, name_digest(target), seq
+        yield from self._group_link(seq, artifact)
+
+    def _group_link(self, seq: int, artifact: Artifact) -> Iterator[Row]:
+        """Its target is a time, so that the links' own index lists a group in order."""
+        if group := group_of(artifact):
+            yield self._spaces.number(artifact.space), group, artifact.modified_at.encode(), seq
+
+    def _unlink(self, links: Iterable[Row]) -> None:
+        for link in links:
+            self._sql.run(
+                "DELETE FROM artifact_links"
+                " WHERE space = ? AND kind = ? AND target = ? AND artifact = ?",
+                *link,
+            )
 
     def _link(self, seq: int, artifact: Artifact) -> None:
         for link in self._links(seq, artifact):

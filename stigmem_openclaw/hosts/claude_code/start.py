@@ -2,22 +2,20 @@
 
 from ...errors import OpenClawError
 from ...text.fence import SYSTEM_PROMPT_DIRECTIVE, inline
-from ...text.summary import BYTES_PER_TOKEN, Item, summarize
+from ...text.summary import BYTES_PER_TOKEN
+from ..briefing import choose, fenced
 from ..options import BOOT_DECISIONS
 from .event import Event
 
 CAP = 10_000
-_RECENT_TOKENS = 400
-_RECENT = 8
-_LOOKED_AT = 40
 _NO_FACTS = "Shared memory is unavailable: preferences, constraints and handoffs may be missing."
 
 
 def briefing(event: Event) -> tuple[str, str | None]:
     """Return text within Claude Code's cap, and the cause if shared facts could not be read."""
-    parts = [SYSTEM_PROMPT_DIRECTIVE, _guide(event.session)]
-    recent, cause = _recent(event), None
-    room = CAP - len("\n\n".join([*parts, "", recent]).encode())
+    parts = [SYSTEM_PROMPT_DIRECTIVE, _guide(event.session), _recent(event)]
+    cause = None
+    room = CAP - len("\n\n".join([*parts, ""]).encode())
     try:
         with event.context(facts=True) as context:
             budget = room // BYTES_PER_TOKEN
@@ -28,7 +26,7 @@ def briefing(event: Event) -> tuple[str, str | None]:
     except OpenClawError as error:
         parts.append(_NO_FACTS)
         cause = str(error)
-    return "\n\n".join(filter(None, [*parts, recent])), cause
+    return "\n\n".join(filter(None, parts)), cause
 
 
 def _guide(session: str | None) -> str:
@@ -37,12 +35,5 @@ def _guide(session: str | None) -> str:
 
 
 def _recent(event: Event) -> str:
-    """Findings and notes by title. Whole answers, and all that is confidential, need a search."""
     with event.context(facts=False) as context:
-        newest = context.memory.search(limit=_LOOKED_AT)
-    items = [
-        Item("Newest first", [f"{item.title} ({item.status}) `{item.id}`"])
-        for item in newest
-        if item.type != "chat" and item.sensitivity != "confidential"
-    ]
-    return summarize("Working memory of this project", items[:_RECENT], [], _RECENT_TOKENS)[0]
+        return fenced(choose(context.memory))

@@ -1,4 +1,4 @@
-"""Keeping what Claude or one of its sub-agents has just said."""
+"""Keeping what Claude or one of its sub-agents has just said, and the rules that the user gave."""
 
 from . import transcript
 from .event import Event
@@ -6,12 +6,16 @@ from .event import Event
 
 def keep_answers(event: Event) -> None:
     answers = _answers(event)
-    if not answers:
+    # A sub-agent's prompt comes from Claude, and is in a transcript of its own.
+    prompts = transcript.new_prompts(event.text("transcript_path")) if event.name == "Stop" else []
+    if not answers and not prompts:
         return
-    from ..capture import CaptureSettings, capture_answer
+    from ..capture import CaptureSettings, capture_answer, capture_rules
 
     with event.context(facts=False) as context:
         settings = CaptureSettings(min_content_length=context.min_length)
+        for prompt in prompts:
+            capture_rules(context.memory, prompt, settings, conversation=event.session)
         for answer in answers:
             capture_answer(
                 context.memory, answer, settings, conversation=event.session, **_attribution(event)

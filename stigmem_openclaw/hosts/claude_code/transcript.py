@@ -6,7 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-_TAIL_BYTES = 4 * 1024 * 1024
+_TAIL_BYTES = 32 * 1024 * 1024
+_CHUNK_BYTES = 1024 * 1024
+_INTERRUPTED = "[Request interrupted"
+_NOT_TYPED = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "scheduledTaskId")
 _HANDBACK = "SubagentHandback"
 
 
@@ -32,23 +35,76 @@ def handed_back(path: str | None) -> str | None:
     return None
 
 
+def new_prompts(path: str | None) -> list[str]:
+    """Return what the user has sent since the last turn that ran to its end, oldest first.
+
+    That includes the prompts of interrupted turns, for which no hook ran. Earlier ones are not read
+    again, or a rule that was erased would come back.
+    """
+    prompts: list[str] = []
+    follows_turn = False
+    for entry in _entries(path, (b'"user"', b'"assistant"', b'"queued_command"')):
+        role, blocks = _message(entry)
+        texts = [text for block in blocks if isinstance(text := block.get("text"), str)]
+        if entry.get("isSidechain"):
+            continue
+        if role == "assistant":
+            if follows_turn and texts:
+                break
+        elif role == "user":
+            # What comes before an interruption or a tool's result is not the end of a turn.
+            follows_turn = bool(texts) and not texts[0].startswith(_INTERRUPTED)
+            if _is_typed(entry) and not any(b.get("type") == "tool_result" for b in blocks):
+                prompts += reversed(texts)
+        match entry.get("attachment"):
+            case {"type": "queued_command", "commandMode": "prompt", "prompt": str(text)} as sent:
+                prompts += [text] if _is_typed(sent) else []
+    return prompts[::-1]
+
+
+def _is_typed(entry: dict[str, Any]) -> bool:
+    """Claude Code also writes summaries, skills, timers and other agents' words as the user's."""
+    origin = entry.get("origin")
+    return (
+        not any(entry.get(mark) for mark in _NOT_TYPED)
+        and entry.get("promptSource") != "system"
+        and (not isinstance(origin, dict) or origin.get("kind") == "human")
+    )
+
+
 def _newest_first(path: str | None, mention: bytes) -> Iterator[tuple[str, list[dict[str, Any]]]]:
-    for line in reversed(_tail(path).split(b"\n")):
+    messages = map(_message, _entries(path, (mention,)))
+    return ((role, blocks) for role, blocks in messages if role in ("user", "assistant"))
+
+
+def _message(entry: dict[str, Any]) -> tuple[str, list[dict[str, Any]]]:
+    match entry:
+        case {"type": str(role), "message": {"content": str(text)}}:
+            return role, [{"type": "text", "text": text}]
+        case {"type": str(role), "message": {"content": list(blocks)}}:
+            return role, [block for block in blocks if isinstance(block, dict)]
+    return "", []
+
+
+def _entries(path: str | None, mentions: tuple[bytes, ...]) -> Iterator[dict[str, Any]]:
+    """Yield the entries that have any of these bytes, newest first."""
+    for line in _lines_backwards(path):
         entry = None
         with suppress(RecursionError, ValueError):
-            entry = json.loads(line) if mention in line else None
-        match entry:
-            case {"type": str(role), "message": {"content": str(text)}}:
-                yield role, [{"type": "text", "text": text}]
-            case {"type": str(role), "message": {"content": list(blocks)}}:
-                yield role, [block for block in blocks if isinstance(block, dict)]
+            entry = json.loads(line) if any(mention in line for mention in mentions) else None
+        if isinstance(entry, dict):
+            yield entry
 
 
-def _tail(path: str | None) -> bytes:
+def _lines_backwards(path: str | None) -> Iterator[bytes]:
     """Sessions that are not saved have no transcript, which is no fault."""
     file = Path(path or "").expanduser()
     if not file.is_file():
-        return b""
+        return
     with file.open("rb") as stream:
-        stream.seek(max(0, file.stat().st_size - _TAIL_BYTES))
-        return stream.read()
+        size, rest = file.stat().st_size, b""
+        for end in range(size, max(0, size - _TAIL_BYTES), -_CHUNK_BYTES):
+            start = stream.seek(max(0, end - _CHUNK_BYTES))
+            rest, *lines = (stream.read(end - start) + rest).split(b"\n")
+            yield from reversed(lines)
+        yield rest

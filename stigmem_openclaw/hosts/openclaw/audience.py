@@ -112,6 +112,12 @@ def is_outsider(space: str, run: Run) -> bool:
     return space.startswith(_GROUP)
 
 
+def is_from_a_person(space: str, run: Run) -> bool:
+    """Whether a run's prompt is known to be a person's message, and no job's, agent's or hook's."""
+    is_message = run.trigger in ("user", "manual") and not (run.subagent or run.cron_job)
+    return is_message and _spoken(run) and not space.startswith(_UNKNOWN)
+
+
 def _spoken(run: Run) -> bool:
     """Whether a person wrote the run's input."""
     typed = run.trigger in ("user", "manual", "overflow") and not run.subagent

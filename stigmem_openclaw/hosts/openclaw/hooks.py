@@ -12,16 +12,17 @@ from attrs import evolve
 
 from ...adapter import OpenClawStigmemAdapter
 from ...databases import embedded_path
-from ...errors import OpenClawConfigError
+from ...errors import OpenClawConfigError, OpenClawError
 from ...memory.model import DEFAULT_SPACE as OWNER
 from ...storage.sqlite.ledger import Ledger
 from ...text.fence import SYSTEM_PROMPT_DIRECTIVE
 from .. import tools
-from ..capture import capture_answer
+from ..capture import capture_answer, capture_rules
 from ..options import BOOT_DECISIONS
 from ..tools.results import strip_results
 from . import PLUGIN_ID
-from .audience import Audiences, is_outsider
+from .audience import Audiences, is_from_a_person, is_outsider
+from .pinning import pinned_lines, unpin
 from .runs import Run
 from .settings import Settings
 
@@ -63,7 +64,13 @@ class Plugin:
             case _ if not self._enabled:
                 return None
             case "before_prompt_build":
-                return {"appendSystemContext": self._briefing(run)}
+                space = self._audiences.begin(run)
+                try:
+                    return {"appendSystemContext": self._briefing(space, run)}
+                finally:
+                    self._keep_rules(event, space, run)
+            case "before_reset" | "after_compaction":
+                unpin(self._ledger, run)
             case "llm_output":
                 self._keep("\n\n".join(event.get("assistantTexts") or ()), run)
             case "subagent_spawned":
@@ -100,13 +107,26 @@ class Plugin:
             **self._settings.provenance(), project=project, sub_agent=run.subagent
         )
 
-    def _briefing(self, run: Run) -> str:
-        if self._audiences.begin(run) != OWNER:
-            return SYSTEM_PROMPT_DIRECTIVE
-        context = self._adapter.boot(
-            self._settings.user, None, self._settings.projects, decisions=BOOT_DECISIONS
-        )
-        return f"{SYSTEM_PROMPT_DIRECTIVE}\n\n{context.summary}".strip()
+    def _briefing(self, space: str, run: Run) -> str:
+        parts = [SYSTEM_PROMPT_DIRECTIVE, pinned_lines(self._ledger, self._memory(space, run), run)]
+        if space == OWNER:
+            context = self._adapter.boot(
+                self._settings.user, None, self._settings.projects, decisions=BOOT_DECISIONS
+            )
+            parts.append(context.summary)
+        return "\n\n".join(filter(None, parts))
+
+    def _keep_rules(self, event: Fields, space: str, run: Run) -> None:
+        """A rule that cannot be stored is logged, and does not cost the turn its briefing."""
+        if self._fault or run.incognito or not is_from_a_person(space, run):
+            return
+        typed = event.get("currentUserMessage")
+        prompt = (event.get("prompt") or "") if typed is None else typed
+        try:
+            memory = self._memory(space, run)
+            capture_rules(memory, prompt, self._capture, conversation=run.conversation or None)
+        except OpenClawError as error:
+            print(f"the user's rules were not saved: {error}", file=sys.stderr)
 
     def _keep(self, answer: str, run: Run) -> None:
         if run.incognito or self._skips(run.trigger):

@@ -27,10 +27,12 @@ _QUICK = {"seconds": 10, "repeatable": True}
 _HOOKS = {
     "before_prompt_build": {
         **_QUICK,
-        "event": [],
+        "event": ["prompt", "currentUserMessage"],
         "fallback": {"appendSystemContext": f"{SYSTEM_PROMPT_DIRECTIVE}\n\n{UNAVAILABLE}"},
     },
     "llm_output": {"seconds": 90, "repeatable": True, "event": ["assistantTexts"]},
+    "before_reset": {**_QUICK, "event": []},
+    "after_compaction": {**_QUICK, "event": []},
     "subagent_spawned": {**_QUICK, "event": ["childSessionKey"]},
     "before_tool_call": {
         **_QUICK,

@@ -1,0 +1,157 @@
+"""The lines of working memory with which a session starts, in any host."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from .. import clock
+from ..memory.api import Memory, space_of
+from ..memory.classify import excerpt, title_of
+from ..memory.kinds import Group, group_of, label_of
+from ..memory.model import SHAREABLE, Artifact
+from ..text.summary import Item, summarize
+from ..text.terms import STOP_WORDS, word_terms, words
+
+TOKEN_BUDGET = 1_100
+_LINE = 240
+_LESSONS_OF_ONE_ANSWER = 2
+_SAME = 0.75
+
+
+class _Section(NamedTuple):
+    heading: str
+    shown: int
+    looked_at: int
+
+
+_SECTIONS: dict[Group, _Section] = {
+    "rule": _Section("What the user asked for, newest first; a later line overrides", 25, 200),
+    "lesson": _Section("Decisions, causes and pitfalls, newest first", 5, 60),
+    "saved": _Section("Saved on purpose, newest first", 5, 20),
+}
+# Words that frame a statement, and so differ between two wordings of it.
+_FRAMING = """always never ever don dont not no nope stop avoid please now forward future next time
+    remember recall earlier said told mentioned noted already actually ok okay anymore longer over
+    must want prefer use decide decision choose go settle opt pick root cause because reason"""
+_FRAME = frozenset(term for word in _FRAMING.split() for term in word_terms(word))
+_DENIES = re.compile(r"\b(?:never|not|no(?!,)|dont|stop|avoid)\b|n['’]t\b", re.IGNORECASE)
+_LISTS = re.compile(r"\b(?:and|or)\b", re.IGNORECASE)
+
+
+def choose(memory: Memory) -> list[Artifact]:
+    """Return the user's rules, then lessons from answers, then what was saved on purpose.
+
+    Each group is read by itself, so no number of later captures pushes a rule out.
+    """
+    space = space_of(memory)
+    with space.storage.read() as tx:
+        groups = {
+            group: tx.artifacts.latest_in(space.name, group, section.looked_at)
+            for group, section in _SECTIONS.items()
+        }
+    groups["lesson"] = list(_spread(groups["lesson"]))
+    chosen: list[Artifact] = []
+    for group, artifacts in groups.items():
+        distinct = _folded(artifacts, chosen, strictly=group == "rule")
+        # Of more rules than fit, those that somebody validated are the last to go.
+        ranked = sorted(distinct, key=lambda one: group == "rule" and one.status not in SHAREABLE)
+        kept = {artifact.id for artifact in ranked[: _SECTIONS[group].shown]}
+        chosen += [artifact for artifact in distinct if artifact.id in kept]
+    return chosen
+
+
+def still_shown(memory: Memory, ids: Iterable[str]) -> list[Artifact]:
+    """Read an earlier choice again, without what has been erased, retired or made confidential."""
+    space = space_of(memory)
+    with space.storage.read() as tx:
+        found = [tx.artifacts.get(space.name, id_) for id_ in ids]
+    return [artifact for artifact in found if artifact and group_of(artifact)]
+
+
+def fenced(artifacts: Iterable[Artifact]) -> str:
+    """Lay out chosen artifacts as dated lines inside the fence. None give an empty text."""
+    items = [
+        Item(
+            _SECTIONS[group].heading,
+            [f"{clock.parse(artifact.modified_at).astimezone():%Y-%m-%d} {_line(artifact)}"],
+            slack=artifact.status not in SHAREABLE,
+            label=_label(artifact, group),
+        )
+        for artifact in artifacts
+        if (group := group_of(artifact))
+    ]
+    return summarize("From earlier sessions", items, [], TOKEN_BUDGET)[0]
+
+
+def _line(artifact: Artifact) -> str:
+    if group_of(artifact) == "rule":
+        return artifact.content
+    if label := label_of(artifact):
+        return f"{label}: {excerpt(artifact.content, _LINE)}"
+    has_own_title = artifact.title != title_of(artifact.content)
+    return excerpt(artifact.title if has_own_title else artifact.content.lstrip("# "), _LINE)
+
+
+def _label(artifact: Artifact, group: Group) -> str:
+    """A line that is the whole text needs no id, with which to read the rest."""
+    status = f"({artifact.status}) " if group == "saved" else ""
+    is_whole = group != "saved" and _line(artifact).endswith(artifact.content)
+    return "" if is_whole else f"{status}`{artifact.id}`"
+
+
+def _spread(lessons: Iterable[Artifact]) -> Iterator[Artifact]:
+    """Keep one long answer from filling the section."""
+    taken: Counter[tuple[str, ...]] = Counter()
+    for lesson in lessons:
+        taken[lesson.quotes] += 1
+        if not lesson.quotes or taken[lesson.quotes] <= _LESSONS_OF_ONE_ANSWER:
+            yield lesson
+
+
+class _Gist(NamedTuple):
+    """The terms that carry a line's subject, whether it denies, and whether it lists several."""
+
+    terms: frozenset[str]
+    denies: bool
+    lists: bool
+
+
+def _gist(artifact: Artifact) -> _Gist:
+    text = artifact.content if label_of(artifact) else _line(artifact)
+    telling = (word for word in words(text) if word.lower() not in STOP_WORDS)
+    terms = frozenset(word_terms(word)[0] for word in telling) - _FRAME
+    return _Gist(terms or frozenset([text]), bool(_DENIES.search(text)), bool(_LISTS.search(text)))
+
+
+def _folded(
+    newest_first: Iterable[Artifact], shown: Sequence[Artifact], *, strictly: bool
+) -> list[Artifact]:
+    """Leave out each that repeats a newer one, or one that is shown already."""
+    repeats = _restates if strictly else _resembles
+    seen, kept = [_gist(artifact) for artifact in shown], []
+    for artifact in newest_first:
+        gist = _gist(artifact)
+        if not any(repeats(newer, gist) for newer in seen):
+            seen.append(gist)
+            kept.append(artifact)
+    return kept
+
+
+def _restates(newer: _Gist, older: _Gist) -> bool:
+    """Whether a rule says an older one again, or its opposite. In doubt, both are shown."""
+    if newer.terms == older.terms:
+        return True
+    small, large = sorted((newer.terms, older.terms), key=len)
+    loses_a_part = older.lists and large is older.terms
+    is_close = small < large and 3 * len(small) >= 2 * len(large)
+    return is_close and newer.denies == older.denies and not loses_a_part
+
+
+def _resembles(newer: _Gist, older: _Gist) -> bool:
+    shared, differing = newer.terms & older.terms, newer.terms ^ older.terms
+    if len(newer.terms) == len(older.terms) and len(differing) == 2:
+        # The same sentence about another thing is news. With another number, it is an update.
+        return len(shared) > 1 and all(term.isdigit() for term in differing)
+    fewest = min(len(newer.terms), len(older.terms))
+    return not differing or len(shared) >= max(2, _SAME * fewest)
