@@ -59,7 +59,9 @@ def group_of(artifact: Artifact) -> Group | None:
         return "saved"
     if label := label_of(artifact):
         return "lesson" if label in LESSONS else None
-    return None if artifact.type == "chat" else "saved"
+    # Files are brought in by the thousand lines, and a host has often read them itself.
+    is_ingested = (artifact.provenance.source, artifact.provenance.framework) == ("file", "ingest")
+    return None if artifact.type == "chat" or is_ingested else "saved"
 
 
 def _has_label(artifact: Artifact, label: str) -> bool:

@@ -54,14 +54,18 @@ class Records:
             self.tx.artifacts.replace(stored)
         if is_rule(new) and stored.status in RETIRED:
             return self.set_status(stored, new.status)
+        if is_rule(new) and not is_rule(stored):
+            return self._confirm(stored)  # It stays as it was saved, and is shown as that.
         if is_rule(new) or (is_automatic(stored) and not is_rule(stored)):
             return self.update(evolve(stored, modified_at=max(stored.modified_at, new.modified_at)))
         return stored
 
     def _choose(self, artifact: Artifact) -> Artifact:
-        """Mark what would pass for a host's capture as chosen, by confirming its status."""
-        if not is_automatic(artifact):
-            return artifact
+        """Set apart from a host's captures an artifact that would pass for one."""
+        return self._confirm(artifact) if is_automatic(artifact) else artifact
+
+    def _confirm(self, artifact: Artifact) -> Artifact:
+        """Enter an artifact's status in its history again, which shows that somebody chose it."""
         earlier = artifact.status_history or (StatusChange(artifact.captured_at, artifact.status),)
         # Two entries of one moment would become one in an import.
         next_moment = clock.stamp(clock.parse(earlier[-1].at) + timedelta(microseconds=1))

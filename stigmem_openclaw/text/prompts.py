@@ -35,6 +35,7 @@ _HANDS_OVER = re.compile(
     rf"|\b(?:here(?: is| are|'?s)|below is|the following|this is (?:the|an?|what)"
     rf"|(?:read|check|review|see|look at) th(?:is|e))\b[^.!?]{{0,40}}\b(?:{_TEXTS})\b[^.!?]*\W*$"
     r"|^(?:please |can you )?(?:translate|summari[sz]e|proofread|rephrase)\b.*$"
+    r"|^what (?:does|do) (?:this|these|that)\b[^.!?]{0,30}\bmean\b"
     r"|\b(?:see|pasted?|copied)\b[^.!?]{0,40}\bbelow\b.*$",
     re.IGNORECASE,
 )

@@ -49,16 +49,16 @@ def new_prompts(path: str | None) -> list[str]:
         if entry.get("isSidechain"):
             continue
         if role == "assistant":
-            if follows_turn and texts:
+            if follows_turn and texts and not entry.get("isApiErrorMessage"):
                 break
         elif role == "user":
             # What comes before an interruption or a tool's result is not the end of a turn.
             follows_turn = bool(texts) and not texts[0].startswith(_INTERRUPTED)
             if _is_typed(entry) and not any(b.get("type") == "tool_result" for b in blocks):
                 prompts += reversed(texts)
-        match entry.get("attachment"):
-            case {"type": "queued_command", "commandMode": "prompt", "prompt": str(text)} as sent:
-                prompts += [text] if _is_typed(sent) else []
+        match entry.get("attachment"):  # What was typed while Claude was at work.
+            case {"type": "queued_command", "commandMode": "prompt", "prompt": str(text)}:
+                prompts += [text] if _is_typed(entry["attachment"]) else []
     return prompts[::-1]
 
 
