@@ -21,7 +21,7 @@ from ..errors import (
 )
 from . import presentation
 from .context import Claim
-from .jobs import LAPSED, LAPSED_REASON, MOVES, Job, Lease, Outcome
+from .jobs import MOVES, Job, Lease
 from .messages import Messages, is_in
 from .model import Fact
 from .personal import Reader
@@ -69,13 +69,16 @@ def claim(
     return None
 
 
-def renew(writer: Writer, reader: Reader, entity: str, token: str, seconds: float) -> Claim:
+def renew(
+    writer: Writer, reader: Reader, entity: str, token: str, seconds: float, shorten: bool
+) -> Claim:
     """Extend a lease from now, even one that has run out, unless the item has passed on."""
 
     def extend(tx: FactTransaction, jobs: list[Job], now: str) -> Claim | None:
         job = addressed(jobs, reader, now)
         lease = checked_lease(job, token, now)
-        renewed = tx.set_lease(job, lease._replace(until=_after(now, seconds)))
+        until = max(_after(now, seconds), "" if shorten else lease.until)
+        renewed = tx.set_lease(job, lease._replace(until=until))
         return renewed and _claim(tx, reader, evolve(job, lease=renewed), now)
 
     return changing(writer, reader, entity, extend)
@@ -136,10 +139,8 @@ def checked_lease(job: Job, token: str, now: str) -> Lease:
 
 def record_lapses(tx: FactTransaction, job: Job, now: str, source: str) -> list[Fact]:
     """Put it on record if an item has failed by its lapses, which only its lease shows so far."""
-    if job.ending or job.state(now) != "failed":
-        return []
-    outcome = Outcome("failed", job.head.source, LAPSED, result=LAPSED_REASON)
-    return tx.finish(job, outcome.as_draft(job.head, source)) or []
+    outcome = job.failure_by_lapses(now, source)
+    return (tx.finish(job, outcome) if outcome else None) or []
 
 
 def _jobs_on(tx: FactTransaction, reader: Reader | None, entity: str) -> list[Job]:
