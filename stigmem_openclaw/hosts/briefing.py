@@ -15,7 +15,8 @@ from ..text.terms import STOP_WORDS, word_terms, words
 
 TOKEN_BUDGET = 1_100
 _LINE = 240
-_LESSONS_OF_ONE_ANSWER = 2
+_LESSONS_OF_ONE_ANSWER = 3
+_CAUSES_OF_ONE_CONVERSATION = 3
 _SAME = 0.75
 
 
@@ -27,7 +28,7 @@ class _Section(NamedTuple):
 
 _SECTIONS: dict[Group, _Section] = {
     "rule": _Section("What the user asked for, newest first; a later line overrides", 25, 200),
-    "lesson": _Section("Decisions, causes and pitfalls, newest first", 5, 60),
+    "lesson": _Section("Decisions, causes and pitfalls, newest first", 5, 200),
     "saved": _Section("Saved on purpose, newest first", 5, 20),
 }
 # Words that frame a statement, and so differ between two wordings of it.
@@ -35,6 +36,24 @@ _FRAMING = """always never ever don dont not no nope stop avoid please now forwa
     remember recall earlier said told mentioned noted already actually ok okay anymore longer over
     must want prefer use decide decision choose go settle opt pick root cause because reason"""
 _FRAME = frozenset(term for word in _FRAMING.split() for term in word_terms(word))
+# Words with which a diagnosis can be made of anything.
+_VAGUE = """issue problem error failure fail bug test main key core real actual primarily due rather
+    mismatch handle implementation configuration environment variable missing update way"""
+_VAGUE_TERMS = frozenset(term for word in _VAGUE.split() for term in word_terms(word))
+_OWN_LABEL = re.compile(r"(?:(?:the )?root causes?(?: \w+)?|problem|issue|cause|note): ", re.I)
+# A line that leans on its answer, announces a step, guesses, or reports a state that will pass.
+_FLEETING = re.compile(
+    r"^(?:this|that|these|it|they|thank\w*|sorry|you(?:'re| are| have))\b|!$"
+    r"|\b(?:plan is to|going to|let me|wait,|might|probably|likely|seems|looks like|(?:is|are) still"
+    r"|(?:is|are|'re) failing|\d tests|remaining (?:\w+ ){0,2}failures|(?:this|our) conversation"
+    r"|(?:is|was) in (?:how|the way))\b",
+    re.IGNORECASE,
+)
+# Outside a decision, these mark an apology or a report of work.
+_ABOUT_ITSELF = re.compile(
+    r"^(?:Added|Updated|Fixed|Implemented)\b|\b(?:I(?:'| (?:\w+ly )?(?:failed|did|had|jumped"
+    r"|should|need|was|continued|assumed))|[Mm]y )"
+)
 _DENIES = re.compile(r"\b(?:never|not|no(?!,)|dont|stop|avoid)\b|n['’]t\b", re.IGNORECASE)
 _LISTS = re.compile(r"\b(?:and|or)\b", re.IGNORECASE)
 
@@ -50,10 +69,12 @@ def choose(memory: Memory) -> list[Artifact]:
             group: tx.artifacts.latest_in(space.name, group, section.looked_at)
             for group, section in _SECTIONS.items()
         }
-    groups["lesson"] = list(_spread(groups["lesson"]))
+    groups["lesson"] = list(filter(_is_worth_reading, groups["lesson"]))
     chosen: list[Artifact] = []
     for group, artifacts in groups.items():
         distinct = _folded(artifacts, chosen, strictly=group == "rule")
+        if group == "lesson":
+            distinct = list(_spread(distinct))
         # Of more rules than fit, those that somebody validated are the last to go.
         ranked = sorted(distinct, key=lambda one: group == "rule" and one.status not in SHAREABLE)
         kept = {artifact.id for artifact in ranked[: _SECTIONS[group].shown]}
@@ -88,7 +109,7 @@ def _line(artifact: Artifact) -> str:
     if group_of(artifact) == "rule":
         return artifact.content
     if label := label_of(artifact):
-        return f"{label}: {excerpt(artifact.content, _LINE)}"
+        return f"{label}: {excerpt(_statement(artifact), _LINE)}"
     has_own_title = artifact.title != title_of(artifact.content)
     return excerpt(artifact.title if has_own_title else artifact.content.lstrip("# "), _LINE)
 
@@ -96,16 +117,34 @@ def _line(artifact: Artifact) -> str:
 def _label(artifact: Artifact, group: Group) -> str:
     """A line that is the whole text needs no id, with which to read the rest."""
     status = f"({artifact.status}) " if group == "saved" else ""
-    is_whole = group != "saved" and _line(artifact).endswith(artifact.content)
+    is_whole = group != "saved" and not _line(artifact).endswith("…")
     return "" if is_whole else f"{status}`{artifact.id}`"
 
 
+def _statement(note: Artifact) -> str:
+    label = _OWN_LABEL.match(note.content)
+    return note.content[label.end() if label else 0 :]
+
+
+def _is_worth_reading(lesson: Artifact) -> bool:
+    """Whether a note says something definite to a reader who has not seen its answer."""
+    text = _statement(lesson)[:_LINE].replace("’", "'")
+    if _FLEETING.search(text):
+        return False
+    if label_of(lesson) == "Decision":
+        return True
+    return not _ABOUT_ITSELF.search(text) and len(_gist(lesson).terms - _VAGUE_TERMS) >= 2
+
+
 def _spread(lessons: Iterable[Artifact]) -> Iterator[Artifact]:
-    """Keep one long answer from filling the section."""
+    """Keep one answer from filling the section. Of a session's diagnoses, the last are best."""
     taken: Counter[tuple[str, ...]] = Counter()
     for lesson in lessons:
-        taken[lesson.quotes] += 1
-        if not lesson.quotes or taken[lesson.quotes] <= _LESSONS_OF_ONE_ANSWER:
+        limits = {lesson.quotes: _LESSONS_OF_ONE_ANSWER}
+        if label_of(lesson) == "Root cause":
+            limits[lesson.conversations] = _CAUSES_OF_ONE_CONVERSATION
+        if all(taken[source] < most for source, most in limits.items() if source):
+            taken.update(limits.keys())
             yield lesson
 
 
@@ -118,7 +157,7 @@ class _Gist(NamedTuple):
 
 
 def _gist(artifact: Artifact) -> _Gist:
-    text = artifact.content if label_of(artifact) else _line(artifact)
+    text = _statement(artifact)[:_LINE] if label_of(artifact) else _line(artifact)
     telling = (word for word in words(text) if word.lower() not in STOP_WORDS)
     terms = frozenset(word_terms(word)[0] for word in telling) - _FRAME
     return _Gist(terms or frozenset([text]), bool(_DENIES.search(text)), bool(_LISTS.search(text)))

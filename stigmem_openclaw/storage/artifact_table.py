@@ -60,7 +60,7 @@ class ArtifactTable:
         order = "ORDER BY target DESC, artifact DESC LIMIT ?"
         found = self._sql.run(f"{links} {order}", self._spaces.number(space), group, limit)
         rows = [seq for (seq,) in found]
-        return self.at(rows, dict.fromkeys(rows, 0))
+        return [found for found in self.at(rows, dict.fromkeys(rows, 0)) if found.space == space]
 
     def rows_until(self, space: str, moment: str) -> list[int]:
         """Return the rows of those that were first captured up to a time, for `at`."""

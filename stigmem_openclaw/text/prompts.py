@@ -12,10 +12,11 @@ from .private import without_private
 # Nobody types more than this. Of a longer prompt, only the opening paragraph counts.
 _LONGEST_TYPED = 4_000
 _LONGEST_SENTENCE = 400
+_DEEPEST = 8
 
 # Hosts wrap what they add in tags. One that starts a line and is never closed takes the rest.
 _TAG = re.compile(r"<(/?)([A-Za-z][\w:-]{0,60})(?:\s[^<>]{0,500})?(?<!/)>")
-_BRACKETED = re.compile(r"(?ms)^\[(?:Replying to|Quoting)\b.*?(?:^\[/\w+\]|\Z)")
+_BRACKETED = re.compile(r"(?ms)^\[(?:Replying to|Quoting|Forwarded from)\b.*?(?:^\[/\w+\]|\Z)")
 _LONG_QUOTE = re.compile(r'''(?s)("""|\'\'\'|```).*?(?:\1|\Z)''')
 _MANY_LINE_QUOTE = re.compile(r'(?<!\S)["“][^"“”\n]*+\n[^"“”]*+["”](?!\w)')
 _QUOTED = re.compile(
@@ -70,10 +71,7 @@ def typed_sentences(prompt: str) -> list[Sentence]:
     for quotation in (_LONG_QUOTE, _MANY_LINE_QUOTE):
         text = quotation.sub("\n\n>\n\n", text)
     if len(text) > _LONGEST_TYPED:
-        text = (
-            text[:_LONGEST_TYPED].strip().partition("\n\n")[0].rpartition("\n")[0]
-            or (text.strip().partition("\n")[0][:_LONGEST_TYPED])
-        )
+        text = text.strip()[:_LONGEST_TYPED].partition("\n\n")[0]
     found: list[Sentence] = []
     lines = [*_lines(blocks(text.strip())), None]
     lead_in = ""
@@ -113,16 +111,16 @@ def _without_tagged(text: str) -> str:
     return "".join(kept) + ("" if inside else text[position:])
 
 
-def _lines(tree: list[Block], is_item: bool = False) -> Iterator[tuple[str, bool] | None]:
+def _lines(tree: list[Block], depth: int = 0) -> Iterator[tuple[str, bool] | None]:
     """Yield each line and whether it is in a list; None for a quotation, code or a table."""
     for block in tree:
         if block.kind == "heading":
             yield f"# {block.text}", False  # People paste documents, and seldom type them.
         elif block.kind == "paragraph":
             joined = _WRAPPED.sub(lambda found: f"{found[0][:-1]} ", block.text)
-            yield from ((line.strip(), is_item) for line in joined.split("\n") if line.strip())
-        elif block.kind in ("list", "item"):
-            yield from _lines(block.children, True)
+            yield from ((line.strip(), depth > 0) for line in joined.split("\n") if line.strip())
+        elif block.kind in ("list", "item") and depth < _DEEPEST:
+            yield from _lines(block.children, depth + 1)
         else:
             yield None
 

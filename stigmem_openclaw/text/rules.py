@@ -142,7 +142,7 @@ _CONDITION = _opening(r"(?:if|when|whenever|unless|before|after|once|for|in|on)\
 _WRITES_A_RULE = re.compile(r"\b(?:make|create|add|write|update)\b.{0,30}\brules?\b")
 # "Don't touch the tests, just fix the import" and a bare "don't push" are about the task in hand.
 _JUST_NOW = re.compile(rf"{_NOT} (?:.*, just \w|\w+\W*$)")
-_PLAN = re.compile(r"\b(?:let'?s|i'd like to|we (?:will|might|may)|i'll|possible)\b")
+_PLAN = re.compile(r"\b(?:let'?s|i'd like to|we (?:will|might|may)|i'll|possible|to avoid)\b")
 _REMEMBER = re.compile(r"\W*(?:\w+,? )?remember(?: to| that|[:,]) (?!i |when |what )")
 _CORRECTS = re.compile(
     r"(?:no+|nope|(?:that'?s |that is )?(?:wrong|incorrect|not right)|actually|correction)[,.:!]+ "
@@ -186,9 +186,17 @@ def _rule_in(sentence: Sentence, is_short: bool) -> str | None:
             start = at
         end = next((g.start() for g in gaps if g["apart"] and g.start() > at), len(plain))
         if _is_rule(plain[start:end], plain[at:], is_short):
+            if not _belongs_to_rule(plain[start:at]):
+                start = at
             # "and never do that again" needs the half before it.
             return text if _POINTS.search(plain, start) else text[start:]
     return None
+
+
+def _belongs_to_rule(before: str) -> bool:
+    """Whether the words before a rule's comma set its scope, or are an order that it completes."""
+    count = len(before.split())
+    return count <= 3 or bool(_CONDITION.match(before) or (count <= 8 and _ORDER.match(before)))
 
 
 def _is_rule(part: str, clause: str, is_short: bool) -> bool:

@@ -63,16 +63,16 @@ class Host:
     def send(self, method, event, context):
         return self.plugin.handle(method, event, context, self.config)
 
-    def prompt(self, context):
+    def prompt(self, context, said=""):
         base = {"trigger": "user", "sessionId": "s", "workspaceDir": str(self.workspace)}
         self.run = {**base, "runId": f"run{next(self._ids)}", **context}
-        return self.send("before_prompt_build", {}, self.run)
+        return self.send("before_prompt_build", {"prompt": said}, self.run)
 
     def boots(self, context):
         return "teal" in self.prompt(context)["appendSystemContext"]
 
-    def turn(self, context, text=ANSWER):
-        self.prompt(context)
+    def turn(self, context, text=ANSWER, said=""):
+        self.prompt(context, said)
         bare = {name: value for name, value in self.run.items() if name != "inputProvenance"}
         self.send("llm_output", {"assistantTexts": [text]}, bare)
 

@@ -78,10 +78,10 @@ class OpenClaw:
         self.run("agent", "--agent", "main", "--message", script, *options)
         return self.exchange(script)
 
-    def chat(self, script, sender, chat=None):
+    def chat(self, script, sender, chat=None, words="", **more):
         """Send a Telegram message and wait for the answer; return the last request for it."""
         before = len(self.peers.sent)
-        self.peers.deliver(script, sender, chat or sender)
+        self.peers.deliver(f"{words}\n{script}".strip(), sender, chat or sender, **more)
         self.exchange(script)
         wait_for(lambda: self.peers.sent[before:], "an answer on Telegram")
         return self.exchange(script)

@@ -89,8 +89,8 @@ class Peers(ThreadingHTTPServer):
         self.shutdown()
         self.server_close()
 
-    def deliver(self, text, sender, chat):
-        """Queue a Telegram message. A negative chat is a group."""
+    def deliver(self, text, sender, chat, **more):
+        """Queue a Telegram message, with any further fields. A negative chat is a group."""
         number = next(_SERIAL)
         room = {"type": "supergroup", "title": "Team"} if chat < 0 else {"type": "private"}
         message = {
@@ -99,6 +99,7 @@ class Peers(ThreadingHTTPServer):
             "chat": {"id": chat, **room},
             "from": {"id": sender, "is_bot": False, "first_name": f"Sender {sender}"},
             "text": text,
+            **more,
         }
         self._updates.put({"update_id": number, "message": message})
 

@@ -12,7 +12,7 @@ from attrs import evolve
 
 from ...adapter import OpenClawStigmemAdapter
 from ...databases import embedded_path
-from ...errors import OpenClawConfigError, OpenClawError
+from ...errors import OpenClawConfigError
 from ...memory.model import DEFAULT_SPACE as OWNER
 from ...storage.sqlite.ledger import Ledger
 from ...text.fence import SYSTEM_PROMPT_DIRECTIVE
@@ -34,7 +34,8 @@ Fields = Mapping[str, Any]
 _WRAPPED_RESULT = re.compile(
     rf'\{{\s*"tool":\s*\{{\s*"id":\s*"openclaw:{PLUGIN_ID}:|"\{{\\"success\\": \w+, \\"untrusted'
 )
-
+# OpenClaw marks a forwarded message only in the context that it puts before the prompt.
+_FORWARDED = "Forwarded message context:"
 _OUR_FILES = re.compile(r"memory[/\\.]+(?:daily|\*)|daily[/\\]+[\d*]|stigmem[-_]openclaw")
 
 
@@ -52,6 +53,7 @@ class Plugin:
             print(f"ignoring unknown settings: {', '.join(unknown)}", file=sys.stderr)
         self._ledger = Ledger(ledger)
         self._audiences = Audiences(self._ledger, self._settings.names("ownerCronJobs"))
+        self._prompts: dict[str, tuple[str, str, str]] = {}
         self._lock = threading.Lock()
         self._opened: OpenClawStigmemAdapter | None = None
 
@@ -65,13 +67,14 @@ class Plugin:
                 return None
             case "before_prompt_build":
                 space = self._audiences.begin(run)
-                try:
-                    return {"appendSystemContext": self._briefing(space, run)}
-                finally:
-                    self._keep_rules(event, space, run)
+                self._hold_prompt(event, space, run)
+                return {"appendSystemContext": self._briefing(space, run)}
+            case "llm_input":
+                self._keep_rules(run, event.get("historyMessages"))
             case "before_reset" | "after_compaction":
                 unpin(self._ledger, run)
             case "llm_output":
+                self._keep_rules(run)  # Not every runner reports its input.
                 self._keep("\n\n".join(event.get("assistantTexts") or ()), run)
             case "subagent_spawned":
                 parent = given.get("requesterSessionKey", "")
@@ -116,17 +119,20 @@ class Plugin:
             parts.append(context.summary)
         return "\n\n".join(filter(None, parts))
 
-    def _keep_rules(self, event: Fields, space: str, run: Run) -> None:
-        """A rule that cannot be stored is logged, and does not cost the turn its briefing."""
-        if self._fault or run.incognito or not is_from_a_person(space, run):
-            return
-        typed = event.get("currentUserMessage")
-        prompt = (event.get("prompt") or "") if typed is None else typed
-        try:
+    def _hold_prompt(self, event: Fields, space: str, run: Run) -> None:
+        """Only the prompt hook learns who wrote a prompt, and only a later one if they typed it."""
+        self._prompts.pop(run.session, None)
+        if not run.incognito and is_from_a_person(space, run):
+            typed = event.get("currentUserMessage")
+            prompt = event.get("prompt") if typed is None else typed
+            self._prompts[run.session] = run.id, space, prompt or ""
+
+    def _keep_rules(self, run: Run, history: object = None) -> None:
+        """Keep the rules in the prompt that was held for a run, at most once."""
+        run_id, space, prompt = self._prompts.pop(run.session, (None, "", ""))
+        if run_id == run.id and prompt and _FORWARDED not in json.dumps(history):
             memory = self._memory(space, run)
             capture_rules(memory, prompt, self._capture, conversation=run.conversation or None)
-        except OpenClawError as error:
-            print(f"the user's rules were not saved: {error}", file=sys.stderr)
 
     def _keep(self, answer: str, run: Run) -> None:
         if run.incognito or self._skips(run.trigger):

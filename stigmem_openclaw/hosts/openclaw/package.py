@@ -23,13 +23,15 @@ GUARDED = (
 )
 _UNCHECKED = {"block": True, "blockReason": f"{PLUGIN_ID} could not check who is asking"}
 _QUICK = {"seconds": 10, "repeatable": True}
-# The shim passes on the `event` fields, and answers with `fallback` when the worker fails.
+# The shim passes on the `event` fields and the last item of those in `last`, and answers with
+# `fallback` when the worker fails.
 _HOOKS = {
     "before_prompt_build": {
         **_QUICK,
         "event": ["prompt", "currentUserMessage"],
         "fallback": {"appendSystemContext": f"{SYSTEM_PROMPT_DIRECTIVE}\n\n{UNAVAILABLE}"},
     },
+    "llm_input": {"seconds": 90, "repeatable": True, "event": [], "last": ["historyMessages"]},
     "llm_output": {"seconds": 90, "repeatable": True, "event": ["assistantTexts"]},
     "before_reset": {**_QUICK, "event": []},
     "after_compaction": {**_QUICK, "event": []},

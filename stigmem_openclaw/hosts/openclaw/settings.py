@@ -32,7 +32,7 @@ OPTIONS = {
     "stigmemUrl": Option(str, "A Stigmem node or PostgreSQL, for shared facts"),
     "stigmemApiKey": Option(str, "That node's key"),
     "database": Option(str, "A file or PostgreSQL, for working memory"),
-    "autoCapture": Option(bool, "Keep each answer"),
+    "autoCapture": Option(bool, "Keep each answer, and the user's rules"),
     "minContentLength": Option(float, "The shortest answer to keep"),
     "skipPatterns": Option(list, "Regular expressions for answers to pass over"),
     "autoExtract": Option(bool, "Mine each answer for notes"),

@@ -20,7 +20,9 @@ function register(api) {
 
   for (const [name, hook] of Object.entries(launch.hooks)) {
     const handler = async (event, context) => {
-      const { result, error } = await forward(name, pick(event, hook.event), context, hook);
+      const fields = pick(event, hook.event);
+      for (const list of hook.last ?? []) fields[list] = event?.[list]?.slice(-1);
+      const { result, error } = await forward(name, fields, context, hook);
       return (error ? hook.fallback : result) ?? undefined;
     };
     api.on(hook.on ?? name, handler, hook.options);
