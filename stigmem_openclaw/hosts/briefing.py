@@ -17,7 +17,8 @@ TOKEN_BUDGET = 1_100
 _LINE = 240
 _LESSONS_OF_ONE_ANSWER = 3
 _CAUSES_OF_ONE_CONVERSATION = 3
-_SAME = 0.75
+# The share of the shorter line's terms that makes two lines one; less for one session's diagnoses.
+_SAME, _SAME_CAUSE = 0.75, 0.4
 
 
 class _Section(NamedTuple):
@@ -44,15 +45,15 @@ _OWN_LABEL = re.compile(r"(?:(?:the )?root causes?(?: \w+)?|problem|issue|cause|
 # A line that leans on its answer, announces a step, guesses, or reports a state that will pass.
 _FLEETING = re.compile(
     r"^(?:this|that|these|it|they|thank\w*|sorry|you(?:'re| are| have))\b|!$"
-    r"|\b(?:plan is to|going to|let me|wait,|might|probably|likely|seems|looks like|(?:is|are) still"
-    r"|(?:is|are|'re) failing|\d tests|remaining (?:\w+ ){0,2}failures|(?:this|our) conversation"
-    r"|(?:is|was) in (?:how|the way))\b",
+    r"|\b(?:plan is to|going to|let me|wait,|might|probably|likely|seems|looks like"
+    r"|(?:is|are) still|(?:is|are|'re) failing|\d tests|remaining (?:\w+ ){0,2}(?:failures|errors)"
+    r"|(?:this|our) conversation|(?:is|was) in (?:how|the way)|successfully|no longer fail)\b",
     re.IGNORECASE,
 )
 # Outside a decision, these mark an apology or a report of work.
 _ABOUT_ITSELF = re.compile(
     r"^(?:Added|Updated|Fixed|Implemented)\b|\b(?:I(?:'| (?:\w+ly )?(?:failed|did|had|jumped"
-    r"|should|need|was|continued|assumed))|[Mm]y )"
+    r"|should|need|was|continued|assumed|made))|[Mm]y )"
 )
 _DENIES = re.compile(r"\b(?:never|not|no(?!,)|dont|stop|avoid)\b|n['’]t\b", re.IGNORECASE)
 _LISTS = re.compile(r"\b(?:and|or)\b", re.IGNORECASE)
@@ -149,18 +150,27 @@ def _spread(lessons: Iterable[Artifact]) -> Iterator[Artifact]:
 
 
 class _Gist(NamedTuple):
-    """The terms that carry a line's subject, whether it denies, and whether it lists several."""
+    """The terms that carry a line's subject, whether it denies, and whether it lists several.
+
+    `diagnosed_in` is the conversations of a root cause.
+    """
 
     terms: frozenset[str]
     denies: bool
     lists: bool
+    diagnosed_in: tuple[str, ...]
 
 
 def _gist(artifact: Artifact) -> _Gist:
     text = _statement(artifact)[:_LINE] if label_of(artifact) else _line(artifact)
     telling = (word for word in words(text) if word.lower() not in STOP_WORDS)
     terms = frozenset(word_terms(word)[0] for word in telling) - _FRAME
-    return _Gist(terms or frozenset([text]), bool(_DENIES.search(text)), bool(_LISTS.search(text)))
+    return _Gist(
+        terms or frozenset([text]),
+        denies=bool(_DENIES.search(text)),
+        lists=bool(_LISTS.search(text)),
+        diagnosed_in=artifact.conversations if label_of(artifact) == "Root cause" else (),
+    )
 
 
 def _folded(
@@ -193,4 +203,7 @@ def _resembles(newer: _Gist, older: _Gist) -> bool:
         # The same sentence about another thing is news. With another number, it is an update.
         return len(shared) > 1 and all(term.isdigit() for term in differing)
     fewest = min(len(newer.terms), len(older.terms))
+    is_same_search = newer.diagnosed_in and newer.diagnosed_in == older.diagnosed_in
+    if is_same_search and len(shared - _VAGUE_TERMS) >= max(3, _SAME_CAUSE * fewest):
+        return True
     return not differing or len(shared) >= max(2, _SAME * fewest)

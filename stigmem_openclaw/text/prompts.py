@@ -74,13 +74,15 @@ def typed_sentences(prompt: str) -> list[Sentence]:
         text = text.strip()[:_LONGEST_TYPED].partition("\n\n")[0]
     found: list[Sentence] = []
     lines = [*_lines(blocks(text.strip())), None]
-    lead_in = ""
+    lead_in, led_from = "", 0
     for place, line in enumerate(lines):
         if line is None:
             continue
         words, is_item = line
         if _MACHINE.search(words):
             break
+        if not is_item and place != led_from + 1:
+            lead_in = ""
         sentences = _sentences(words)
         own = next((n for n, s in enumerate(sentences) if _HANDS_OVER.search(s.plain)), None)
         for number, sentence in enumerate(sentences[:own]):
@@ -88,9 +90,7 @@ def typed_sentences(prompt: str) -> list[Sentence]:
         if own is not None and lines[place + 1] is not None:
             break
         if words.rstrip("*").endswith(":"):
-            lead_in = sentences[-1].plain
-        elif not is_item:
-            lead_in = ""
+            lead_in, led_from = sentences[-1].plain, place
     return [sentence for sentence in found if len(sentence.text) <= _LONGEST_SENTENCE]
 
 

@@ -70,6 +70,7 @@ _STANDING = _opening(
     r"(?:(?:new|general|golden|house|project) )?(?:rule|convention|policy)(?: is)?: \S",
     r"(?:make|create|add|update)\b.{0,30}\brule (?:that|to|saying)\b.*\b(?:always|never)\b",
     r"(?:\S+ ){1,6}must (?:always|never)\b",
+    rf"next time,? {_FILLER}(?!(?:he|she|maybe|around|when|if)\b){_VERB}",
     r"(?:we|you|i) no longer (?:use|need to|want)\b",
     r"(?:forget|drop|ignore|scratch) (?:what i said|(?:the|my) rule) about\b",
 )

@@ -198,3 +198,60 @@ def test_hooks_on_the_embedded_store_load_no_client_library(project):
         "assert not {'httpx', 'mcp', 'cattrs', 'asyncio', 'argparse'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, *map(json.dumps, calls)], check=True)
+
+
+def user(text, **marks):
+    return {"type": "user", "message": {"content": text}, **marks}
+
+
+def claude(text="Done.", **marks):
+    return {"type": "assistant", "message": {"content": [{"type": "text", "text": text}]}, **marks}
+
+
+@pytest.fixture
+def rules_after(adapter, project, tmp_path):
+    def stop(*entries, event="Stop"):
+        path = tmp_path / "session.jsonl"
+        path.write_text("".join(json.dumps(entry) + "\n" for entry in entries))
+        assert hook(event, project, transcript_path=str(path), last_assistant_message="Ok.") == {}
+        found = adapter.memory.space(str(project.resolve())).search(type="other")
+        return [rule.content for rule in reversed(found)]
+
+    return stop
+
+
+def test_a_rule_opens_the_next_session_however_short_the_answer(adapter, project, rules_after):
+    adapter.set_preference("user:owner", "theme", "dark")
+    rules_after(user("it is red. no, we use pnpm"), claude())
+    text = told(hook("SessionStart", project))
+    assert text.index(OPEN) < text.index("no, we use pnpm") < text.index("dark")
+    assert "it is red" not in text
+
+
+def test_interrupted_and_queued_prompts_count_and_finished_turns_do_not(rules_after):
+    queued = {"type": "queued_command", "commandMode": "prompt", "prompt": "Never use e."}
+    result = [{"type": "tool_result", "content": "Never use x. " * 400_000}]
+    assert rules_after(
+        *(user("Never use finished."), claude()),
+        *(user("Never use b."), claude("Starting."), user("[Request interrupted by user]")),
+        *(user("Never use failed."), claude("Overloaded.", isApiErrorMessage=True)),
+        *(user([{"type": "text", "text": "Never use c."}]), claude("Looking."), user(result)),
+        *({"type": "attachment", "attachment": queued}, claude()),
+    ) == ["Never use b.", "Never use failed.", "Never use c.", "Never use e."]
+
+
+@pytest.mark.parametrize(
+    "marks",
+    [
+        {"isMeta": True},
+        {"isCompactSummary": True},
+        {"isSidechain": True},
+        {"origin": {"kind": "task-notification"}},
+    ],
+)
+def test_what_claude_code_wrote_in_the_users_place_gives_no_rule(rules_after, marks):
+    assert rules_after(user("Never use tabs.", **marks), claude()) == []
+
+
+def test_a_sub_agents_stop_keeps_no_rule(rules_after):
+    assert rules_after(user("Never use tabs."), claude(), event="SubagentStop") == []

@@ -450,3 +450,63 @@ def test_the_owner_boots_with_decisions_and_replies(start, adapter):
     assert host.tool(CLI, "complete", True, token=token, result="Alerts are on.")["success"]
     told = host.prompt(CLI)["appendSystemContext"]
     assert "Use one queue." in told and "Alerts are on." in told
+
+
+RULE = "Never touch the fixtures."
+
+
+def spaces_with_a_rule(adapter):
+    memory = adapter.memory
+    return [name for name in memory.spaces() if memory.space(name).search(type="other")]
+
+
+@pytest.mark.parametrize(
+    ("context", "space"),
+    [(CLI, "default"), (GUEST, "sender:telegram:222"), (GROUP, "group:telegram:-5")],
+)
+def test_a_rule_opens_later_sessions_of_its_own_space_only(host, adapter, context, space):
+    host.turn(context, "Ok.", said=RULE)
+    assert spaces_with_a_rule(adapter) == [space]
+    for other in (CLI, GUEST, GROUP):
+        told = host.prompt({**other, "sessionId": "later"})["appendSystemContext"]
+        assert (RULE in told) == (other is context)
+
+
+@pytest.mark.parametrize(
+    "context",
+    [
+        HEARTBEAT,
+        CRON,
+        relayed(CHILD, MAIN),
+        {"sessionKey": CHILD},
+        {**CLI, "trigger": "memory"},
+        {"sessionKey": "agent:main:hook:mail"},
+        {"sessionKey": "agent:main:dashboard:incognito-1"},
+    ],
+)
+def test_no_rule_comes_from_a_prompt_that_no_person_wrote_or_from_incognito(
+    start, adapter, context
+):
+    host = start(skipHeartbeats=False, skipCrons=False)
+    host.prompt(CLI)
+    host.spawn(MAIN, CHILD)
+    host.turn(context, said=RULE)
+    assert spaces_with_a_rule(adapter) == []
+
+
+@pytest.mark.parametrize("switch", ["enabled", "autoCapture"])
+def test_no_rule_is_kept_while_capture_is_off(start, adapter, switch):
+    start(**{switch: False}).turn(CLI, said=RULE)
+    assert spaces_with_a_rule(adapter) == []
+
+
+@pytest.mark.parametrize("hook", ["before_reset", "after_compaction"])
+def test_a_sessions_lines_change_only_with_its_history_or_by_erasure(host, adapter, hook):
+    first = host.prompt(CLI)
+    host.turn(CLI, said=RULE)
+    host.restart()
+    assert host.prompt(CLI) == first
+    host.send(hook, {}, CLI)
+    assert RULE in host.prompt(CLI)["appendSystemContext"]
+    adapter.memory.forget(adapter.memory.search(type="other")[0].id)
+    assert RULE not in host.prompt(CLI)["appendSystemContext"]

@@ -90,7 +90,9 @@ def classify(
         return stated
     if section == "done":
         return stated or ("state_change" if is_item and _names_a_change(simple, parts) else None)
-    is_remedy = section == "root_cause" and (done or stated == "state_change" and "was" not in rest)
+    is_remedy = section == "root_cause" and (
+        done or (stated == "state_change" and "was" not in rest)
+    )
     return stated if is_remedy else section
 
 
@@ -121,7 +123,9 @@ def has_substance(text: str) -> bool:
 
 def _is_statement(simple: str) -> bool:
     """Say whether the words assert something, with no plan, instruction or doubt in them."""
-    is_unsure = _PLAN().match(simple) or _NOT_VOUCHED_FOR().search(simple) or _DOUBT().search(simple)
+    is_unsure = (
+        _PLAN().match(simple) or _NOT_VOUCHED_FOR().search(simple) or _DOUBT().search(simple)
+    )
     asserted = _asserted(clauses(simple))
     return not is_unsure and sum(map(len, asserted)) >= min(3, max(2, simple.count(" ")))
 

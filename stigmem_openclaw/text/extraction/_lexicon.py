@@ -119,12 +119,16 @@ IMPERATIVES = word_set(
 )
 FINITE = MODALS | word_set("are been do does got has have is was were")
 # A note needs some other word than these to tell a later reader anything.
-EMPTY = FILLERS | FINITE | word_set(
-    """a about ah am an any app application assessment previous response push apologies apologize as at back bad before bug bugs by catch cause change
+EMPTY = (
+    FILLERS
+    | FINITE
+    | word_set(
+        """a about ah am an any app application assessment previous response push apologies apologize as at back bad before bug bugs by catch cause change
     changes clear code complete correct error errors everything few file files fix fixes following
     for found gone good here hmm i implementation improvements in is issue issues it key let main
     major me mistake mistaken misspoke my myself made need new of on oops our perfect place problem
     problems ready right root scratch several solution some sorry stand status take task that the
     them there these things this those three to two up update updates us walk we what with work
     working works wrong you your"""
+    )
 )

@@ -51,7 +51,11 @@ def _other_verb(word: str, before: list[str], after: list[str], is_past: bool) -
     has_object = bool(after) and (after[0] in _DETERMINERS or not after[0].isalpha())
     is_own = before[-1:] in (["i"], ["we"]) or before[-2:] in (["i", "have"], ["we", "have"])
     is_listed = is_past and len(after) > 2
-    is_sure = before[-1:] == ["been"] or (is_own and bool(after)) or (not before and (has_object or is_listed))
+    is_sure = (
+        before[-1:] == ["been"]
+        or (is_own and bool(after))
+        or (not before and (has_object or is_listed))
+    )
     return word if is_sure and word.endswith("ed") and len(word) > 4 and word != "failed" else None
 
 
