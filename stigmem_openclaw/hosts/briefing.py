@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from .. import clock
@@ -70,17 +71,15 @@ def choose(memory: Memory) -> list[Artifact]:
             group: tx.artifacts.latest_in(space.name, group, section.looked_at)
             for group, section in _SECTIONS.items()
         }
-    groups["lesson"] = list(filter(_is_worth_reading, groups["lesson"]))
-    chosen: list[Artifact] = []
-    for group, artifacts in groups.items():
-        distinct = _folded(artifacts, chosen, strictly=group == "rule")
-        if group == "lesson":
-            distinct = list(_spread(distinct))
-        # Of more rules than fit, those that somebody validated are the last to go.
-        ranked = sorted(distinct, key=lambda one: group == "rule" and one.status not in SHAREABLE)
-        kept = {artifact.id for artifact in ranked[: _SECTIONS[group].shown]}
-        chosen += [artifact for artifact in distinct if artifact.id in kept]
-    return chosen
+    rules = list(_folded(groups["rule"], [], _restates))
+    # Of more rules than fit, those that somebody validated are the last to go.
+    ranked = sorted(rules, key=lambda rule: rule.status not in SHAREABLE)
+    kept = {rule.id for rule in ranked[: _SECTIONS["rule"].shown]}
+    chosen = [rule for rule in rules if rule.id in kept]
+    lessons = _folded(filter(_is_worth_reading, groups["lesson"]), chosen, _resembles)
+    chosen += list(islice(_spread(lessons), _SECTIONS["lesson"].shown))
+    saved = _folded(groups["saved"], chosen, _restates)
+    return [*chosen, *islice(saved, _SECTIONS["saved"].shown)]
 
 
 def still_shown(memory: Memory, ids: Iterable[str]) -> list[Artifact]:
@@ -174,17 +173,17 @@ def _gist(artifact: Artifact) -> _Gist:
 
 
 def _folded(
-    newest_first: Iterable[Artifact], shown: Sequence[Artifact], *, strictly: bool
-) -> list[Artifact]:
+    newest_first: Iterable[Artifact],
+    shown: Sequence[Artifact],
+    repeats: Callable[[_Gist, _Gist], bool],
+) -> Iterator[Artifact]:
     """Leave out each that repeats a newer one, or one that is shown already."""
-    repeats = _restates if strictly else _resembles
-    seen, kept = [_gist(artifact) for artifact in shown], []
+    seen = [_gist(artifact) for artifact in shown]
     for artifact in newest_first:
         gist = _gist(artifact)
         if not any(repeats(newer, gist) for newer in seen):
             seen.append(gist)
-            kept.append(artifact)
-    return kept
+            yield artifact
 
 
 def _restates(newer: _Gist, older: _Gist) -> bool:
