@@ -10,18 +10,20 @@ from typing import TYPE_CHECKING, Any
 
 from attrs import evolve
 
-from ...adapter import OpenClawStigmemAdapter
+from ...adapter import OpenClawStigmemAdapter, view_for
 from ...databases import embedded_path
 from ...errors import OpenClawConfigError
+from ...facts.personal import Caller
 from ...memory.model import DEFAULT_SPACE as OWNER
 from ...storage.sqlite.ledger import Ledger
 from ...text.fence import SYSTEM_PROMPT_DIRECTIVE
 from .. import tools
-from ..capture import capture_answer
+from ..capture import capture_answer, capture_rules
 from ..options import BOOT_DECISIONS
 from ..tools.results import strip_results
 from . import PLUGIN_ID
-from .audience import Audiences, is_outsider
+from .audience import Audiences, is_from_a_person, is_outsider
+from .pinning import pinned_lines, unpin
 from .runs import Run
 from .settings import Settings
 
@@ -33,7 +35,8 @@ Fields = Mapping[str, Any]
 _WRAPPED_RESULT = re.compile(
     rf'\{{\s*"tool":\s*\{{\s*"id":\s*"openclaw:{PLUGIN_ID}:|"\{{\\"success\\": \w+, \\"untrusted'
 )
-
+# OpenClaw marks a forwarded message only in the context that it puts before the prompt.
+_FORWARDED = "Forwarded message context:"
 _OUR_FILES = re.compile(r"memory[/\\.]+(?:daily|\*)|daily[/\\]+[\d*]|stigmem[-_]openclaw")
 
 
@@ -51,6 +54,7 @@ class Plugin:
             print(f"ignoring unknown settings: {', '.join(unknown)}", file=sys.stderr)
         self._ledger = Ledger(ledger)
         self._audiences = Audiences(self._ledger, self._settings.names("ownerCronJobs"))
+        self._prompts: dict[str, tuple[str, str, str]] = {}
         self._lock = threading.Lock()
         self._opened: OpenClawStigmemAdapter | None = None
 
@@ -63,8 +67,15 @@ class Plugin:
             case _ if not self._enabled:
                 return None
             case "before_prompt_build":
-                return {"appendSystemContext": self._briefing(run)}
+                space = self._audiences.begin(run)
+                self._hold_prompt(event, space, run)
+                return {"appendSystemContext": self._briefing(space, run)}
+            case "llm_input":
+                self._keep_rules(run, event.get("historyMessages"))
+            case "before_reset" | "after_compaction":
+                unpin(self._ledger, run)
             case "llm_output":
+                self._keep_rules(run)  # Not every runner reports its input.
                 self._keep("\n\n".join(event.get("assistantTexts") or ()), run)
             case "subagent_spawned":
                 parent = given.get("requesterSessionKey", "")
@@ -100,13 +111,31 @@ class Plugin:
             **self._settings.provenance(), project=project, sub_agent=run.subagent
         )
 
-    def _briefing(self, run: Run) -> str:
-        if self._audiences.begin(run) != OWNER:
-            return SYSTEM_PROMPT_DIRECTIVE
-        context = self._adapter.boot(
-            self._settings.user, None, self._settings.projects, decisions=BOOT_DECISIONS
-        )
-        return f"{SYSTEM_PROMPT_DIRECTIVE}\n\n{context.summary}".strip()
+    def _briefing(self, space: str, run: Run) -> str:
+        parts = [SYSTEM_PROMPT_DIRECTIVE, pinned_lines(self._ledger, self._memory(space, run), run)]
+        if space == OWNER:
+            # As the same worker as its tool calls, so that what it has claimed shows as its own.
+            caller = Caller(self._settings.user, run.conversation or None, is_sole_user=True)
+            context = view_for(self._adapter, caller).boot(
+                self._settings.user, None, self._settings.projects, decisions=BOOT_DECISIONS
+            )
+            parts.append(context.summary)
+        return "\n\n".join(filter(None, parts))
+
+    def _hold_prompt(self, event: Fields, space: str, run: Run) -> None:
+        """Only the prompt hook learns who wrote a prompt, and only a later one if they typed it."""
+        self._prompts.pop(run.session, None)
+        if not run.incognito and is_from_a_person(space, run):
+            typed = event.get("currentUserMessage")
+            prompt = event.get("prompt") if typed is None else typed
+            self._prompts[run.session] = run.id, space, prompt or ""
+
+    def _keep_rules(self, run: Run, history: object = None) -> None:
+        """Keep the rules in the prompt that was held for a run, at most once."""
+        run_id, space, prompt = self._prompts.pop(run.session, (None, "", ""))
+        if run_id == run.id and prompt and _FORWARDED not in json.dumps(history):
+            memory = self._memory(space, run)
+            capture_rules(memory, prompt, self._capture, conversation=run.conversation or None)
 
     def _keep(self, answer: str, run: Run) -> None:
         if run.incognito or self._skips(run.trigger):
