@@ -16,7 +16,10 @@ from pathlib import Path
 SCRATCH = Path(sys.argv[1])
 # mem0 reads these as it is imported.
 os.environ.update(
-    MEM0_TELEMETRY="False", MEM0_DIR=str(SCRATCH / "home"), HF_HUB_DISABLE_TELEMETRY="1"
+    MEM0_TELEMETRY="False",
+    MEM0_DIR=str(SCRATCH / "home"),
+    HF_HUB_DISABLE_TELEMETRY="1",
+    ORT_DISABLE_TELEMETRY="1",
 )
 
 import numpy as np  # noqa: E402

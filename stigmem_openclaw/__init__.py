@@ -28,7 +28,15 @@ if TYPE_CHECKING:
     from .facts.writer import OpenClawWriteResult
     from .forgotten import Forgotten
     from .memory.api import Memory
-    from .memory.model import Artifact, ArtifactType, Provenance, Sensitivity, Status, Turn
+    from .memory.model import (
+        Artifact,
+        ArtifactType,
+        Ingested,
+        Provenance,
+        Sensitivity,
+        Status,
+        Turn,
+    )
     from .text.extraction import Note, extract_facts
     from .text.fence import SYSTEM_PROMPT_DIRECTIVE
     from .text.redaction import redact
@@ -47,6 +55,7 @@ __all__ = [
     "Fact",
     "Forgotten",
     "Handoff",
+    "Ingested",
     "Memory",
     "Note",
     "OpenClawBootError",

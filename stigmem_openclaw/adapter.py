@@ -28,6 +28,7 @@ from .facts.writer import OpenClawWriteResult
 from .files import AnyPath
 from .forks import PerProcess, import_before_forking
 from .identity import Identity
+from .meaning import Choice, Meaning
 from .storage.transactions import TABLE_MODULES
 from .stores.sql_facts import SqlStore
 from .text.fence import SYSTEM_PROMPT_DIRECTIVE
@@ -60,7 +61,7 @@ _VARIABLES: dict[str, variables.Variable[Any]] = {
 
 
 import_before_forking(
-    *("transfer", "memory.api", "memory.daily_notes", "stores.sql_team"),
+    *("transfer", "memory.api", "memory.daily_notes", "stores.sql_team", "meaning.installed"),
     *("storage.sqlite.migrations", "storage.sqlite.backups", *TABLE_MODULES),
 )
 
@@ -77,6 +78,7 @@ class AdapterDefaults(TypedDict, total=False):
     allow_insecure_http: bool | None
     database: AnyPath | None
     dkg: DkgSettings | Literal[False] | None
+    embedder: Choice
 
 
 class OpenClawStigmemAdapter(ReadingCalls, WritingCalls, SendingCalls, WorkingCalls, DataCalls):
@@ -99,6 +101,8 @@ class OpenClawStigmemAdapter(ReadingCalls, WritingCalls, SendingCalls, WorkingCa
             default that is STIGMEM_OPENCLAW_DB, or else `memory.db` in the user's data folder.
         dkg: A DKG node to copy working memory to. By default the DKG_* variables say which, and
             False means none.
+        embedder: A function from a list of texts to their vectors, with which searches also go by
+            meaning. By default it is the installed model, if there is one. False means none.
 
     Raises:
         OpenClawConfigError: A setting is malformed or unsafe.
@@ -116,6 +120,7 @@ class OpenClawStigmemAdapter(ReadingCalls, WritingCalls, SendingCalls, WorkingCa
         allow_insecure_http: bool | None = None,
         database: AnyPath | None = None,
         dkg: DkgSettings | Literal[False] | None = None,
+        embedder: Choice = None,
     ) -> None:
         me = self._identity = Identity.parse(source_entity, allowed_handoff_targets, session_id)
         self._dkg = DkgSettings.from_env() if dkg is None else dkg
@@ -124,6 +129,9 @@ class OpenClawStigmemAdapter(ReadingCalls, WritingCalls, SendingCalls, WorkingCa
         self._mirror: Mirror | None = None
         self._databases = Databases(url, database, timeout)
         self._storage = self._databases.private
+        self._meaning = Meaning(embedder)
+        for storage in self._databases.in_use():
+            storage.on_indexed = self._meaning.after_write
         self._tokens, self._contested = {}, set()
         if self._databases.shared:
             self._store = SqlStore(self._databases.shared, me.source)
@@ -146,6 +154,7 @@ class OpenClawStigmemAdapter(ReadingCalls, WritingCalls, SendingCalls, WorkingCa
         allowed_handoff_targets: Iterable[str] | None = None,
         session_id: str | None = None,
         dkg: DkgSettings | Literal[False] | None = None,
+        embedder: Choice = None,
     ) -> Self:
         """Open the embedded store, which needs no set-up.
 
@@ -156,6 +165,7 @@ class OpenClawStigmemAdapter(ReadingCalls, WritingCalls, SendingCalls, WorkingCa
             allowed_handoff_targets: The other agents that it may hand off or escalate to.
             session_id: As for the constructor. The embedded store has no use for it.
             dkg: As for the constructor.
+            embedder: As for the constructor.
 
         Returns:
             An adapter. The file is created when it is first used.
@@ -171,6 +181,7 @@ class OpenClawStigmemAdapter(ReadingCalls, WritingCalls, SendingCalls, WorkingCa
             session_id,
             database=path,
             dkg=dkg,
+            embedder=embedder,
         )
 
     @classmethod
@@ -213,7 +224,8 @@ class OpenClawStigmemAdapter(ReadingCalls, WritingCalls, SendingCalls, WorkingCa
 
         Returns:
             The `store`, with the identity and permissions that it grants, this agent's
-            `source_entity` and `allowed_targets`, where `working_memory` is, and the `dkg` node.
+            `source_entity` and `allowed_targets`, where `working_memory` is, the `dkg` node, and
+            under `meaning` the `model` in use and how many items are `waiting` for it.
 
         Raises:
             OpenClawStoreError: The store does not answer.
@@ -225,6 +237,7 @@ class OpenClawStigmemAdapter(ReadingCalls, WritingCalls, SendingCalls, WorkingCa
             "source_entity": self.source_entity,
             "allowed_targets": sorted(self._identity.targets),
             "working_memory": self._storage.dialect.location,
+            "meaning": self._meaning.describe(self._databases.in_use()),
             "dkg": self.memory.node_status() if self._dkg else None,
         }
 
@@ -257,7 +270,7 @@ class OpenClawStigmemAdapter(ReadingCalls, WritingCalls, SendingCalls, WorkingCa
             "agent": variables.AGENT_ID.read_or(self.source_entity),
             "author": variables.AUTHOR_ID.read(),
         }
-        space = Space(self._storage, self._mirror, defaults)
+        space = Space(self._storage, self._mirror, defaults, self._meaning)
         return Memory(space, Sharing(self._store.team(), self._mirror))
 
 

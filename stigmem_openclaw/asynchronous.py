@@ -22,6 +22,7 @@ from .endpoint import DEFAULT_TIMEOUT
 from .errors import OpenClawError
 from .facts.context import Claim
 from .files import AnyPath
+from .meaning import Choice
 from .memory.api import Memory
 from .memory.model import ProvenanceFields
 
@@ -119,6 +120,7 @@ class AsyncOpenClawStigmemAdapter(_Twin[OpenClawStigmemAdapter]):
         allow_insecure_http: bool | None = None,
         database: AnyPath | None = None,
         dkg: DkgSettings | Literal[False] | None = None,
+        embedder: Choice = None,
     ) -> None:
         sync = OpenClawStigmemAdapter(
             *(url, api_key, source_entity, allowed_handoff_targets, session_id),
@@ -126,6 +128,7 @@ class AsyncOpenClawStigmemAdapter(_Twin[OpenClawStigmemAdapter]):
             allow_insecure_http=allow_insecure_http,
             database=database,
             dkg=dkg,
+            embedder=embedder,
         )
         super().__init__(sync, set())
         self._stops: set[threading.Event] = set()
@@ -139,10 +142,11 @@ class AsyncOpenClawStigmemAdapter(_Twin[OpenClawStigmemAdapter]):
         allowed_handoff_targets: Iterable[str] | None = None,
         session_id: str | None = None,
         dkg: DkgSettings | Literal[False] | None = None,
+        embedder: Choice = None,
     ) -> Self:
         """As `OpenClawStigmemAdapter.local`."""
         identity = source_entity, allowed_handoff_targets, session_id
-        return cls("sqlite:", None, *identity, database=path, dkg=dkg)
+        return cls("sqlite:", None, *identity, database=path, dkg=dkg, embedder=embedder)
 
     @classmethod
     def from_env(
@@ -173,6 +177,7 @@ class AsyncOpenClawStigmemAdapter(_Twin[OpenClawStigmemAdapter]):
     status = _awaited(OpenClawStigmemAdapter.status)
     export_to = _awaited(OpenClawStigmemAdapter.export_to)
     import_from = _awaited(OpenClawStigmemAdapter.import_from)
+    catch_up = _awaited(OpenClawStigmemAdapter.catch_up)
     backup = _awaited(OpenClawStigmemAdapter.backup)
     restore = _awaited(OpenClawStigmemAdapter.restore)
 

@@ -39,11 +39,12 @@ class Databases:
         if is_postgres(memory):
             self.private = Storage(open_postgres(memory, timeout, is_private=True))
 
+    def in_use(self) -> list[Storage]:
+        return list(dict.fromkeys(filter(None, (self.shared, self.private))))
+
     def file_in_use(self) -> SqliteDatabase:
         """Return the embedded database, for a backup or a restore."""
-        if not any(
-            storage and storage.dialect is self.file for storage in (self.shared, self.private)
-        ):
+        if not any(storage.dialect is self.file for storage in self.in_use()):
             raise OpenClawConfigError(
                 "backup and restore are for the embedded database, which these settings do not "
                 "use: for PostgreSQL, use pg_dump or export"
@@ -51,7 +52,7 @@ class Databases:
         return self.file
 
     def close(self) -> None:
-        for storage in filter(None, (self.shared, self.private)):
+        for storage in self.in_use():
             storage.dialect.close()
         self.file.close()
 

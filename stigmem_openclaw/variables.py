@@ -71,6 +71,7 @@ def _list(text: str) -> list[str]:
 URL = Variable(str, "STIGMEM_URL")
 API_KEY = Variable(str, "STIGMEM_API_KEY")
 DATABASE = Variable(str, "STIGMEM_OPENCLAW_DB")
+MODEL_HOME = Variable(str, "STIGMEM_OPENCLAW_MODEL_HOME")
 TIMEOUT = Variable(_number, "STIGMEM_TIMEOUT")
 ALLOW_INSECURE_HTTP = Variable(_flag, "STIGMEM_ALLOW_INSECURE_HTTP")
 SOURCE_ENTITY = Variable(str, "STIGMEM_SOURCE_ENTITY")

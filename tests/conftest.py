@@ -25,6 +25,7 @@ def clean_environment(monkeypatch, tmp_path):
         if name.startswith(("STIGMEM_", "DKG_", "CLAUDE")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("STIGMEM_OPENCLAW_DB", str(tmp_path / "default" / "memory.db"))
+    monkeypatch.setenv("STIGMEM_OPENCLAW_MODEL_HOME", str(tmp_path / "model"))
     monkeypatch.setenv("DKG_HOME", str(tmp_path / "dkg-home"))
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude-config"))
 

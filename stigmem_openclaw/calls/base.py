@@ -12,6 +12,7 @@ from ..facts.personal import Caller, Reader, checked_user
 from ..facts.store import FactStore
 from ..facts.writer import Writer
 from ..identity import Identity
+from ..meaning import Meaning
 from ..stores import Store
 from ..text import checks
 
@@ -21,6 +22,7 @@ class Calls:
 
     _identity: Identity
     _store: Store
+    _meaning: Meaning
     # Set only on a host's view of the adapter.
     _caller: Caller | None = None
     # The token of each caller's latest claim on each item that it has not finished.

@@ -133,3 +133,18 @@ class DataCalls(Calls):
         from ..storage.sqlite.backups import restore
 
         restore(self._databases.file_in_use(), path)
+
+    def catch_up(self, *, progress: Progress = _quiet) -> int:
+        """Embed all that the model has not seen yet. Searches do so too, but only for a moment.
+
+        Args:
+            progress: As for `export_to`.
+
+        Returns:
+            How many items were embedded: none if there is no model.
+
+        Raises:
+            OpenClawConfigError: The model failed.
+            OpenClawStoreError: The database failed. What was embedded so far is kept.
+        """
+        return self._meaning.catch_up(self._databases.in_use(), progress)

@@ -107,6 +107,7 @@ class ReadingCalls(Calls):
         with reading("recall"):
             return recall(
                 self._facts(session_id),
+                self._meaning,
                 self._reader(user),
                 checks.query(query),
                 relations.SCOPES

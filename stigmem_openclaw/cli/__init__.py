@@ -53,6 +53,7 @@ COMMANDS = {
     "import": ("transfer", "read an export into the store in use"),
     "backup": ("transfer", "copy the embedded database to a file"),
     "restore": ("transfer", "replace the embedded database with a backup"),
+    "model": ("model", "install or remove the model with which search goes by meaning"),
     "postgres": ("postgres", "add or remove an agent's login role in PostgreSQL"),
     "install": ("install", "set up OpenClaw or Claude Code"),
     "uninstall": ("install", "undo that set-up"),

@@ -6,11 +6,11 @@ from .. import files
 from ..memory.model import DEFAULT_SPACE, Ingested
 from ..text.fence import inline
 from .command import Args, Command, argument, connect, report
-from .transfer import _progress
+from .progress import progress_bar
 
 
 def _ingest(args: Args) -> int:
-    with connect() as adapter, _progress() as progress:
+    with connect() as adapter, progress_bar() as progress:
         memory = adapter.memory.space(args.space)
         done = memory.ingest(args.paths, dry_run=args.dry_run, again=args.again, progress=progress)
     report(args, done, "\n".join(map(inline, _described(done, args.dry_run))))

@@ -1,5 +1,6 @@
 """Commands that set a host up, and undo that."""
 
+from ..meaning import installed
 from .command import YES, Args, Command, argument, report
 
 _HOST = argument("host", choices=("openclaw", "claude-code"))
@@ -9,11 +10,14 @@ def _install(args: Args) -> None:
     if args.host == "openclaw":
         from ..hosts.openclaw import install as openclaw
 
-        _print(args, openclaw.install(args.yes))
+        lines = openclaw.install(args.yes)
     else:
         from ..hosts.claude_code import install as claude_code
 
-        _print(args, claude_code.install())
+        lines = claude_code.install()
+    if not installed.is_there():
+        lines.append(f"Optional: {installed.HOW_TO_INSTALL}.")
+    _print(args, lines)
 
 
 def _uninstall(args: Args) -> None:

@@ -12,30 +12,11 @@ from ..adapter import OpenClawStigmemAdapter
 from ..databases import is_embedded, is_postgres
 from ..errors import OpenClawInputError
 from ..storage.sqlite import SqliteDatabase
-from ..stores import Progress
 from ..text.fence import inline
 from .command import YES, Args, Command, argument, ask_first, connect, report
+from .progress import progress_bar
 
 _SPACES_SHOWN = 10
-
-
-@contextmanager
-def _progress() -> Iterator[Progress]:
-    """A bar for each phase, on a terminal only."""
-    if not sys.stderr.isatty():
-        yield lambda *_: None
-        return
-    from tqdm import tqdm
-
-    with tqdm(unit=" records", leave=False) as bar:
-
-        def show(phase: str, done: int, total: int | None) -> None:
-            if bar.desc != phase:
-                bar.desc, bar.total = phase, total
-                bar.reset()
-            bar.update(done - bar.n)
-
-        yield show
 
 
 @contextmanager
@@ -60,7 +41,7 @@ def _say_what_is_left_out(*, of_backup: bool = False) -> None:
 
 
 def _export(args: Args) -> None:
-    with _tidy_adapter() as adapter, _progress() as progress:
+    with _tidy_adapter() as adapter, progress_bar() as progress:
         _say_what_is_left_out()
         if args.file in ("-", "/dev/stdout"):
             adapter.export_to(sys.stdout.buffer, progress)
@@ -89,7 +70,7 @@ def _refuse_to_replace_other_files(path: Path) -> None:
 
 
 def _import(args: Args) -> None:
-    with _tidy_adapter() as adapter, _progress() as progress, ExitStack() as stack:
+    with _tidy_adapter() as adapter, progress_bar() as progress, ExitStack() as stack:
         path = files.expanded(args.file)
         file = sys.stdin.buffer if args.file == "-" else stack.enter_context(path.open("rb"))
         counts = adapter.import_from(file, progress)

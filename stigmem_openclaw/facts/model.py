@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from attrs import evolve, field, frozen
 
 from ..text import checks
+from . import relations
 
 _UUID_AT_END = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$", re.IGNORECASE)
 _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode
@@ -177,3 +178,17 @@ def referenced_id(ref: str) -> str:
 
 def searchable_text(fact: Draft) -> str:
     return f"{fact.entity} {fact.relation} {fact.value}"
+
+
+def meant_text(fact: Draft) -> str:
+    """Return what a fact says, without the kinds and relations that would make all facts alike."""
+    if fact.relation == relations.CONSTRAINT or fact.relation in relations.CLUSTER:
+        return str(fact.value)
+    entity, relation = (name.rpartition(":")[2] for name in (fact.entity, fact.relation))
+    if fact.relation == relations.DECISION:
+        topic = entity
+    else:
+        topic = (
+            relation if fact.relation.startswith(relations.PREFERENCE) else f"{entity} {relation}"
+        )
+    return f"{topic.replace('_', ' ').replace('-', ' ')}: {fact.value}"

@@ -2,17 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from .. import clock
+from ..meaning import Meaning
 from ..text.ranking import rank
 from ..text.redaction import redact
 from . import presentation, relations
 from .clusters import clusters
 from .context import BootContext
-from .model import Fact, searchable_text
+from .model import Fact, meant_text, searchable_text
 from .personal import Reader
 from .revisions import is_answer, latest
 from .store import FactStore
+
+if TYPE_CHECKING:
+    from ..meaning.question import Question
 
 # Beneath an answer come the earlier decisions that match, and this many of the newest in any case.
 _EARLIER = 3
@@ -20,6 +25,7 @@ _EARLIER = 3
 
 def recall(
     store: FactStore,
+    meaning: Meaning,
     reader: Reader,
     query: str,
     scopes: Sequence[str],
@@ -29,16 +35,17 @@ def recall(
 ) -> BootContext:
     """Return the reader's best `limit` answers, with a summary of those that fit."""
     query = redact(query)
-    reading = store.search(query, scopes, reader, limit, as_of)
+    question = meaning.ask(query)
+    reading = store.search(query, scopes, reader, limit, as_of, question)
     hits = answers(
-        query, reading.facts, scopes, reader, lambda: clock.parse(as_of or store.stamp())
+        query, reading.facts, scopes, reader, lambda: clock.parse(as_of or store.stamp()), question
     )
     groups = _by_question(hits, reading.facts, limit)
     return presentation.context(
         presentation.titled(query, as_of),
         [fact for group in groups for fact in group],
         presentation.answer_items("Best matches first", groups),
-        reading.warnings,
+        [*reading.warnings, *(question.warnings if question else ())],
         token_budget,
         earlier=[fact for group in groups for fact in group[1:]],
     )
@@ -78,6 +85,7 @@ def answers(
     scopes: Sequence[str],
     reader: Reader,
     now: Callable[[], datetime] = clock.now,
+    question: "Question | None" = None,
 ) -> list[Fact]:
     """Rank those of the current facts, given oldest first, that the reader may be told.
 
@@ -97,7 +105,8 @@ def answers(
         and reader.may_see(fact)
         and (relations.is_for_everyone(fact.relation) or fact.id in own_work)
     ]
-    return [
-        fact
-        for _, fact in rank(query, visible, searchable_text, time_of=lambda f: f.timestamp, now=now)
-    ]
+    near = question.measure(visible, meant_text) if question else None
+    ranked = rank(
+        query, visible, searchable_text, time_of=lambda f: f.timestamp, now=now, near=near
+    )
+    return [fact for _, fact in ranked]

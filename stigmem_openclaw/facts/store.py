@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from attrs import Factory, define, frozen
 
@@ -13,6 +13,9 @@ from .jobs import Job, Lease
 from .model import Draft, Fact, Key
 from .personal import Reader
 from .revisions import Cited
+
+if TYPE_CHECKING:
+    from ..meaning.question import Question
 
 # A boot reads about this many of the newest replies.
 MOST_REPLIES = 1_000
@@ -182,7 +185,13 @@ class FactStore(Protocol):
         """Read at least the newest `limit` items that an agent has sent."""
 
     def search(
-        self, query: str, scopes: Sequence[str], reader: Reader, limit: int, as_of: str | None
+        self,
+        query: str,
+        scopes: Sequence[str],
+        reader: Reader,
+        limit: int,
+        as_of: str | None,
+        question: "Question | None",
     ) -> Reading:
         """Return current facts among which are the reader's `limit` best answers, unranked.
 

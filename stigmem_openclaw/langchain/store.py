@@ -5,7 +5,7 @@ import json
 import sys
 from collections.abc import Iterable, Iterator
 from itertools import islice, takewhile
-from typing import Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from attrs import evolve
 from langgraph.store.base import (
@@ -27,24 +27,27 @@ from ..memory import documents
 from ..memory.api import space_of
 from ..memory.documents import Prepared
 from ..memory.intake import Intake
-from ..memory.model import DEFAULT_SPACE, Document, Namespace, json_text
+from ..memory.model import DEFAULT_SPACE, LEDGER, Document, Namespace, json_text
 from ..storage import Transaction
 from ..text import checks
 from .binding import Adapter, memory_of
 from .filters import namespace_test, required_strings, value_test
+
+if TYPE_CHECKING:
+    from ..meaning.question import Question
 
 T = TypeVar("T")
 Index = Literal[False] | list[str] | None
 
 
 class StigmemStore(BaseStore):
-    """A durable store whose `query=` search matches words, so it needs no embedding model.
+    """A durable store whose `query=` search goes by words, and by meaning if there is a model.
 
     Args:
         adapter: The adapter in whose database the items are kept.
         space: The space of working memory that holds them.
         index: The default for `put`: field paths, False for none, or None for the whole value.
-        include_unmatched: Whether items that share no word with a query follow those that do.
+        include_unmatched: Whether the items that do not match a query follow those that do.
         redaction: If false, secrets in values are stored as they are.
 
     Raises:
@@ -62,6 +65,7 @@ class StigmemStore(BaseStore):
     ) -> None:
         memory = memory_of(adapter, space)
         self._storage, self._space = space_of(memory).storage, memory.name
+        self._meaning = space_of(memory).meaning
         self._paths = _paths(index)
         self._include_unmatched = include_unmatched
         self._intake = Intake(redaction)
@@ -82,10 +86,11 @@ class StigmemStore(BaseStore):
         writes = {(tuple(op.namespace), op.key): op for op in ops if isinstance(op, PutOp)}
         drafts = [self._draft(op) for op in writes.values() if op.value is not None]
         doomed = [_name(op) for op in writes.values() if op.value is None]
+        questions = [self._question(op) for op in ops]
         is_one_get = len(ops) == 1 and isinstance(ops[0], GetOp)
         read = self._storage.glance if is_one_get else self._storage.read
         with self._storage.write(lock=self._space) if writes else read() as tx:
-            results = [self._read(tx, op) for op in ops]
+            results = [self._read(tx, *asked) for asked in zip(ops, questions, strict=True)]
             for draft in drafts:
                 tx.documents.put(*draft)
             if erased := doomed and tx.documents.delete(self._space, doomed):
@@ -103,20 +108,27 @@ class StigmemStore(BaseStore):
             raise NotImplementedError("TTL is not supported by StigmemStore: set ttl=None")
         value: Any = op.value
         now = self._storage.stamp()
-        draft = documents.new_document(self._intake, self._space, op.namespace, op.key, value, now)
+        draft = documents.new_document(self._intake, self._space, *_name(op), value, now)
         paths = self._paths if op.index is None else _paths(op.index)
         if paths is None:
             return documents.prepared(draft)
         found = (text for path in paths for text in get_text_at_path(draft.value, path))
         return documents.prepared(evolve(draft, indexed="\n".join(map(_unquoted, found))))
 
-    def _read(self, tx: Transaction, op: Op) -> Result:
+    def _question(self, op: Op) -> "Question | None":
+        """The model runs before the transaction begins."""
+        query = checks.query(op.query or "") if isinstance(op, SearchOp) else ""
+        if question := self._meaning.ask(query) if query else None:
+            question.catch_up(self._storage, lambda tx: [tx.documents.shelf_name(self._space)])
+        return question
+
+    def _read(self, tx: Transaction, op: Op, question: "Question | None") -> Result:
         if isinstance(op, GetOp):
             found = tx.documents.get(self._space, *_name(op))
             return Item(**_fields(found)) if found else None
         if isinstance(op, SearchOp):
             passes = value_test(op.filter)
-            hits = (hit for hit in self._candidates(tx, op) if passes(hit.value))
+            hits = (hit for hit in self._candidates(tx, op, question) if passes(hit.value))
             return [SearchItem(**_fields(hit), score=hit.score) for hit in _page(hits, op)]
         if isinstance(op, ListNamespacesOp):
             return self._namespaces(tx, op)
@@ -124,26 +136,34 @@ class StigmemStore(BaseStore):
             raise OpenClawInputError(f"{type(op).__name__} is not a store operation")
         return None
 
-    def _candidates(self, tx: Transaction, op: SearchOp) -> Iterator[Document]:
+    def _candidates(
+        self, tx: Transaction, op: SearchOp, question: "Question | None"
+    ) -> Iterator[Document]:
         query, seen = checks.query(op.query or ""), set()
         prefix = documents.labels(op.namespace_prefix)
         having = max(required_strings(op.filter), key=len, default=None)
-        for hit in documents.best(tx, self._space, prefix, query, having) if query else ():
+        for hit in (
+            documents.best(tx, self._space, prefix, query, having, question) if query else ()
+        ):
             seen.add((hit.namespace, hit.key))
             yield hit
         if not query or self._include_unmatched:
             rest = documents.newest(tx, self._space, prefix, having)
-            yield from (hit for hit in rest if (hit.namespace, hit.key) not in seen)
+            yield from (
+                h for h in rest if h.namespace != LEDGER and (h.namespace, h.key) not in seen
+            )
 
     def _namespaces(self, tx: Transaction, op: ListNamespacesOp) -> list[Namespace]:
         tests = [namespace_test(condition) for condition in op.match_conditions or ()]
         depth = None if op.max_depth is None else _size("max_depth", op.max_depth)
-        stored = tx.documents.namespaces(self._space, _fixed_prefix(op))
+        stored = set(tx.documents.namespaces(self._space, _fixed_prefix(op))) - {LEDGER}
         found = {name[:depth] for name in stored if all(test(name) for test in tests)}
         return _page(sorted(found), op)
 
 
 def _name(op: GetOp | PutOp) -> tuple[Namespace, str]:
+    if tuple(op.namespace) == LEDGER:
+        raise OpenClawInputError(f"the namespace {LEDGER} is kept for `ingest`")
     return documents.labels(op.namespace), documents.checked_key(op.key)
 
 

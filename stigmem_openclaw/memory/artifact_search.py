@@ -1,42 +1,75 @@
-"""Ranking artifacts. Each stands alone: its own words and date, and nothing from its neighbours."""
+"""Ranking artifacts. Each stands alone, on its own words, meaning and date."""
 
-from ..storage import Transaction
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from ..storage import Storage
 from ..storage.dialect import Row
+from ..text.final_scores import Candidates, final_scores
 from ..text.matching import matches
-from ..text.scoring import bm25, newer_first, phrase_gain, top
+from ..text.scoring import phrase_gain, top
 from ..text.terms import phrase_of
 from ..text.time_tags import dated
 from .model import Artifact, Selection
+
+if TYPE_CHECKING:
+    from ..meaning.question import Question
 
 _SHORTLIST = 100
 _SIFTED_AT_ONCE = 500
 
 
 def best(
-    tx: Transaction, space: str, query: str, selection: Selection, limit: int
+    storage: Storage,
+    space: str,
+    query: str,
+    selection: Selection,
+    limit: int,
+    question: "Question | None",
 ) -> list[Artifact]:
     """Return the best matches that pass the selection, best first."""
-    shelf = tx.artifacts.shelf(space)
-    asked = dated(shelf, query, tx.sql.now)
-    matched, phrase, wanted = matches(shelf, asked.words), phrase_of(query), _SHORTLIST + limit
+    if question:
+        question.catch_up(storage, lambda tx: [tx.artifacts.shelf_name(space)])
+    with storage.read() as tx:
+        shelf, phrase = tx.artifacts.shelf(space), phrase_of(query)
+        asked = dated(shelf, query, tx.sql.now)
+        matched = matches(shelf, asked.words)
+        sift = partial(tx.artifacts.sift, space, selection=selection, with_text=bool(phrase))
+        passed = _passing(partial(asked.shortlist, matched), sift, limit)
+        near, closest = None, {}
+        if question:
+            measured = question.on(tx, tx.artifacts.shelf_name(space))
+            passed += _passing(measured.rows, sift, limit)
+            closest = measured.closest({row for row, *_ in passed})
+            near = question.crowded(closest)
+        if not passed:
+            return []
+        rows, *columns = zip(*passed, strict=True)
+        sizes, times, texts = (dict(zip(rows, column, strict=True)) for column in columns)
+        gains = {row: phrase_gain(phrase, text) for row, text in texts.items()}
+        candidates = Candidates(
+            sizes, gains, lambda row: (texts[row] or b"").decode(), times.__getitem__, near
+        )
+        scores = final_scores(asked, matched, shelf.size, candidates, limit)
+        hits = tx.artifacts.at(best_rows := top(scores, limit), scores)
+    if question:
+        question.remember(closest, {row: hit.id for row, hit in zip(best_rows, hits, strict=True)})
+    return hits
+
+
+def _passing(
+    likeliest: Callable[[int | None], list[int]], sift: Callable[[list[int]], list[Row]], limit: int
+) -> list[Row]:
+    """Return the likeliest rows that pass. `likeliest` gives so many in order, or for None all."""
+    wanted = _SHORTLIST + limit
     # Most filters pass most hits, so filter a shortlist before filtering every match.
     for needed in (wanted, None):
-        likely, passed = asked.shortlist(matched, needed), list[Row]()
+        likely, passed = likeliest(needed), list[Row]()
         for start in range(0, len(likely), _SIFTED_AT_ONCE):
-            some = likely[start : start + _SIFTED_AT_ONCE]
-            passed += tx.artifacts.sift(space, some, selection, with_text=bool(phrase))
+            passed += sift(likely[start : start + _SIFTED_AT_ONCE])
             if len(passed) >= wanted:
                 break
         if len(passed) >= limit or len(likely) < wanted:
             break
-    if not passed:
-        return []
-    rows, *columns = zip(*passed[: wanted + _SHORTLIST], strict=True)
-    sizes, times, texts = (dict(zip(rows, column, strict=True)) for column in columns)
-    gains = {row: phrase_gain(phrase, text) for row, text in texts.items()}
-    scores = {row: score * gains[row] for row, score in bm25(matched, sizes).items()}
-    scores = asked.scored(scores, lambda row: (texts[row] or b"").decode())
-    scores = newer_first(
-        scores, matched, times.__getitem__, lambda row: (gains[row], asked.dates.get(row)), limit
-    )
-    return tx.artifacts.at(top(scores, limit), scores)
+    return passed[: wanted + _SHORTLIST]

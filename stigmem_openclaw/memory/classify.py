@@ -2,6 +2,8 @@
 
 import re
 
+from .model import Artifact
+
 _SOURCED = re.compile(r"https?://\S|\[source\]", re.IGNORECASE)
 _PROPOSAL = re.compile(r"\[(?:plan|spec|design|proposal)\]", re.IGNORECASE)
 _SHORT = 300
@@ -25,6 +27,16 @@ def first_status(type: str, content: str) -> str:
 
 def title_of(content: str) -> str:
     return excerpt(content.lstrip(" \t\r\n#").partition("\n")[0], _TITLE) or "Untitled"
+
+
+def heading_of(artifact: Artifact) -> str:
+    """Return as much of a title as does not repeat the text, such as a heading or a label."""
+    return artifact.title.removesuffix(title_of(artifact.content)).removesuffix(": ")
+
+
+def headed_text(artifact: Artifact) -> str:
+    heading = heading_of(artifact)
+    return f"{heading}: {artifact.content}" if heading else artifact.content
 
 
 def excerpt(text: str, length: int) -> str:

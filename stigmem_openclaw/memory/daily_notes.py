@@ -51,7 +51,7 @@ def keep_notes(
         for draft in drafts:
             is_from_host = draft.provenance.source == "chat"
             (records.add_automatic if is_from_host else records.add)(draft)
-        fresh = [n for n in notes if records.tx.spaces.sight(space.name, _words_digest(n), *window)]
+        fresh = [n for n in notes if records.tx.spaces.sight(space.name, words_digest(n), *window)]
     if path and fresh:
         try:
             _append(path, fresh, today)
@@ -59,12 +59,12 @@ def keep_notes(
             # Otherwise a retry within the window would take the notes for written.
             with space.writing() as records:
                 for note in fresh:
-                    records.tx.spaces.unsight(space.name, _words_digest(note))
+                    records.tx.spaces.unsight(space.name, words_digest(note))
             raise
     return fresh
 
 
-def _words_digest(note: Note) -> str:
+def words_digest(note: Note) -> str:
     return digest(re.findall(r"\w+", note.text.casefold()))[:32]
 
 

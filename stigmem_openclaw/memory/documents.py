@@ -1,15 +1,20 @@
 """JSON documents filed under a namespace and a key. They are never sent to a node."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..errors import OpenClawInputError
 from ..storage import Transaction
 from ..text import checks
+from ..text.blending import Blend, Nearness
 from ..text.matching import matches
 from ..text.scoring import newer_first, term_counts, top, totals
 from .intake import Intake, unrevealing
 from .model import Document, Namespace
+
+if TYPE_CHECKING:
+    from ..meaning.question import Question
 
 _DEPTH = 100
 _SHORTLIST = 200
@@ -75,21 +80,39 @@ def newest(
 
 
 def best(
-    tx: Transaction, space: str, prefix: Namespace, query: str, having: str | None
+    tx: Transaction,
+    space: str,
+    prefix: Namespace,
+    query: str,
+    having: str | None,
+    question: "Question | None",
 ) -> Iterator[Document]:
-    """Yield those of them that share a word with the query, best first."""
-    matched, seen = matches(tx.documents.shelf(space, prefix), query), 0
+    """Yield those of them that share a word with the query, or its meaning, best first."""
+    few = tx.documents.few_under(space, prefix)
+    shelf, seen = tx.documents.shelf(space, few), set[int]()
+    matched = matches(shelf, query)
+    near = question.on(tx, tx.documents.shelf_name(space), few) if question else None
     # Most callers want only the first few, which spares scoring every match of a common word.
     for needed in (_SHORTLIST, None):
         scores = totals(matched, needed)
-        rows = top(scores, needed or len(scores))[seen:]
+        rows = top(scores, needed or len(scores))
+        is_all = len(rows) < _SHORTLIST
+        by_time: Callable[..., dict[int, float]] = partial(newer_first, matched=matched)
+        if near:
+            blend, nearest = Blend(query, matched, shelf.size), near.rows(needed)
+            cosines = {row: Nearness(c) for row, c in near.cosines({*rows, *nearest}).items()}
+            scores = blend.scores({row: scores[row] for row in rows}, cosines, is_whole_list=False)
+            rows = top(scores, len(scores))
+            is_all, by_time = is_all and len(nearest) < _SHORTLIST, blend.newer_first
+        rows = [row for row in rows if row not in seen][: None if is_all else needed]
         if needed and len(rows) > 1:
             times = tx.documents.times(rows[:_LEADING])
-            scores |= newer_first({row: scores[row] for row in times}, matched, times.__getitem__)
+            scores |= by_time({r: scores[r] for r in times}, time_of=times.__getitem__)
             rows.sort(key=scores.__getitem__, reverse=True)
         yield from tx.documents.at(space, prefix, rows, scores, having)
-        if (seen := len(rows)) < _SHORTLIST:
+        if is_all:
             return
+        seen.update(rows)
 
 
 def merge(tx: Transaction, imported: Prepared) -> None:

@@ -8,7 +8,7 @@ from ..storage import Transaction
 from ..storage.outbox_table import Entry
 from ..storage.transactions import Placed, page
 from .kinds import is_automatic, is_rule
-from .model import SYNTHESIS, Artifact, Selection, Turn
+from .model import LEDGER, SYNTHESIS, Artifact, Selection, Turn
 from .records import Records
 from .space import Space
 
@@ -18,7 +18,7 @@ _PRUNED_AT_ONCE = 100
 
 def forget(space: Space, id_: str) -> Forgotten:
     """Erase one artifact or turn, with all that quotes it."""
-    eraser = _Eraser(space)
+    eraser = Eraser(space)
     with space.writing() as records:
         item = space.own(records, id_)
         gone = eraser.erase(records.tx, [item])
@@ -29,7 +29,7 @@ def forget(space: Space, id_: str) -> Forgotten:
 
 def forget_history(space: Space, conversation: str) -> Forgotten:
     """Erase every turn of a conversation."""
-    eraser = _Eraser(space)
+    eraser = Eraser(space)
     space.storage.write_in_slices(
         lambda tx: eraser.erase_some(tx, tx.turns.of_conversation(space.name, conversation)),
         lock=space.name,
@@ -39,7 +39,7 @@ def forget_history(space: Space, conversation: str) -> Forgotten:
 
 def erase_space(space: Space) -> Forgotten:
     """Erase all that a space holds, and in the transaction that finds it empty, its name."""
-    eraser, name = _Eraser(space), space.name
+    eraser, name = Eraser(space), space.name
 
     def step(tx: Transaction) -> bool:
         if eraser.erase_some(tx, tx.artifacts.of_space(name)) or eraser.erase_some(
@@ -52,7 +52,9 @@ def erase_space(space: Space) -> Forgotten:
         tx.sql.owe_scrub()
         if documents:
             tx.documents.delete(name, documents)
-            eraser.documents += ["/".join((*namespace, key)) for namespace, key in documents]
+            eraser.documents += [
+                "/".join((*labels, key)) for labels, key in documents if labels != LEDGER
+            ]
         else:
             tx.spaces.delete(name)
         return bool(documents)
@@ -63,7 +65,7 @@ def erase_space(space: Space) -> Forgotten:
 
 def prune(space: Space, before: str, *, rules: bool, dry_run: bool) -> Forgotten:
     """Erase the automatic captures that have not changed since a time, and nothing with them."""
-    eraser = _Eraser(space)
+    eraser = Eraser(space)
     with space.storage.read() as tx:
         rows = tx.artifacts.rows_until(space.name, before)
 
@@ -78,7 +80,7 @@ def prune(space: Space, before: str, *, rules: bool, dry_run: bool) -> Forgotten
             and artifact.modified_at <= before
             and is_automatic(artifact)
             and (rules or not is_rule(artifact))
-            and not _may_be_shared(tx, artifact)
+            and not may_be_shared(tx, artifact)
         ]
         (eraser.count if dry_run else eraser.delete)(tx, stale)
         return bool(rows)
@@ -92,7 +94,7 @@ def prune(space: Space, before: str, *, rules: bool, dry_run: bool) -> Forgotten
     return eraser.finish()
 
 
-class _Eraser:
+class Eraser:
     """Erases items of one space, in one transaction or several, and keeps the account."""
 
     def __init__(self, space: Space) -> None:
@@ -153,14 +155,14 @@ class _Eraser:
             self.remains += [f"daily note: {path}" for path in item.daily_notes]
         if item.shared_as:
             self.remains.append(f"shared copy: {item.shared_as}")
-        elif _may_be_shared(tx, item):
+        elif may_be_shared(tx, item):
             self.remains.append(f"shared copy of {item.id}, if an earlier share went through")
         else:
             return
         self._was_shared = True
 
 
-def _may_be_shared(tx: Transaction, item: Artifact | Turn) -> bool:
+def may_be_shared(tx: Transaction, item: Artifact | Turn) -> bool:
     """Whether somebody set out to share the item. Even a failed attempt can leave a copy."""
     return tx.spaces.was_offered(item.space, item.id) or any(
         entry.role == "stage" for entry in tx.outbox.entries(item.space, item.id)

@@ -21,8 +21,8 @@ from ..formats.markdown_notes import FileNote
 from ..storage import Transaction, presence
 from ..text import checks
 from . import ingest_ledger, source_files
-from .classify import excerpt, first_status, title_of
-from .forgetting import _Eraser, _may_be_shared
+from .classify import excerpt, first_status, heading_of, title_of
+from .forgetting import Eraser, may_be_shared
 from .ingest_ledger import Entry, key_of
 from .kinds import is_automatic
 from .model import (
@@ -185,11 +185,11 @@ class _Comparison:
         if not own:
             return False
         from ..text.extraction import Note
-        from .daily_notes import _words_digest
+        from .daily_notes import words_digest
 
         # A daily note spells out the line breaks in a note.
         digests = {
-            _words_digest(Note(text=spelling, category="decision")): id_
+            words_digest(Note(text=spelling, category="decision")): id_
             for id_, text in own.items()
             for spelling in (text, text.replace("\\n", "\n"))
         }
@@ -220,7 +220,7 @@ class _Changes:
                 self._owners[id_].append(key)
         self._given = {id_ for key in files.present for id_ in self._entries[key].items}
         self._held = presence.held(space.storage, space.name, self._given.union(self._differing))
-        self._eraser, self._kept = _Eraser(space), 0
+        self._eraser, self._kept = Eraser(space), 0
         self._origins: dict[tuple[str, ...], Provenance] = {}
 
     def make(self, *, dry_run: bool) -> Ingested:
@@ -320,8 +320,7 @@ class _Changes:
         dates = [clock.stamp(place.at) for place in places if place.at]
         if old and len(read) < len(owners):
             # What the files that were not given say of it is known only from its labels.
-            earlier = old.title.removesuffix(title_of(text)).removesuffix(": ")
-            headings, dates = [*earlier.split("; "), *headings], [*dates, old.captured_at]
+            headings, dates = [*heading_of(old).split("; "), *headings], [*dates, old.captured_at]
         heading = excerpt("; ".join(filter(None, dict.fromkeys(headings))), _HEADINGS_LENGTH)
         title = f"{heading}: {title_of(text)}" if heading else title_of(text)
         at = max(dates, default=old.captured_at if old else clock.stamp(read[0].modified))
@@ -353,9 +352,7 @@ class _Changes:
     def _drop(self, ids: list[str], dry_run: bool, tx: Transaction) -> None:
         """Each is judged in the transaction that erases it, since it may just have been saved."""
         items = [item for id_ in ids if (item := Records(tx).find(self._space.name, id_))]
-        doomed = [
-            item for item in items if _is_only_ingested(item) and not _may_be_shared(tx, item)
-        ]
+        doomed = [item for item in items if _is_only_ingested(item) and not may_be_shared(tx, item)]
         self._kept += len(items) - len(doomed)
         (self._eraser.count if dry_run else self._eraser.delete)(tx, doomed)
 

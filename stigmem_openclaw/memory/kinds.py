@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Literal
 
 from .classify import title_of
-from .model import RETIRED, SHAREABLE, TEAM_SPACE, Artifact
+from .model import RETIRED, SHAREABLE, TEAM_SPACE, Artifact, is_ingested
 
 NOTE_TYPE = "implementation_log"
 RULE_TYPE, RULE_LABEL, RULE_AUTHOR = "other", "Rule", "user"
@@ -60,8 +60,7 @@ def group_of(artifact: Artifact) -> Group | None:
     if label := label_of(artifact):
         return "lesson" if label in LESSONS else None
     # Files are brought in by the thousand lines, and a host has often read them itself.
-    is_ingested = (artifact.provenance.source, artifact.provenance.framework) == ("file", "ingest")
-    return None if artifact.type == "chat" or is_ingested else "saved"
+    return None if artifact.type == "chat" or is_ingested(artifact) else "saved"
 
 
 def _has_label(artifact: Artifact, label: str) -> bool:

@@ -1,9 +1,7 @@
 """The only way out of working memory, and the way to what others have shared."""
 
 import sys
-from collections.abc import Callable
-from datetime import datetime
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from attrs import evolve, frozen
 
@@ -11,6 +9,7 @@ from ..errors import OpenClawSharingError, OpenClawStoreError
 from ..forgotten import Forgotten
 from ..storage import EVERYTHING
 from ..text.ranking import rank
+from .classify import headed_text
 from .mirror import Mirror
 from .model import (
     ARTIFACT_PREFIX,
@@ -25,6 +24,9 @@ from .model import (
 from .records import Records
 from .space import Space
 
+if TYPE_CHECKING:
+    from ..meaning.question import Question
+
 
 class TeamStore(Protocol):
     """The part of a fact store that holds promoted artifacts."""
@@ -34,7 +36,9 @@ class TeamStore(Protocol):
 
     def get(self, id_: str) -> Artifact | None: ...
 
-    def search(self, query: str, limit: int, selection: Selection) -> list[Artifact]:
+    def search(
+        self, query: str, limit: int, selection: Selection, question: "Question | None"
+    ) -> list[Artifact]:
         """Return artifacts among which are the best `limit` matches of the selection's times."""
 
     def erase(self, id_: str, *, dry_run: bool) -> Forgotten | None:
@@ -87,17 +91,19 @@ class Sharing:
         found = self.team.get(id_) if id_.startswith(ARTIFACT_PREFIX) else None
         return found or (self.mirror.get_shared(id_) if self.mirror else None)
 
-    def search(
-        self, query: str, limit: int, selection: Selection, now: Callable[[], datetime]
-    ) -> list[Artifact]:
-        found = self.team.search(query, limit, selection)
+    def search(self, space: Space, query: str, limit: int, selection: Selection) -> list[Artifact]:
+        question, now = space.meaning.ask(query), space.storage.dialect.now
+        found = self.team.search(query, limit, selection, question)
         # Without words a mirror lists all that it has, which it reads for any search.
         mirrored = self.mirror.search_shared("", sys.maxsize) if self.mirror else []
         found += filter(selection.is_in_time, mirrored)
         unique = {artifact.id: artifact for artifact in found}.values()
         current = [artifact for artifact in unique if artifact.status not in RETIRED]
-        ranked = rank(query, current, titled_text, time_of=lambda a: a.captured_at, now=now)[:limit]
-        return [evolve(hit, score=score) for score, hit in ranked]
+        near = question.measure(current, headed_text) if question else None
+        ranked = rank(
+            query, current, titled_text, time_of=lambda a: a.captured_at, now=now, near=near
+        )
+        return [evolve(hit, score=score) for score, hit in ranked[:limit]]
 
     def erase(self, space: Space, id_: str, *, dry_run: bool) -> Forgotten | None:
         """Erase a promoted artifact from the fact store. Return None if it is shared nowhere.

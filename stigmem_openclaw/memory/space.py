@@ -8,6 +8,7 @@ from typing import Any
 from attrs import field, frozen
 
 from ..errors import OpenClawNotFoundError
+from ..meaning import Meaning
 from ..storage import Storage
 from ..text import checks
 from . import model
@@ -27,6 +28,7 @@ class Space:
     storage: Storage
     mirror: Mirror | None = field(repr=False)
     defaults: Mapping[str, Any]
+    meaning: Meaning = field(factory=Meaning, repr=False)
     intake: Intake = Intake()  # noqa: RUF009
     name: str = model.DEFAULT_SPACE
 

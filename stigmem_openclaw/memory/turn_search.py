@@ -3,17 +3,18 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from datetime import datetime
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from .. import clock
 from ..storage import Transaction
 from ..text import cues, turn_tags
+from ..text.blending import Nearness
 from ..text.dates import CalendarDate
+from ..text.final_scores import Candidates, final_scores
 from ..text.matching import matches
 from ..text.scoring import (
     Match,
     Shelf,
-    bm25,
     newer_first,
     phrase_gain,
     rarity,
@@ -22,9 +23,14 @@ from ..text.scoring import (
     totals,
     with_dates,
 )
-from ..text.terms import phrase_of, query_weights, query_words, word_terms
+from ..text.terms import phrase_of, query_weights
 from ..text.time_tags import DatedQuery, dated
+from . import turn_meaning
 from .model import POSITION_BITS, POSITIONS, Selection, Turn
+from .space import Space
+
+if TYPE_CHECKING:
+    from ..meaning.question import Near
 
 # The share of a term's score that a turn lends to those around it, by their distance.
 _LENT = ((0, 1.0), (1, 0.4), (-1, 0.3), (2, 0.4), (-2, 0.3))
@@ -37,7 +43,6 @@ _SPEAKER_AS_KEYWORD = 1.2
 _WANTED_CUE = {cues.TELLS_TIME: 1.5, cues.NAMES: 1.2}
 _NEWS = 0.2
 _LONG_BYTES = 2_000
-_READ = 2_000
 _LENDERS = 300
 _SHORTLIST = 40
 _LEADING = 10
@@ -59,18 +64,25 @@ class _Candidate(NamedTuple):
         """What the turn earns by holding the query as typed, or else by its speaker's name."""
         if self.verbatim > 1:
             return self.verbatim
-        return 1 if asked.keys().isdisjoint(turn_tags.names(self.speaker)) else for_speaker
+        return for_speaker if self.is_by_one_of(asked) else 1
+
+    def is_by_one_of(self, asked: Mapping[str, float]) -> bool:
+        """Whether the speaker's name is among a query's terms."""
+        return not asked.keys().isdisjoint(turn_tags.names(self.speaker))
 
 
-def best(tx: Transaction, space: str, query: str, selection: Selection, limit: int) -> list[Turn]:
+def best(space: Space, query: str, selection: Selection, limit: int) -> list[Turn]:
     """Return the best turns of a space, best first. `selection` gives a conversation and times."""
-    shelf, span = tx.turns.shelf(space), _selected(tx, space, selection)
-    asked = dated(shelf, query, tx.sql.now)
-    if span is not None:
-        asked = asked._replace(dates={p: fit for p, fit in asked.dates.items() if p in span})
-    search = _by_question if cues.is_question(query) else _by_keywords
-    scores = search(tx, shelf, asked, span, limit)
-    return tx.turns.at(top(scores, limit), scores)
+    question = turn_meaning.ask(space, query)
+    with space.storage.read() as tx:
+        shelf, span = tx.turns.shelf(space.name), _selected(tx, space.name, selection)
+        asked = dated(shelf, query, tx.sql.now)
+        if span is not None:
+            asked = asked._replace(dates={p: fit for p, fit in asked.dates.items() if p in span})
+        near = question.on(tx, tx.turns.shelf_name(space.name), span) if question else None
+        search = _by_question if cues.is_question(query) else _by_keywords
+        scores = search(tx, shelf, asked, span, limit, near)
+        return tx.turns.at(top(scores, limit), scores)
 
 
 def _selected(tx: Transaction, space: str, selection: Selection) -> _Span:
@@ -84,27 +96,25 @@ def _selected(tx: Transaction, space: str, selection: Selection) -> _Span:
 
 
 def _by_keywords(
-    tx: Transaction, shelf: Shelf, asked: DatedQuery, span: _Span, limit: int
+    tx: Transaction, shelf: Shelf, asked: DatedQuery, span: _Span, limit: int, near: "Near | None"
 ) -> dict[int, float]:
-    """Score only turns that match, each on its own words."""
+    """Score only turns that match, each on its own."""
     weights, matched = query_weights(asked.words), _within(matches(shelf, asked.words), span)
-    turns = _candidates(tx, asked.shortlist(matched, 2 * _SHORTLIST + limit), asked.query)
-    gains = {place: turn.gain(weights, _SPEAKER_AS_KEYWORD) for place, turn in turns.items()}
-    plain = bm25(matched, {place: turn.size for place, turn in turns.items()})
-    scores = asked.scored(
-        {p: plain[p] * gains[p] for p in turns}, lambda p: (turns[p].text or b"").decode()
+    places = asked.shortlist(matched, 2 * _SHORTLIST + limit)
+    places += near.rows(_SHORTLIST + limit) if near else []
+    turns = _candidates(tx, places, asked.query)
+    candidates = Candidates(
+        {place: turn.size for place, turn in turns.items()},
+        {place: turn.gain(weights, _SPEAKER_AS_KEYWORD) for place, turn in turns.items()},
+        lambda place: (turns[place].text or b"").decode(),
+        lambda place: clock.aware(turns[place].at),
+        {p: Nearness(cosine) for p, cosine in near.cosines(turns).items()} if near else None,
     )
-    return newer_first(
-        scores,
-        matched,
-        lambda p: clock.aware(turns[p].at),
-        lambda p: (gains[p], asked.dates.get(p)),
-        limit,
-    )
+    return final_scores(asked, matched, shelf.size, candidates, limit)
 
 
 def _by_question(
-    tx: Transaction, shelf: Shelf, asked: DatedQuery, span: _Span, limit: int
+    tx: Transaction, shelf: Shelf, asked: DatedQuery, span: _Span, limit: int, near: "Near | None"
 ) -> dict[int, float]:
     weights, dates = query_weights(asked.words), asked.dates
     matched = _within(_subject(shelf, asked.words, weights), span)
@@ -121,12 +131,20 @@ def _by_question(
     elif dates:
         scores = with_dates(scores, dates, _SHORTLIST + limit)
     # Loans also go to places beyond the ends of a conversation: up to four for each turn.
-    turns = _candidates(tx, top(scores, _SHORTLIST + 5 * limit), asked.query)
+    places = top(scores, _SHORTLIST + 5 * limit)
+    if near:
+        places += [p for p in turn_meaning.likely(tx, near, limit) if span is None or p in span]
+    turns = _candidates(tx, places, asked.query)
     wanted = cues.cues_wanted(asked.query)
     gains = {place: turn.gain(weights, _NAMED_SPEAKER) for place, turn in turns.items()}
     scores = {
-        place: scores[place] * _fit(turn, wanted) * gains[place] for place, turn in turns.items()
+        place: scores.get(place, 0) * _fit(turn, wanted) * gains[place]
+        for place, turn in turns.items()
     }
+    if near and asked.words:
+        named = {p for p, turn in turns.items() if turn.is_by_one_of(weights)}
+        scores = turn_meaning.blended(tx, near, scores, named)
+    scores = {place: score for place, score in scores.items() if score}
     # Further down, what sets turns with the same words apart is their context, which counts more.
     leading = {place: scores[place] for place in top(scores, _LEADING) if place in own}
     return scores | newer_first(
@@ -140,8 +158,7 @@ def _by_question(
 
 def _subject(shelf: Shelf, query: str, weights: Mapping[str, float]) -> list[Match]:
     """Match all but the names of speakers: people seldom say their own, and are greeted by it."""
-    capitals = (word_terms(word)[0] for word in query_words(query[:_READ]) if word.istitle())
-    names = {term for term in capitals if term in weights and turn_tags.is_person(shelf, term)}
+    names = set(turn_tags.people_in(shelf, query).values()) & weights.keys()
     if (matched := matches(shelf, query, without=names)) or not names:
         return matched
     found = shelf.look_up({term for name in names for term in (name, turn_tags.SPEAKER + name)})

@@ -6,6 +6,7 @@ from typing import Any
 from attrs import fields
 
 from .. import clock
+from ..memory.classify import headed_text
 from ..memory.kinds import Group, group_of
 from ..memory.model import RETIRED, TEAM_SPACE, Artifact, Provenance, Selection, StatusChange
 from ..text.scoring import PHRASE_BYTES, Shelf, term_counts
@@ -13,6 +14,7 @@ from ..text.time_tags import time_tag
 from .dialect import Row, name_digest
 from .json_bytes import pack, unpack
 from .transactions import Placed, Transaction
+from .vector_table import Passage
 
 _LINKS = ("derived_from", "quotes", "conversations")
 _LABELS = ("type", "status", "sensitivity", "captured_at", "modified_at")
@@ -70,8 +72,11 @@ class ArtifactTable:
         rows = self._sql.run(f"{select} AND captured_at <= ?", self._spaces.number(space), moment)
         return [seq for (seq,) in rows]
 
+    def shelf_name(self, space: str) -> str:
+        return f"artifacts:{self._spaces.number(space)}"
+
     def shelf(self, space: str) -> Shelf:
-        return self._sql.terms.whole(self._shelf_of(space))
+        return self._sql.terms.whole(self.shelf_name(space))
 
     def sift(
         self, space: str, rows: Sequence[int], selection: Selection, *, with_text: bool
@@ -93,6 +98,11 @@ class ArtifactTable:
         found = {row[0]: row for row in select.fetchall()}
         return [self._artifact(found[row], scores[row]) for row in rows if row in found]
 
+    def passages(self, rows: Sequence[int]) -> dict[int, Passage]:
+        select = self._sql.run(f"{_SELECT} WHERE seq = ANY(?)", self._sql.listing(rows))
+        found = {row[0]: self._artifact(row) for row in select.fetchall()}
+        return {row: Passage(a.id, headed_text(a)) for row, a in found.items()}
+
     def count(self) -> int:
         return int(self._sql.run("SELECT count(*) FROM artifacts").fetchall()[0][0])
 
@@ -112,7 +122,7 @@ class ArtifactTable:
         texts = keep(_details(artifact)), len(content), keep(content)
         seq = self._sql.insert(_INSERT, space, artifact.id, *labels, *texts, _writer(artifact))
         assert seq is not None
-        self._sql.terms.add(self._shelf_of(artifact.space), seq, _terms(artifact))
+        self._sql.terms.add(self.shelf_name(artifact.space), seq, _terms(artifact))
         self._link(seq, artifact)
 
     def replace(self, artifact: Artifact) -> None:
@@ -125,8 +135,8 @@ class ArtifactTable:
         """Store what can change: the labels and the details. Only its group's link can go."""
         seq, captured_at, old, _ = self._handles(artifact)
         if captured_at != artifact.captured_at:
-            self._sql.terms.remove(self._shelf_of(artifact.space), [seq])
-            self._sql.terms.add(self._shelf_of(artifact.space), seq, _terms(artifact))
+            self._sql.terms.remove(self.shelf_name(artifact.space), [seq])
+            self._sql.terms.add(self.shelf_name(artifact.space), seq, _terms(artifact))
         if stored := self.get(artifact.space, artifact.id):
             self._unlink(self._group_link(seq, stored))
         self._sql.texts.wipe(old)
@@ -143,7 +153,7 @@ class ArtifactTable:
             self._sql.run("DELETE FROM artifacts WHERE seq = ?", seq)
             self._unlink(self._links(seq, artifact))
             rows.append(seq)
-        self._sql.terms.remove(self._shelf_of(space), rows)
+        self._sql.terms.remove(self.shelf_name(space), rows)
         for name in {name for artifact in doomed for name in artifact.conversations}:
             self._conversations.drop_if_empty(space, name)
 
@@ -200,9 +210,6 @@ class ArtifactTable:
             )
         for name in artifact.conversations:
             self._conversations.ensure(artifact.space, name)
-
-    def _shelf_of(self, space: str) -> str:
-        return f"artifacts:{self._spaces.number(space)}"
 
     def _placed(self, where: str, value: int) -> Iterator[Placed[Artifact]]:
         for row in self._sql.scan(f"{_SELECT} {where}", value):

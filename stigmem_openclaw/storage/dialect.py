@@ -13,6 +13,7 @@ result of any, and a dialect sends those together.
 """
 
 import hashlib
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
@@ -28,6 +29,7 @@ Row = tuple[Any, ...]
 EVERYTHING = ""
 # Nobody announces that a lease has run out, so a watcher looks for itself this often.
 LONGEST_PAUSE = 0.5
+BRIEF_WAIT = 0.05
 
 
 class Rows(Protocol):
@@ -56,6 +58,9 @@ class Texts(Protocol):
 class TermIndex(Protocol):
     """Finds rows by their search terms. Each named shelf of it is searched and ranked alone."""
 
+    # The SQL condition for those rows of `term_entries` that can be found.
+    is_live: str
+
     def add(self, shelf: str, row: int, counts: Mapping[str, int]) -> None:
         """Index a row under terms, each with how often it occurs."""
 
@@ -77,6 +82,8 @@ class Sql(Protocol):
 
     # Whether `now` is the database's own, so that it is the same for every writer.
     has_own_clock: bool
+    # How many rows this transaction has added to each shelf of `terms`.
+    indexed: Counter[str]
 
     @property
     def texts(self) -> Texts: ...
@@ -127,8 +134,11 @@ class Dialect(Protocol):
     # False for one that has only the tables of working memory.
     holds_facts: bool
 
-    def transaction(self, lock: str | None) -> AbstractContextManager[Sql]:
-        """Begin a read, or with a `lock` a write, which excludes other writes that name it."""
+    def transaction(self, lock: str | None, *, waits: bool = True) -> AbstractContextManager[Sql]:
+        """Begin a read, or with a `lock` a write, which excludes other writes that name it.
+
+        Unless it `waits`, a write fails if it cannot have its lock within `BRIEF_WAIT`.
+        """
 
     def glance(self) -> AbstractContextManager[Sql]:
         """Begin a read that need not be of one moment, and that cannot `scan`."""

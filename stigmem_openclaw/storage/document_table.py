@@ -8,6 +8,7 @@ from ..text.scoring import Shelf
 from .dialect import Row, name_digest
 from .json_bytes import pack, unpack
 from .transactions import Placed, Transaction
+from .vector_table import Passage
 
 _SELECT = "SELECT seq, space, created_at, updated_at, TEXT_OF(name), TEXT_OF(value) FROM documents"
 _IN_SPACE = "space = (SELECT number FROM spaces WHERE digest = ?)"
@@ -51,14 +52,24 @@ class DocumentTable:
         rows = self._sql.scan(f"{select} ORDER BY updated_at DESC, seq DESC", *values, *wanted)
         return (seq for (seq,) in rows)
 
-    def shelf(self, space: str, prefix: Namespace) -> Shelf:
-        """Open an index of at least the documents under `prefix`: only them, if they are few."""
-        name = self._shelf_of(space)
-        whole = self._sql.terms.whole(name)
-        few = whole.size // _FEW_IN
+    def shelf_name(self, space: str) -> str:
+        return f"documents:{self._spaces.number(space)}"
+
+    def few_under(self, space: str, prefix: Namespace) -> list[int] | None:
+        """Return the rows of a namespace and those below it, if they are few of the space's."""
+        few = self.shelf(space).size // _FEW_IN
         select = f"SELECT seq FROM documents WHERE {_UNDER} LIMIT ?"
         rows = [seq for (seq,) in self._sql.run(select, *_under(space, prefix), few + 1)]
-        return whole if len(rows) > few else self._sql.terms.among(name, rows)
+        return None if len(rows) > few else rows
+
+    def shelf(self, space: str, among: Collection[int] | None = None) -> Shelf:
+        """Open the index of a space's documents, or of those that are `among` some rows."""
+        name, terms = self.shelf_name(space), self._sql.terms
+        return terms.whole(name) if among is None else terms.among(name, among)
+
+    def passages(self, rows: Collection[int]) -> dict[int, Passage]:
+        found = self._sql.run(f"{_SELECT} WHERE seq = ANY(?)", self._sql.listing(rows))
+        return {row[0]: Passage("", _document(row, "").searchable) for row in found}
 
     def at(
         self,
@@ -108,7 +119,7 @@ class DocumentTable:
         """Store or replace. `counts` are its terms, which take too long to find inside the lock."""
         one, texts = _one(document.space, document.namespace, document.key), self._sql.texts
         old = self._sql.run(f"SELECT seq, created_at, value FROM documents WHERE {_ONE}", *one)
-        space, shelf = self._spaces.ensure(document.space), self._shelf_of(document.space)
+        space, shelf = self._spaces.ensure(document.space), self.shelf_name(document.space)
         if row := old.fetchone():
             seq, created_at, value = row
             texts.wipe(value)
@@ -138,11 +149,8 @@ class DocumentTable:
                 self._sql.texts.wipe(*texts)
                 self._sql.run("DELETE FROM documents WHERE seq = ?", seq)
                 rows.append(seq)
-        self._sql.terms.remove(self._shelf_of(space), rows)
+        self._sql.terms.remove(self.shelf_name(space), rows)
         return len(rows)
-
-    def _shelf_of(self, space: str) -> str:
-        return f"documents:{self._spaces.number(space)}"
 
     def _placed(self, where: str, value: int) -> Iterator[Placed[Document]]:
         for row in self._sql.scan(f"{_SELECT} WHERE {where}", value):

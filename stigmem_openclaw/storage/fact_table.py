@@ -5,10 +5,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from ..errors import OpenClawInputError, OpenClawStoreError
 from ..facts import relations
 from ..facts.current import age, current, expired, retracted_name
-from ..facts.model import Draft, Fact
+from ..facts.model import Draft, Fact, meant_text
 from ..facts.revisions import Cited, can_be_revised
 from ..facts.store import Query
-from ..text.scoring import Shelf
 from .dialect import Row, may_write_as, name_digest
 from .fact_rows import (
     ENDED,
@@ -29,6 +28,7 @@ from .fact_rows import (
 )
 from .fact_standing import Standings
 from .transactions import Placed, Transaction
+from .vector_table import Passage
 
 # Of the decisions that followed one on its question, this many of the newest are read.
 _MOST_LATER = 20
@@ -162,9 +162,19 @@ class FactTable:
         """As `named`, for those of several names that a fact has."""
         return list(map(fact_in, rows_of(self._sql, all_named(self._sql, names))))
 
-    def shelf(self, scope: str, user: str | None) -> Shelf:
-        """Open the index of a user's own facts that hold in a scope, or with None the team's."""
-        return self._sql.terms.whole(shelf_named(scope, user))
+    def shelf_name(self, scope: str, user: str | None) -> str:
+        """Name the index of a user's own facts that hold in a scope, or with None the team's."""
+        return shelf_named(scope, user)
+
+    def ids_at(self, rows: Collection[int]) -> dict[int, str]:
+        asked = self._sql.run(
+            "SELECT seq, id FROM facts WHERE seq = ANY(?)", self._sql.listing(rows)
+        )
+        return dict(asked.fetchall())
+
+    def passages(self, rows: Collection[int]) -> dict[int, Passage]:
+        found = select(self._sql, "seq = ANY(?)", self._sql.listing(rows))
+        return {row: Passage(fact.id, meant_text(fact)) for row, fact in found.items()}
 
     def last_timestamp(self) -> str:
         """Return the time of the fact that was stored last, if writers' clocks can differ."""

@@ -55,6 +55,8 @@ _FEW_WORDS = 10
 class SegmentedIndex:
     """A `TermIndex` whose writers hold a lock that covers the shelf."""
 
+    is_live = "NOT retired"
+
     def __init__(self, sql: Sql) -> None:
         self._sql, self._texts = sql, sql.texts
 

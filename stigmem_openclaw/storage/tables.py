@@ -180,6 +180,25 @@ CREATE TABLE term_blocks (
 ) WITHOUT ROWID;
 """
 
+VECTORS = """
+CREATE TABLE vector_blocks (
+    seq SERIAL,
+    shelf TEXT NOT NULL,
+    model TEXT NOT NULL,
+    width INTEGER NOT NULL CHECK (width > 0),
+    stamp INTEGER NOT NULL,
+    items INTEGER NOT NULL,
+    records HANDLE NOT NULL
+);
+CREATE INDEX vector_blocks_by_shelf ON vector_blocks (shelf, model, seq);
+CREATE TABLE vector_entries (
+    shelf TEXT,
+    row INTEGER,
+    model TEXT,
+    block INTEGER NOT NULL,
+    PRIMARY KEY (shelf, row, model)
+) WITHOUT ROWID;
+"""
 
 # Indexes that suit only the statements that name them, and would tempt a planner in others. Each
 # comes with one of its columns.

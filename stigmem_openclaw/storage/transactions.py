@@ -5,7 +5,7 @@ holding up the others, and what lets a fork wait for those in flight.
 """
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from .outbox_table import OutboxTable
     from .space_table import SpaceTable
     from .turn_table import TurnTable
+    from .vector_table import VectorTable
     from .work_table import WorkTable
 
 T = TypeVar("T")
@@ -52,6 +53,7 @@ _TABLES = {
     "artifacts": ("artifact_table", "ArtifactTable"),
     "turns": ("turn_table", "TurnTable"),
     "documents": ("document_table", "DocumentTable"),
+    "vectors": ("vector_table", "VectorTable"),
     "outbox": ("outbox_table", "OutboxTable"),
 }
 
@@ -69,6 +71,7 @@ class Transaction:
     artifacts: "ArtifactTable"
     turns: "TurnTable"
     documents: "DocumentTable"
+    vectors: "VectorTable"
     outbox: "OutboxTable"
 
     def __init__(self, sql: Sql) -> None:
@@ -101,6 +104,8 @@ class Storage:
 
     def __init__(self, dialect: Dialect) -> None:
         self.dialect = dialect
+        # Is told how many rows each committed write has added to each shelf of the index.
+        self.on_indexed: Callable[[Storage, Mapping[str, int]], object] | None = None
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:
@@ -119,12 +124,17 @@ class Storage:
         return clock.stamp(self.dialect.now())
 
     @contextmanager
-    def write(self, *, lock: str) -> Iterator[Transaction]:
-        """Change it, all or nothing and durably. `lock` names the entity or space being changed."""
-        with self.dialect.transaction(lock) as sql:
+    def write(self, *, lock: str, waits: bool = True) -> Iterator[Transaction]:
+        """Change it, all or nothing and durably. `lock` names the entity or space being changed.
+
+        Unless it `waits`, it fails if another writer is in the way for more than a moment.
+        """
+        with self.dialect.transaction(lock, waits=waits) as sql:
             yield (tx := Transaction(sql))
         for call in tx.afterwards:
             call()
+        if sql.indexed and self.on_indexed:
+            self.on_indexed(self, sql.indexed)
 
     def write_in_slices(self, step: Callable[[Transaction], object], *, lock: str) -> None:
         """Call `step` until it returns false, and let other writers in every few moments."""

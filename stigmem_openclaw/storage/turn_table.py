@@ -11,6 +11,7 @@ from ..text.turn_tags import tags_of
 from .dialect import Row
 from .json_bytes import pack, unpack
 from .transactions import Placed, Transaction
+from .vector_table import Passage
 
 _SELECT = "SELECT place, id, at, TEXT_OF(speaker), TEXT_OF(details), TEXT_OF(text) FROM turns"
 
@@ -36,8 +37,11 @@ class TurnTable:
         rows = self._sql.run(f"{_SELECT} {where}", span.start, span.stop, limit or POSITIONS)
         return [self._turn(row) for row in reversed(rows.fetchall())]
 
+    def shelf_name(self, space: str) -> str:
+        return f"turns:{self._spaces.number(space)}"
+
     def shelf(self, space: str) -> Shelf:
-        return self._sql.terms.whole(self._shelf_of(space))
+        return self._sql.terms.whole(self.shelf_name(space))
 
     def glances(self, places: Collection[int], *, with_text: bool) -> list[Row]:
         """Return the place, speaker, cues, size, time and short text of each turn there."""
@@ -63,6 +67,11 @@ class TurnTable:
         self._conversations.look_up({place // POSITIONS for place in places})
         found = {row[0]: row for row in select.fetchall()}
         return [self._turn(found[place], scores[place]) for place in places]
+
+    def passages(self, places: Sequence[int]) -> dict[int, Passage]:
+        select = "SELECT place, id, TEXT_OF(text) FROM turns WHERE place = ANY(?)"
+        found = self._sql.run(select, self._sql.listing(places))
+        return {place: Passage(id_, text.decode()) for place, id_, text in found}
 
     def count(self) -> int:
         return int(self._sql.run("SELECT count(*) FROM turns").fetchall()[0][0])
@@ -94,7 +103,7 @@ class TurnTable:
             *(keep(turn.speaker.encode()), self._keep_details(turn), keep(text)),
         )
         self._sql.terms.add(
-            self._shelf_of(turn.space),
+            self.shelf_name(turn.space),
             place,
             term_counts(turn.text, tags_of(turn.speaker, turn.at)),
         )
@@ -116,7 +125,7 @@ class TurnTable:
             self._sql.texts.wipe(*texts)
             self._sql.run("DELETE FROM turns WHERE place = ?", place)
             places.append(place)
-        self._sql.terms.remove(self._shelf_of(space), places)
+        self._sql.terms.remove(self.shelf_name(space), places)
         for name in {turn.session_id for turn in doomed}:
             self._conversations.drop_if_empty(space, name)
 
@@ -136,9 +145,6 @@ class TurnTable:
     def _handles(self, turn: Turn) -> Row:
         select = "SELECT place, details, speaker, text FROM turns WHERE space = ? AND id = ?"
         return self._sql.run(select, self._spaces.number(turn.space), turn.id).fetchall()[0]
-
-    def _shelf_of(self, space: str) -> str:
-        return f"turns:{self._spaces.number(space)}"
 
     def _placed(self, where: str, *values: int) -> Iterator[Placed[Turn]]:
         for row in self._sql.scan(f"{_SELECT} WHERE {where}", *values):

@@ -5,25 +5,22 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
-from ..facts import relations
 from ..facts.current import current, in_order
 from ..facts.messages import cited_ids
 from ..facts.model import Fact
 from ..facts.personal import Reader
-from ..facts.revisions import gathered, is_answer, newest_answers
+from ..facts.revisions import gathered, newest_answers
 from ..facts.store import MOST_REPLIES, Briefing, Past, Query, Reading, Wanted
 from ..forgotten import Forgotten
 from ..storage import EVERYTHING, Storage, Transaction, work_table
-from ..text.matching import matches
-from ..text.scoring import Shelf, top, totals
 from . import Progress
+from .sql_search import FactSearch, shelves_for
 from .sql_transaction import SqlFactTransaction
 
 if TYPE_CHECKING:
+    from ..meaning.question import Question
     from .sql_team import SqlTeam
 
-_CANDIDATES = 200
-_BESIDE_TEXT = set(relations.WORK) - {relations.SUMMARY, relations.GOAL}
 # A boot looks no further back than this for answers behind one question's many revisions.
 _MOST_DECISIONS = 2_000
 
@@ -75,39 +72,18 @@ class SqlStore:
             return Briefing(now, [], jobs, gathered(partial(tx.facts.cited, now), answered), [])
 
     def search(
-        self, query: str, scopes: Sequence[str], reader: Reader, limit: int, as_of: str | None
+        self,
+        query: str,
+        scopes: Sequence[str],
+        reader: Reader,
+        limit: int,
+        as_of: str | None,
+        question: "Question | None",
     ) -> Reading:
-        enough = max(_CANDIDATES, 2 * limit)
-
-        def best(shelf: Shelf, read: Callable[[list[int]], list[Fact]]) -> list[Fact]:
-            count = enough
-            while shelf.size:
-                rows = top(totals(matches(shelf, query), count), count)
-                held = [
-                    f for f in read(rows) if reader.may_see(f) and f.timestamp <= (as_of or "~")
-                ]
-                # Facts that have expired, and other users' work, can be in the way.
-                if len(rows) < count or sum(f.relation not in _BESIDE_TEXT for f in held) >= limit:
-                    return held
-                count *= 10
-            return []
-
-        def in_scope(tx: Transaction, scope: str) -> list[Fact]:
-            shelves = [tx.facts.shelf(scope, user) for user in (None, *reader.entities)]
-            work, entities = tx.work.shelf(reader.agent, scope, now)
-            found = best(work, lambda rows: tx.facts.holding_on({entities[r] for r in rows}, now))
-            for shelf in shelves:
-                found += best(shelf, lambda rows: tx.facts.holding_at(rows, now))
-            return found
-
+        if question:
+            question.catch_up(self._storage, lambda tx: shelves_for(tx, reader, scopes))
         with self._storage.read() as tx:
-            now = as_of or tx.stamp()
-            found = [fact for scope in scopes for fact in in_scope(tx, scope)]
-            if as_of:
-                # The index has only what holds today.
-                found = current([*found, *tx.facts.changed_since(as_of)], as_of)
-            questions = [fact for fact in found if is_answer(fact)]
-            return Reading(in_order(found + tx.facts.later(questions, now, is_past=bool(as_of))))
+            return Reading(FactSearch(tx, query, question, reader, limit, as_of).in_scopes(scopes))
 
     def history(self, entity: str) -> Past:
         with self._storage.glance() as tx:

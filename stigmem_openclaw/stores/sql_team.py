@@ -1,5 +1,7 @@
 """Promoted artifacts in SQL storage: a space of their own, which no caller can name."""
 
+from typing import TYPE_CHECKING
+
 from attrs import evolve
 
 from ..errors import OpenClawStoreError
@@ -9,6 +11,9 @@ from ..memory import artifact_search
 from ..memory.model import DEFAULT_SPACE, RETIRED, TEAM_SPACE, Artifact, Selection
 from ..storage import Storage, Transaction
 from ..storage.dialect import may_write_as
+
+if TYPE_CHECKING:
+    from ..meaning.question import Question
 
 
 class SqlTeam:
@@ -33,9 +38,10 @@ class SqlTeam:
             found = tx.artifacts.get(TEAM_SPACE, id_)
         return found and evolve(found, space=DEFAULT_SPACE)
 
-    def search(self, query: str, limit: int, selection: Selection) -> list[Artifact]:
-        with self._storage.read() as tx:
-            hits = artifact_search.best(tx, TEAM_SPACE, query, selection, limit)
+    def search(
+        self, query: str, limit: int, selection: Selection, question: "Question | None"
+    ) -> list[Artifact]:
+        hits = artifact_search.best(self._storage, TEAM_SPACE, query, selection, limit, question)
         return [evolve(hit, space=DEFAULT_SPACE) for hit in hits]
 
     def erase(self, id_: str, *, dry_run: bool) -> Forgotten | None:

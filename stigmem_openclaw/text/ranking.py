@@ -7,10 +7,12 @@ from itertools import chain
 from typing import TypeVar
 
 from .. import clock
+from .blending import Nearness
 from .dates import local_day, period_in
+from .final_scores import Candidates, final_scores
 from .languages import marked_stems
 from .matching import matches
-from .scoring import bm25, newer_first, top, verbatim_gain
+from .scoring import top, verbatim_gain
 from .terms import LITERAL, index_terms, literals, phrase_of, words
 from .time_tags import DatedQuery
 
@@ -24,11 +26,12 @@ def rank(
     *,
     time_of: Callable[[T], str] | None = None,
     now: Callable[[], datetime] = clock.now,
+    near: Callable[[T], Nearness | None] | None = None,
 ) -> list[tuple[float, T]]:
     """Return (score, item) for the items that match, best first. Ties keep their order.
 
     With `time_of`, which gives an item's stamp, a date in the query counts, from the clock `now`,
-    and the newer of two near-equal items comes first.
+    and the newer of two near-equal items comes first. With `near`, meaning counts too.
     """
     # Of equal rows the later wins, so the first item is the last row.
     rows = list(items)[::-1]
@@ -38,14 +41,13 @@ def rank(
     dates = {row: fit for row, fit in enumerate(fits) if fit}
     asked = DatedQuery(query, period, dates)
     matched, phrase = matches(_Texts(texts), asked.words), phrase_of(query)
-    hits = chain(*(match.counts for match in matched), dates if asked.takes_any else ())
-    plain = bm25(matched, {row: len(texts[row]) for row in hits})
-    gains = {row: verbatim_gain(phrase, texts[row]) for row in plain}
-    scores = asked.scored({row: plain[row] * gains[row] for row in plain}, texts.__getitem__)
-    if times:
-        scores = newer_first(
-            scores, matched, times.__getitem__, lambda r: (gains.get(r), dates.get(r))
-        )
+    nearness = near and {row: n for row, item in enumerate(rows) if (n := near(item))}
+    hits = chain(*(m.counts for m in matched), dates if asked.takes_any else (), nearness or ())
+    sizes = {row: len(texts[row]) for row in hits}
+    gains = {row: verbatim_gain(phrase, texts[row]) for row in sizes}
+    time_at = times.__getitem__ if times else None
+    candidates = Candidates(sizes, gains, texts.__getitem__, time_at, nearness)
+    scores = final_scores(asked, matched, len(texts), candidates)
     return [(scores[row], rows[row]) for row in top(scores, len(scores))]
 
 

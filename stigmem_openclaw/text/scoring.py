@@ -20,7 +20,7 @@ PHRASE_BYTES = 20_000
 _LONG_TEXT = 5_000
 _SATURATION = 0.5
 _LENGTH_WEIGHT = 0.5
-_VERBATIM = 4.0
+VERBATIM = 4.0
 _JOINED_BEFORE = re.compile(r"[a-z0-9_/\\]|(?<=[a-z0-9])[-.]")
 _JOINED_AFTER = re.compile(r"[a-z0-9_]|[-./\\][a-z0-9]")
 # Hits with the same words are near-equal while the weaker has this share of the other's score.
@@ -91,7 +91,7 @@ def verbatim_gain(phrase: str | None, text: str | None) -> float:
     while (at := text.find(phrase, at + 1)) > 0:
         joined = _JOINED_BEFORE.match(text, at - 1) or _JOINED_AFTER.match(text, at + len(phrase))
         if unspaced or not joined:
-            return _VERBATIM
+            return VERBATIM
     return 1
 
 

@@ -53,11 +53,15 @@ class DatedQuery(NamedTuple):
         return list(dict.fromkeys(top(rough, _BY_WORDS_ALONE) + timely))
 
     def scored(self, scores: dict[int, float], text_of: Callable[[int], str]) -> dict[int, float]:
-        """Bring dates into scores. A text that names the day is as good as one written on it."""
+        """Bring dates into scores."""
+        return with_dates(scores, self.fits(scores, text_of), 0) if self.dates else scores
+
+    def fits(self, rows: Iterable[int], text_of: Callable[[int], str]) -> Mapping[int, float]:
+        """Return `dates`, in which those of the rows that name the day count as written on it."""
         if not (self.period and self.dates):
-            return scores
-        named = {row: ON_THE_DAY for row in scores if self.period.is_named_in(text_of(row))}
-        return with_dates(scores, {**self.dates, **named}, 0)
+            return {}
+        named = {row: ON_THE_DAY for row in rows if self.period.is_named_in(text_of(row))}
+        return {**self.dates, **named}
 
 
 def dated(shelf: Shelf, query: str, now: Callable[[], datetime]) -> DatedQuery:

@@ -4,10 +4,11 @@ from datetime import datetime
 from functools import lru_cache
 
 from .scoring import Shelf
-from .terms import terms
+from .terms import query_words, terms, word_terms
 from .time_tags import time_tag
 
 SPEAKER = "@"
+_READ = 2_000
 # As terms, so stemmed. These are everyday words too, and a question may mean them so.
 _ROLES = frozenset(("agent", "ai", "assist", "bot", "human", "system", "tool", "user"))
 
@@ -21,6 +22,9 @@ def names(speaker: str) -> tuple[str, ...]:
     return tuple(terms(speaker))
 
 
-def is_person(shelf: Shelf, term: str) -> bool:
-    """Whether somebody on the shelf spoke under this name."""
-    return term not in _ROLES and bool(shelf.look_up([SPEAKER + term]))
+def people_in(shelf: Shelf, query: str) -> dict[str, str]:
+    """Return the capitalised words of a query under which somebody spoke, each with its term."""
+    capitals = {w: word_terms(w)[0] for w in query_words(query[:_READ]) if w.istitle()}
+    tags = {SPEAKER + term for term in capitals.values() if term not in _ROLES}
+    spoke = shelf.look_up(tags) if tags else {}
+    return {word: term for word, term in capitals.items() if SPEAKER + term in spoke}

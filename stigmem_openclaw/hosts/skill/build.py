@@ -1,5 +1,6 @@
 """Writing a skill folder that needs nothing from the machine it was built on."""
 
+import ast
 import re
 import shutil
 import tempfile
@@ -17,9 +18,13 @@ _TEMPLATES = Path(__file__).with_name("bundle")
 _EXTRA = re.compile(r"""\s*;\s*extra == ["'](\w+)["']$""")
 _BUNDLED_EXTRAS = ("dkg", "postgres")
 # OpenClaw takes at most 256 files, and an agent has no use for these.
-_LEFT_OUT = ("__pycache__", "conformance", "langchain")
+_LEFT_OUT = (
+    *("conformance", "langchain", "py.typed", "storage/sqlite/ledger.py"),
+    *("cli/conformance.py", "cli/install.py", "cli/mcp.py", "cli/model.py", "cli/skill.py"),
+    *("text/prompts.py", "text/rules.py"),
+)
 # Of `hosts`, only what the commands use. So a new host or tool adds no file to the bundle.
-_FROM_HOSTS = ("__init__.py", "listings.py", "options.py")
+_FROM_HOSTS = ("listings.py", "options.py")
 
 
 def build(folder: Path) -> Path:
@@ -53,9 +58,16 @@ def _replaceable(folder: Path) -> bool:
 
 
 def _left_out(folder: str, names: list[str]) -> list[str]:
-    if Path(folder) == _PACKAGE / "hosts":
-        return [name for name in names if name not in _FROM_HOSTS]
-    return [name for name in names if name in _LEFT_OUT]
+    return [name for name in names if not _is_needed(Path(folder, name))]
+
+
+def _is_needed(path: Path) -> bool:
+    if path.name == "__init__.py":
+        # A package that has only a docstring is imported just as well without it.
+        return len(ast.parse(path.read_bytes()).body) > 1
+    if path.parent == _PACKAGE / "hosts":
+        return path.name in _FROM_HOSTS
+    return path.name != "__pycache__" and path.relative_to(_PACKAGE).as_posix() not in _LEFT_OUT
 
 
 def _write(folder: Path) -> None:

@@ -37,7 +37,7 @@ class SearchCalls(SpaceCalls):
         """Find artifacts of this space.
 
         Args:
-            query: A question or keywords. A hit needs one of its words.
+            query: A question or keywords. Without a model, a hit needs one of its words.
             limit: The most to return.
             type: Only this type.
             status: Only this status.
@@ -59,9 +59,11 @@ class SearchCalls(SpaceCalls):
             retired=include_retired,
         )
         selection = _between(since, until, selection)
-        with self._space.storage.read() as tx:
-            if query:
-                return artifact_search.best(tx, self.name, query, selection, limit)
+        storage = self._space.storage
+        if query:
+            question = self._space.meaning.ask(query)
+            return artifact_search.best(storage, self.name, query, selection, limit, question)
+        with storage.read() as tx:
             return tx.artifacts.newest(self.name, selection, limit)
 
     def search_turns(
@@ -88,8 +90,7 @@ class SearchCalls(SpaceCalls):
         query, limit = checks.query(query), checks.count("limit", limit)
         conversation = None if session_id is None else self._space.conversation(session_id)
         selection = _between(since, until, Selection(conversation=conversation))
-        with self._space.storage.read() as tx:
-            return turn_search.best(tx, self.name, query, selection, limit)
+        return turn_search.best(self._space, query, selection, limit)
 
     def search_shared(
         self,
@@ -115,9 +116,7 @@ class SearchCalls(SpaceCalls):
         """
         query = self.redacted(checks.query(query))
         selection = _between(since, until, Selection())
-        return self._shared().search(
-            query, checks.count("limit", limit), selection, self._space.storage.dialect.now
-        )
+        return self._shared().search(self._space, query, checks.count("limit", limit), selection)
 
     def for_prompt(
         self, hits: Iterable[Artifact | Turn], *, token_budget: int = DEFAULT_BUDGET

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from ...errors import OpenClawStoreError
-from ..dialect import name_digest
+from ..dialect import BRIEF_WAIT, name_digest
 from .address import Address
 from .layouts import Layout, drop, open_layout
 from .listener import listener_for, stop_lingering
@@ -44,8 +44,10 @@ class PostgresDatabase:
         # The program's own exit handlers may still want to write.
         self._leave.atexit = False
 
-    def transaction(self, lock: str | None) -> AbstractContextManager[PostgresSql]:
-        return self._begun(_READ if lock is None else WRITE, lock)
+    def transaction(
+        self, lock: str | None, *, waits: bool = True
+    ) -> AbstractContextManager[PostgresSql]:
+        return self._begun(_READ if lock is None else WRITE, lock, waits)
 
     def glance(self) -> AbstractContextManager[PostgresSql]:
         return self._begun(None, None)
@@ -138,9 +140,13 @@ class PostgresDatabase:
                 session.recover()
 
     @contextmanager
-    def _begun(self, begin: bytes | None, lock: str | None) -> Iterator[PostgresSql]:
+    def _begun(
+        self, begin: bytes | None, lock: str | None, waits: bool = True
+    ) -> Iterator[PostgresSql]:
         layout = self._server().opened.get(self._is_private) or self._open()
         with self.session(begin) as session:
+            if not waits:
+                session.once(f"SET LOCAL lock_timeout = '{BRIEF_WAIT}s'")
             yield (sql := PostgresSql(session, layout, lock))
             if lock is not None:
                 sql.commit()

@@ -19,6 +19,9 @@ PRIVILEGES = {
     "used_keys": "INSERT, UPDATE (name, fact)",
     "artifacts": "INSERT, DELETE",
     "term_entries": "INSERT, DELETE",
+    # Whoever has a model embeds everyone's facts, and whoever erases one rewrites its block.
+    "vector_blocks": "INSERT, UPDATE (stamp, items, records), DELETE",
+    "vector_entries": "INSERT, DELETE",
 }
 
 _ME = "(SELECT entity FROM agents WHERE role = CAST(current_user AS text))"

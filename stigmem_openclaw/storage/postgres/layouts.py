@@ -17,8 +17,10 @@ from .pipeline import Failure
 from .session import Session
 
 _FORMAT = "CREATE TABLE format (version INTEGER NOT NULL)"
-SHARED = tables.statements(_FORMAT, tables.FACTS, tables.ITEMS, posting_index.TABLES, guards.TABLES)
-PRIVATE = tables.statements(_FORMAT, tables.ITEMS, tables.PRIVATE, tables.SEGMENTS)
+SHARED = tables.statements(
+    _FORMAT, tables.FACTS, tables.ITEMS, tables.VECTORS, posting_index.TABLES, guards.TABLES
+)
+PRIVATE = tables.statements(_FORMAT, tables.ITEMS, tables.PRIVATE, tables.SEGMENTS, tables.VECTORS)
 
 # For each earlier format, what brings a schema from it to the next. The first on PostgreSQL is 2.
 MIGRATIONS: dict[int, Callable[[Session, "Layout"], None]] = {}

@@ -59,6 +59,8 @@ _PAST = b"\xff"
 class PostingIndex:
     """A `TermIndex` for the shared facts and the promoted artifacts."""
 
+    is_live = "TRUE"
+
     def __init__(self, sql: Sql) -> None:
         self._sql = sql
 

@@ -1,6 +1,7 @@
 """Running the tables' statements on PostgreSQL."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import lru_cache
@@ -9,6 +10,7 @@ from itertools import count
 from ..dialect import EVERYTHING, Row, TermIndex, name_digest
 from ..segmented_index import SegmentedIndex
 from ..tables import ON_REQUEST
+from ..vector_table import SearchIndex
 from .layouts import Layout, check_format, qualified, request_for
 from .posting_index import PostingIndex
 from .session import CLOCK, Pending, Session
@@ -43,6 +45,7 @@ class PostgresSql:
         self.session, self.layout, self.agent = session, layout, layout.agent
         self._held = None if lock is None else {lock}
         self._locking: Pending | None = None
+        self.indexed = Counter[str]()
         if lock is not None:
             # The exclusive lock on everything must come first, or two takers would deadlock.
             if lock == EVERYTHING:
@@ -52,7 +55,8 @@ class PostgresSql:
 
     @property
     def terms(self) -> TermIndex:
-        return SegmentedIndex(self) if self.layout.is_private else PostingIndex(self)
+        index = SegmentedIndex if self.layout.is_private else PostingIndex
+        return SearchIndex(self, index(self))
 
     def run(self, statement: str, *values: object) -> Pending:
         return self.session.queue(_rewritten(statement, self.layout.schema), values)

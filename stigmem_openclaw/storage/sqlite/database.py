@@ -12,7 +12,7 @@ from typing import Any
 
 from ... import clock, files
 from ...errors import OpenClawConfigError, OpenClawStoreError
-from ..dialect import LONGEST_PAUSE
+from ..dialect import BRIEF_WAIT, LONGEST_PAUSE
 from ..tables import FORMAT
 from .connections import WAIT_SECONDS, Busy, Pool, lock_attempts, pool_of
 from .locking import FileTransaction
@@ -64,9 +64,11 @@ class SqliteDatabase:
         self._closed = False
 
     @contextmanager
-    def transaction(self, lock: str | None) -> Iterator[SqliteSql]:
+    def transaction(self, lock: str | None, *, waits: bool = True) -> Iterator[SqliteSql]:
         """Any `lock` locks the whole file."""
-        with self._begun(writes=lock is not None, seconds=WAIT_SECONDS) as begun:
+        with self._begun(
+            writes=lock is not None, seconds=WAIT_SECONDS if waits else BRIEF_WAIT
+        ) as begun:
             sql = begun.sql
             yield sql
             is_overdue = begun.writes and not sql.erases and _owed_scrubs(sql.db)

@@ -26,7 +26,9 @@ class Unusable(Exception):
 
 def definitions() -> list[str]:
     """Return the statements that make every table."""
-    every = tables.statements(_OWN, tables.SEGMENTS, tables.FACTS, tables.ITEMS, tables.PRIVATE)
+    every = tables.statements(
+        _OWN, tables.SEGMENTS, tables.FACTS, tables.ITEMS, tables.PRIVATE, tables.VECTORS
+    )
     return [s.replace("SERIAL", "INTEGER PRIMARY KEY").replace("HANDLE", "INTEGER") for s in every]
 
 

@@ -4,12 +4,14 @@ import json
 import re
 import sqlite3
 import weakref
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import lru_cache
 
 from ... import clock
 from ..segmented_index import SegmentedIndex
+from ..vector_table import SearchIndex
 from .text_slots import TextSlots, text_of
 
 
@@ -24,11 +26,12 @@ class SqliteSql:
         self.db = db
         self.texts = TextSlots(db)
         self.erases = False
+        self.indexed = Counter[str]()
         self._cursors: list[weakref.ref[sqlite3.Cursor]] = []
 
     @property
-    def terms(self) -> SegmentedIndex:
-        return SegmentedIndex(self)
+    def terms(self) -> SearchIndex:
+        return SearchIndex(self, SegmentedIndex(self))
 
     def run(self, statement: str, *values: object) -> sqlite3.Cursor:
         cursor = self.db.execute(_rewritten(statement), values)

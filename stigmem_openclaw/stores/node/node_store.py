@@ -48,8 +48,15 @@ class NodeStore:
         return sent(self._client, sender, limit)
 
     def search(
-        self, query: str, scopes: Sequence[str], reader: Reader, limit: int, as_of: str | None
+        self,
+        query: str,
+        scopes: Sequence[str],
+        reader: Reader,
+        limit: int,
+        as_of: str | None,
+        question: object,
     ) -> Reading:
+        """A node has no vectors, so the candidates are those with the query's words."""
         return joined([recallable(self._client, query, s, reader, limit, as_of) for s in scopes])
 
     def history(self, entity: str) -> Past:

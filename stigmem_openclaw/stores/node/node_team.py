@@ -43,7 +43,10 @@ class NodeTeam:
     def get(self, id_: str) -> Artifact | None:
         return next(iter(self._load([id_])), None)
 
-    def search(self, query: str, limit: int, selection: Selection) -> list[Artifact]:
+    def search(
+        self, query: str, limit: int, selection: Selection, question: object
+    ) -> list[Artifact]:
+        """A node has no vectors, so the candidates are those with the query's words."""
         reading, _ = candidates(self._client, query, SCOPE, limit, ARTIFACT_WORDS)
         newest = reversed(current(reading.facts, clock.stamp()))
         listings = rank(query, newest, lambda fact: str(fact.value))
