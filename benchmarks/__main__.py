@@ -10,8 +10,10 @@ from typing import Any
 from . import (
     extraction,
     history,
+    ingest,
     interfaces,
     langgraph_store,
+    meaning,
     node,
     openclaw_shim,
     queue,
@@ -42,8 +44,10 @@ def ratios(results: dict[str, Any]) -> dict[str, float]:
     for name in ("get", "put, new", "list, big namespace", "filter, a tenth match"):
         found[f"{name}, {int(size):,} items (PostgresStore)"] = largest[name]["ratio"]
     found["redaction (detect-secrets)"] = results["redaction"]["throughput_ratio"]
-    beside_mem0 = results.get("search", {}).get("times_faster_than_mem0", {})
-    return found | {f"{name} (mem0)": ratio for name, ratio in beside_mem0.items()}
+    for part, label in (("search", "mem0"), ("meaning", "with the model; mem0")):
+        beside_mem0 = results.get(part, {}).get("times_faster_than_mem0", {})
+        found |= {f"{name} ({label})": ratio for name, ratio in beside_mem0.items()}
+    return found
 
 
 def chart(bars: dict[str, float]) -> str:
@@ -76,10 +80,11 @@ def main() -> None:
     parser.add_argument("--locomo", metavar="PATH", help="adds search, beside mem0")
     locomo = parser.parse_args().locomo
     modules = (node, interfaces, openclaw_shim, scale, history, redaction, extraction)
-    modules += (team, queue, langgraph_store, working_memory)
+    modules += (team, queue, langgraph_store, working_memory, ingest)
     parts = {module.__name__.rpartition(".")[2]: module.run for module in modules}
     if locomo:
         parts["search"] = partial(search.run, locomo)
+        parts["meaning"] = partial(meaning.run, locomo)
     results = {}
     for name, run in parts.items():
         print(f"running {name}", file=sys.stderr)

@@ -9,7 +9,7 @@ import json
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import cycle, islice
 from pathlib import Path
@@ -31,6 +31,7 @@ BLOCK = 25
 
 Record = dict[str, Any]
 Times = dict[str, list[float]]
+Average = Callable[[list[float]], float]
 
 
 def run(path: str | Path) -> Record:
@@ -52,7 +53,7 @@ def notes(folder: Path) -> Record:
     data = json.loads(NOTES.read_text(encoding="utf-8"))
     ids = {note["text"]: note["id"] for note in data["notes"]}
     artifacts, decisions = [], []
-    with _adapter(folder / "notes.db") as adapter:
+    with adapter_on(folder / "notes.db") as adapter:
         for text, id_ in ids.items():
             adapter.memory.capture(text)
             adapter.emit_decision(f"decision:{id_}", text)
@@ -64,20 +65,26 @@ def notes(folder: Path) -> Record:
     return {"artifacts": _quality(artifacts), "decisions": _quality(decisions)}
 
 
-def locomo(conversations: list[Record], folder: Path, peer: Worker) -> Record:
+def locomo(
+    conversations: list[Record], folder: Path, peer: Worker, average: Average = median
+) -> Record:
     """Give each conversation a new store in each system, and ask its questions."""
     times: Times = defaultdict(list)
     ours, theirs = [], []
     for number, conversation in enumerate(conversations):
         peer("open", f"mem0-{number}", sorted(STOP_WORDS))
-        with _adapter(folder / f"locomo-{number}.db") as adapter:
+        with adapter_on(folder / f"locomo-{number}.db") as adapter:
             labels = _add(adapter, peer, conversation["turns"], times)
             for block in _blocks(conversation["questions"]):
                 asked = [question["question"] for question in block]
                 found = _search(adapter, asked, times)
                 ours += zip(block, ([labels[id_] for id_ in ids] for ids in found), strict=True)
                 theirs += zip(block, _peer_search(peer, asked, times), strict=True)
-    return {"locomo": _by_category(ours), "locomo_mem0": _by_category(theirs), **_speed(times)}
+    return {
+        "locomo": _by_category(ours),
+        "locomo_mem0": _by_category(theirs),
+        **_speed(times, average),
+    }
 
 
 def scale(conversations: list[Record], folder: Path, peer: Worker) -> Record:
@@ -89,9 +96,9 @@ def scale(conversations: list[Record], folder: Path, peer: Worker) -> Record:
     turns = [turn for conversation in conversations for turn in conversation["turns"]]
     asked = [q["question"] for conversation in conversations for q in conversation["questions"]]
     report, held = {}, 0
-    with _adapter(folder / "scale.db") as adapter:
+    with adapter_on(folder / "scale.db") as adapter:
         for size in SIZES:
-            _seed(adapter, turns, range(held, size))
+            seed(adapter, turns, range(held, size))
             held, times, rival = size, defaultdict(list), peer if size == SIZES[-1] else None
             if rival:
                 rival("open", "mem0-scale", sorted(STOP_WORDS))
@@ -123,13 +130,15 @@ def _add(
 
 
 def _search(adapter: OpenClawStigmemAdapter, asked: Sequence[str], times: Times) -> list[list[str]]:
+    """One kind after the other, as an adapter remembers the vector of its last query."""
     found = []
     for question in asked:
         with _timing(times["search_turns"]):
             hits = adapter.memory.search_turns(question)
+        found.append([hit.id for hit in hits])
+    for question in asked:
         with _timing(times["search"]):
             adapter.memory.search(question)
-        found.append([hit.id for hit in hits])
     return found
 
 
@@ -139,7 +148,7 @@ def _peer_search(peer: Worker, asked: Sequence[str], times: Times) -> list[list[
     return [ids for _, ids in answers]
 
 
-def _seed(adapter: OpenClawStigmemAdapter, turns: list[Record], numbers: range) -> None:
+def seed(adapter: OpenClawStigmemAdapter, turns: list[Record], numbers: range) -> None:
     memory = adapter.memory
     for number, turn in zip(numbers, islice(cycle(turns), numbers.start, None), strict=False):
         session = f"{number // len(turns)} {turn['at']}"
@@ -163,6 +172,7 @@ def _quality(results: list[tuple[Record, list[Any]]]) -> Record:
         recalls.append(len(evidence.intersection(hits)) / len(evidence))
         ranks.append(next((1 / rank for rank, hit in enumerate(hits, 1) if hit in evidence), 0))
     scores = {"recall_at_10": round(mean(recalls), 3), "mrr": round(mean(ranks), 3)}
+    scores["first_hit_right"] = round(ranks.count(1) / len(ranks), 3)
     return {"questions": len(results), **scores}
 
 
@@ -173,16 +183,16 @@ def _by_category(results: list[tuple[Record, list[Any]]]) -> Record:
     return _quality(results) | {name: _quality(group) for name, group in groups.items()}
 
 
-def _speed(times: Times) -> Record:
+def _speed(times: Times, average: Average = median) -> Record:
     rivals = {name: "mem0_search" if "search" in name else "mem0_add" for name in times}
     return {
-        "ms": {name: round(median(taken) * 1e3, 2) for name, taken in times.items()},
+        "ms": {name: round(average(taken) * 1e3, 2) for name, taken in times.items()},
         "ms_95th_percentile": {
             name: round(quantiles(taken, n=20, method="inclusive")[-1] * 1e3, 2)
             for name, taken in times.items()
         },
         "times_faster_than_mem0": {
-            name: round(median(times[rival]) / median(times[name]), 1)
+            name: round(average(times[rival]) / average(times[name]), 1)
             for name, rival in rivals.items()
             if rival != name and rival in times
         },
@@ -197,7 +207,7 @@ def _blocks(items: list[Any]) -> Iterator[list[Any]]:
     return (items[start : start + BLOCK] for start in range(0, len(items), BLOCK))
 
 
-def _adapter(path: Path) -> OpenClawStigmemAdapter:
+def adapter_on(path: Path) -> OpenClawStigmemAdapter:
     return OpenClawStigmemAdapter(f"sqlite:///{path}", None, "agent:benchmark")
 
 

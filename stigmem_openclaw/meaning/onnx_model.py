@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -22,13 +23,14 @@ except ImportError as error:
     ) from None
 
 _MOST_TOKENS = 256
+_MOST_THREADS, _TEXTS_A_THREAD = 4, 4
 # A smaller vocabulary than this is for one language.
 _MULTILINGUAL = 60_000
 _ONLY_FATAL = 4
 
 
 class OnnxModel:
-    """A sentence encoder with mean pooling. It runs on the caller's thread, so a fork is safe."""
+    """A sentence encoder with mean pooling. It keeps no thread, so a fork is safe."""
 
     def __init__(self, folder: Path) -> None:
         onnxruntime.disable_telemetry_events()
@@ -47,7 +49,11 @@ class OnnxModel:
 
     def __call__(self, texts: Sequence[str]) -> list[Any]:
         """One at a time: a quantized model's result for a text depends on the rest of its batch."""
-        return [self._vector(text) for text in texts]
+        threads = min(os.cpu_count() or 1, _MOST_THREADS, len(texts) // _TEXTS_A_THREAD)
+        if threads < 2:
+            return [self._vector(text) for text in texts]
+        with ThreadPoolExecutor(threads) as pool:
+            return list(pool.map(self._vector, texts))
 
     def _vector(self, text: str) -> Any:
         ids = self._tokenizer.encode(text, padding=None, truncation=None).ids

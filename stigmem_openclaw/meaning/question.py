@@ -1,7 +1,9 @@
-"""A query's vector, and how near it is to the rows of a shelf or to loose texts."""
+"""A query's vector, and how near it is to the rows of a shelf or to loose texts.
 
-import math
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
+Products use `vecdot`: `@` wakes the threads of BLAS, which can take far longer than the sums.
+"""
+
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -113,7 +115,7 @@ class Question:
             chosen = _are_among(np.concatenate([block["row"] for block in blocks]), among)
             parts = np.split(chosen, np.cumsum([len(block) for block in blocks]))
             blocks = [b[part] for b, part in zip(blocks, parts, strict=False) if part.any()]
-        return Near(self, blocks)
+        return Near(blocks, self._encoder.record, self.cosines)
 
     def remember(self, closest: Mapping[int, Closest], ids: Mapping[int, str]) -> None:
         """Keep what was measured of some rows, for `measure` to find under their items' ids."""
@@ -135,13 +137,14 @@ class Question:
             loose, made = {}, []  # It has just embedded the query. These go by their words.
         for id_, records in zip(loose, made, strict=True):
             cosines = self.cosines(records)
-            known[id_] = _closest(cosines.max(), records[cosines.argmax()], len(records))
+            best = [cosines.argmax()]
+            (known[id_],) = _closest(cosines[best], records[best], np.array(len(records)))
         near = self.crowded({id_: known[id_] for id_ in by_id if id_ in known})
         return lambda item: near.get(str(item.id))
 
     def cosines(self, records: Array) -> Array:
         """Return each record's, on a scale on which unrelated texts have about 0."""
-        plain = records["vector"].astype(np.float32) @ self._vector * records["scale"]
+        plain = np.vecdot(records["vector"].astype(np.float32), self._vector) * records["scale"]
         scaled: Array = self._scaled(plain)
         return scaled
 
@@ -151,7 +154,7 @@ class Question:
             return {}
         keys = sorted(found, key=lambda key: -found[key].cosine)
         vectors = np.array([found[key].vector for key in keys])
-        alike = self._scaled(np.einsum("ik,jk->ij", vectors, vectors[:_CROWD]))
+        alike = self._scaled(np.vecdot(vectors[:, None], vectors[:_CROWD]))
         np.fill_diagonal(alike, 0)
         crowding = np.sort(alike.clip(0, 1))[:, -_CLOSEST:].sum(axis=1) / _CLOSEST
         return {
@@ -174,20 +177,23 @@ class Question:
 class Near:
     """How near each row of one shelf is to a question. A row is as near as its nearest chunk."""
 
-    def __init__(self, question: Question, blocks: list[Array]) -> None:
-        self._question, self._blocks = question, blocks
+    def __init__(
+        self, blocks: list[Array], record: np.dtype[np.void], measure: Callable[[Array], Array]
+    ) -> None:
+        self._blocks, self._record = blocks, record
         self._starts = np.cumsum([0, *map(len, blocks)])
         self._rows = np.concatenate([np.zeros(0, np.int64), *(block["row"] for block in blocks)])
-        cosines = np.concatenate([np.zeros(0, np.float32), *map(question.cosines, blocks)])
-        self._cosines = np.nan_to_num(cosines, copy=False).clip(-1, 1)
+        cosines = np.concatenate([np.zeros(0, np.float32), *map(measure, blocks)])
+        self._cosines = np.fmin(np.fmax(cosines, -1), 1)
 
     def rows(self, count: int | None = None) -> list[int]:
         """Return the nearest rows, best first, without those too far away to mean anything."""
         places = np.flatnonzero(self._cosines >= FLOOR)
-        places = places[np.argsort(-self._cosines[places], kind="stable")]
-        rows: dict[int, None] = {}
-        for start in range(0, len(places), 1_000):
-            rows |= dict.fromkeys(self._rows[places[start : start + 1_000]].tolist())
+        cosines, some = self._cosines[places], 10 * (count or len(places))
+        # Sort only the best chunks, unless they are of too few rows.
+        for least in (np.partition(cosines, -some)[-some], 0) if some < len(places) else (0,):
+            best = places[cosines >= least]
+            rows = dict.fromkeys(self._rows[best[np.argsort(-self._cosines[best])]].tolist())
             if count and len(rows) >= count:
                 break
         return list(rows)[:count]
@@ -199,15 +205,17 @@ class Near:
 
     def closest(self, rows: Collection[int]) -> dict[int, Closest]:
         """Return the nearest chunk of each of them."""
-        places, found = self._places(rows), dict[int, list[int]]()
-        for row, place in zip(self._rows[places].tolist(), places.tolist(), strict=True):
-            found.setdefault(row, []).append(place)
-        best = np.array([chunks[-1] for chunks in found.values()], np.int64)
+        places = self._places(rows)[::-1]
+        found, first, chunks = np.unique(self._rows[places], return_index=True, return_counts=True)
+        best = places[first]
         numbers = np.searchsorted(self._starts, best, side="right") - 1
-        return {
-            row: _closest(self._cosines[at], self._blocks[n][at - self._starts[n]], len(chunks))
-            for (row, chunks), at, n in zip(found.items(), best, numbers, strict=True)
-        }
+        records = np.zeros(len(best), self._record)
+        for number in set(numbers.tolist()):
+            inside = numbers == number
+            records[inside] = self._blocks[number][best[inside] - self._starts[number]]
+        return dict(
+            zip(found.tolist(), _closest(self._cosines[best], records, chunks), strict=True)
+        )
 
     def _places(self, rows: Collection[int]) -> Array:
         """Return the places of these rows' chunks, the nearest last."""
@@ -222,5 +230,7 @@ def _are_among(rows: Array, wanted: Collection[int]) -> Array:
     return np.isin(rows, np.fromiter(wanted, np.int64, len(wanted)))
 
 
-def _closest(cosine: float, record: Array, chunks: int) -> Closest:
-    return Closest(float(cosine) - _LUCK * math.log2(chunks), record["vector"] * record["scale"])
+def _closest(cosines: Array, records: Array, chunks: Array) -> Iterator[Closest]:
+    """Take the best record of each of some texts, with its cosine and their count of chunks."""
+    vectors = records["vector"] * records["scale"][:, None]
+    return map(Closest, (cosines - _LUCK * np.log2(chunks)).tolist(), vectors)

@@ -16,7 +16,8 @@ from .model import Artifact, Selection
 if TYPE_CHECKING:
     from ..meaning.question import Question
 
-_SHORTLIST = 100
+# How many more rows than the limit are scored in full.
+_BY_WORDS, _BY_MEANING, _BESIDE_MEANING = 100, 60, 30
 _SIFTED_AT_ONCE = 500
 
 
@@ -36,11 +37,12 @@ def best(
         asked = dated(shelf, query, tx.sql.now)
         matched = matches(shelf, asked.words)
         sift = partial(tx.artifacts.sift, space, selection=selection, with_text=bool(phrase))
-        passed = _passing(partial(asked.shortlist, matched), sift, limit)
+        spare = _BESIDE_MEANING if question else _BY_WORDS
+        passed = _passing(partial(asked.shortlist, matched), sift, limit, spare)
         near, closest = None, {}
         if question:
             measured = question.on(tx, tx.artifacts.shelf_name(space))
-            passed += _passing(measured.rows, sift, limit)
+            passed += _passing(measured.rows, sift, limit, _BY_MEANING)
             closest = measured.closest({row for row, *_ in passed})
             near = question.crowded(closest)
         if not passed:
@@ -59,10 +61,13 @@ def best(
 
 
 def _passing(
-    likeliest: Callable[[int | None], list[int]], sift: Callable[[list[int]], list[Row]], limit: int
+    likeliest: Callable[[int | None], list[int]],
+    sift: Callable[[list[int]], list[Row]],
+    limit: int,
+    spare: int,
 ) -> list[Row]:
     """Return the likeliest rows that pass. `likeliest` gives so many in order, or for None all."""
-    wanted = _SHORTLIST + limit
+    wanted = spare + limit
     # Most filters pass most hits, so filter a shortlist before filtering every match.
     for needed in (wanted, None):
         likely, passed = likeliest(needed), list[Row]()
@@ -72,4 +77,4 @@ def _passing(
                 break
         if len(passed) >= limit or len(likely) < wanted:
             break
-    return passed[: wanted + _SHORTLIST]
+    return passed[: wanted + spare]

@@ -4,8 +4,9 @@ Meaning leads, unless a hit has nearly all of the query's words: so a name, a pa
 typed exactly still wins, and one stray word in common counts for little.
 """
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from datetime import datetime
+from functools import partial
 from typing import NamedTuple
 
 from .scoring import VERBATIM, Match, newer_first, rarity
@@ -15,9 +16,11 @@ from .terms import query_weights
 FLOOR = 0.2
 _BEST_FLOOR = 0.26
 # It also needs this share of the best hit's cosine.
-_OF_THE_BEST = 0.55
+_OF_THE_BEST = 0.45
+# Less of the query than this is a stray word, which does not make a hit of a distant text.
+_STRAY = 0.3
 _CROWDING = 0.35
-_WORDS = 0.15
+_WORDS = 0.1
 _VERBATIM = 0.5
 _DATE = 0.15
 # As in `newer_first`: for hits with every word, and for the others.
@@ -42,9 +45,13 @@ class Blend:
         absent = max(len(query_weights(query)) - len(matched), 0)
         self._whole = sum(match.weight for match in matched) + absent * rarity(1, size) or 1
 
-    def coverage(self, row: int) -> float:
-        """Return the share of the query's words that a row has, counting rare ones most."""
-        return sum(w * min(counts.get(row, 0), 1) for w, counts in self._matched) / self._whole
+    def _coverage(self, rows: Collection[int]) -> dict[int, float]:
+        """Return the share of the query's words that each row has, counting rare ones most."""
+        shares = dict.fromkeys(rows, 0.0)
+        for weight, counts in self._matched:
+            for row in shares.keys() & counts.keys():
+                shares[row] += weight * min(counts[row], 1) / self._whole
+        return shares
 
     def scores(
         self,
@@ -63,10 +70,17 @@ class Blend:
         best_words = max(words.values(), default=0) or 1
         least = least_cosine(max((n.cosine for n in near.values()), default=0), is_whole_list)
         scores = {}
-        for row in words.keys() | {row for row, n in near.items() if n.cosine >= least}:
-            coverage = self.coverage(row)
+        hits = words.keys() | {row for row, n in near.items() if n.cosine >= least}
+        for row, coverage in self._coverage(hits).items():
             # A row that is not embedded yet is taken to be about as near as its words suggest.
             cosine, crowding = near.get(row) or Nearness(coverage / 2)
+            if (
+                coverage < _STRAY
+                and cosine < min(least, _BEST_FLOOR)
+                and row in near
+                and not dates.get(row)
+            ):
+                continue
             scores[row] = (
                 max(cosine, 0)
                 + _CROWDING * (1 - crowding)
@@ -81,13 +95,17 @@ class Blend:
         scores: Mapping[int, float],
         time_of: Callable[[int], str | datetime],
         kind_of: Callable[[int], Hashable] = lambda row: None,
+        needed: int | None = None,
     ) -> dict[int, float]:
-        """Let the newest of near-equal rows have their best score."""
-        whole = {row: score for row, score in scores.items() if self.coverage(row) > 0.99}
-        rest = {row: score for row, score in scores.items() if row not in whole}
-        return newer_first(
-            whole, self._matched, time_of, kind_of, near=_NEAR_EQUAL_WHOLE
-        ) | newer_first(rest, self._matched, time_of, kind_of, near=_NEAR_EQUAL)
+        """Let the newest of near-equal rows have their best score. Only the `needed` best count."""
+        whole: dict[int, float] = {}
+        rest: dict[int, float] = {}
+        for row, coverage in self._coverage(scores).items():
+            (whole if coverage > 0.99 else rest)[row] = scores[row]
+        trade = partial(
+            newer_first, matched=self._matched, time_of=time_of, kind_of=kind_of, needed=needed
+        )
+        return trade(whole, near=_NEAR_EQUAL_WHOLE) | trade(rest, near=_NEAR_EQUAL)
 
 
 def least_cosine(best: float, is_whole_list: bool = True) -> float:

@@ -49,4 +49,4 @@ def final_scores(
         return newer_first(scores, matched, time_of, kind_of, needed) if time_of else scores
     blend = Blend(asked.words, matched, shelf_size)
     scores = blend.scores(scores, near, gains=gains, dates=asked.fits(sizes, text_of))
-    return blend.newer_first(scores, time_of, kind_of) if time_of else scores
+    return blend.newer_first(scores, time_of, kind_of, needed) if time_of else scores
