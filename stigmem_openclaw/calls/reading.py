@@ -88,7 +88,7 @@ class ReadingCalls(Calls):
         """Find the current facts that answer a plain question.
 
         Args:
-            query: A question or keywords. A hit needs one of its words.
+            query: A question or keywords. Without a model, a hit needs one of its words.
             scope: The scope to search, or None for all of them.
             token_budget: The most that the summary may take, at four bytes a token.
             limit: The most facts to return.

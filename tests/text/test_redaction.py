@@ -143,6 +143,8 @@ PASSWORD_PLACES = [
     "Das Passwort lautet §",
 ]
 KEY_PLACES = [
+    "The API key exists in .env ({}).",
+    "Your API key is stored in the config.yml file (`{}`)",
     "API_KEY=§",
     "AWS_SECRET_ACCESS_KEY=§",
     "aws_secret_access_key = §",
@@ -171,6 +173,7 @@ KEY_PLACES = [
     "API key：§",
 ]
 HARMLESS = [
+    "The API key is stored in .env (see docs/setup.md) and the password in Vault (line 12).",
     "max_tokens=500, token_limit: 4096, tokens: 128000",
     "The password is incorrect. Your password is too short. The password is required.",
     "The password is 12 characters long and the key is AES-256.",

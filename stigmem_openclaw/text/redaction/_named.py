@@ -68,6 +68,11 @@ _PROSE = lazy(
     """,
     re.X | re.I,
 )
+# "The key is stored in .env (VALUE)"
+_LOCATED = lazy(
+    r"(?: is| was)?(?: (?:exists|found|lives|stored|present|configured|saved|set))?"
+    r" in (?:the |your )?\S{1,40}+(?: file)? \("
+)
 _SPACE = lazy(r"[ \t]{1,40}+(?![-=:])")
 _FOREIGN_LINK = lazy(r"(?<!主キー)(?!ワード|ボード|数|长度)[^!-~\n。]{0,12}+(?:[:=-] ?)?")
 _SCHEME = lazy(r"(?:basic|bearer|token|bot|api-?key|key|ssws|negotiate|ntlm|oauth|splunk) +", re.I)
@@ -126,6 +131,9 @@ def _after_name(text: str, end: int, name: str, lead: str, kind: Kind) -> list[S
         )
     if name.startswith("--") and (space := _SPACE().match(text, end)):
         return _read(text, space.end(), kind, Setting.CODE)
+    located = _LOCATED().match(text, end)
+    if located and (spans := _read(text, located.end(), kind, Setting.PROSE, quoted=Setting.PROSE)):
+        return spans
     if prose := _PROSE().match(text, end):
         return _in_prose(text, prose, name, lead, kind)
     return [] if text[end].isascii() else _in_another_script(text, end, kind)
