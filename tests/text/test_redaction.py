@@ -143,8 +143,8 @@ PASSWORD_PLACES = [
     "Das Passwort lautet §",
 ]
 KEY_PLACES = [
-    "The API key exists in .env ({}).",
-    "Your API key is stored in the config.yml file (`{}`)",
+    "The API key exists in .env (§).",
+    "Your API key is stored in the config.yml file (`§`)",
     "API_KEY=§",
     "AWS_SECRET_ACCESS_KEY=§",
     "aws_secret_access_key = §",
