@@ -6,6 +6,7 @@ from .. import files
 from ..memory.model import DEFAULT_SPACE, Ingested
 from ..text.fence import inline
 from .command import Args, Command, argument, connect, report
+from .memory import would_erase
 from .progress import progress_bar
 
 
@@ -13,7 +14,8 @@ def _ingest(args: Args) -> int:
     with connect() as adapter, progress_bar() as progress:
         memory = adapter.memory.space(args.space)
         done = memory.ingest(args.paths, dry_run=args.dry_run, again=args.again, progress=progress)
-    report(args, done, "\n".join(map(inline, _described(done, args.dry_run))))
+        doomed = would_erase(memory, done.dropped_ids) if args.dry_run else []
+    report(args, done, "\n".join([*doomed, *map(inline, _described(done, args.dry_run))]))
     is_in_vain = done.skipped and not (done.files or done.dropped or done.kept)
     return int(bool(is_in_vain) or not all(files.expanded(path).exists() for path in args.paths))
 
@@ -21,7 +23,6 @@ def _ingest(args: Args) -> int:
 def _described(done: Ingested, dry_run: bool) -> Iterator[str]:
     yield from (f"Skipped {file.path}: {file.reason}" for file in done.skipped)
     yield from (f"In {file.path}: {file.reason}" for file in done.warnings)
-    yield from (f"Would drop {id_}" for id_ in done.dropped_ids if dry_run)
     added, dropped = ("to add", "to drop") if dry_run else ("added", "dropped")
     yield (
         f"Read {done.files:,} file(s): {done.added:,} item(s) {added}, {done.dropped:,} {dropped}, "

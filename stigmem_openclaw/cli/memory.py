@@ -9,7 +9,7 @@ from ..errors import OpenClawInputError, OpenClawSharingError
 from ..memory import model
 from ..memory.api import Memory
 from ..memory.classify import excerpt
-from ..memory.model import Artifact, Turn
+from ..memory.model import TURN_PREFIX, Artifact, Turn
 from ..text.dates import local_day
 from ..text.fence import inline
 from ..text.private import without_private
@@ -87,6 +87,14 @@ def _search(memory: Memory, args: Args) -> tuple[Any, str]:
             query, include_retired=args.all, **{name: getattr(args, name) for name in filters}
         )
     return hits, "\n".join(map(_dated_line, hits)) or "Nothing matches."
+
+
+def would_erase(memory: Memory, ids: Iterable[str]) -> list[str]:
+    """Describe the items of a dry run well enough to judge it."""
+    return [
+        f"Would erase {id_ if id_.startswith(TURN_PREFIX) else _dated_line(memory.get(id_))}"
+        for id_ in ids
+    ]
 
 
 def _refuse_with(args: Args, mode: str, options: Iterable[str]) -> None:

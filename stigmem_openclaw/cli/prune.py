@@ -6,7 +6,9 @@ from ..errors import OpenClawInputError
 from ..forgotten import Forgotten
 from ..memory.calls.keeping import DEFAULT_AGE
 from ..memory.model import DEFAULT_SPACE
+from ..text.fence import inline
 from .command import YES, Args, Command, argument, ask_first, connect, describe_erasure, report
+from .memory import would_erase
 
 _DAY = 86_400
 _UNITS = {"seconds": 1, "hours": 3_600, "days": _DAY, "weeks": 7 * _DAY, "years": 365 * _DAY}
@@ -35,10 +37,18 @@ def _prune(args: Args) -> None:
         if not args.dry_run:
             where = "every space" if args.all_spaces else f"the space {names[0]}"
             ask_first(args, f"Erase automatic captures older than {args.older_than} in {where}?")
-        pruned = (adapter.memory.space(n).prune(**options, dry_run=args.dry_run) for n in names)
-        forgotten = sum(pruned, Forgotten())
-    verb = "Would erase" if args.dry_run else "Erased"
-    report(args, forgotten, describe_erasure(forgotten, verb))
+        pruned, lines = Forgotten(), list[str]()
+        for memory in map(adapter.memory.space, names):
+            some = memory.prune(**options, dry_run=args.dry_run)
+            pruned += some
+            lines += would_erase(memory, some.erased) if args.dry_run else []
+        if not args.all_spaces and (spaces := adapter.memory.spaces()) and names[0] not in spaces:
+            lines.append(inline(f"The space {names[0]} holds nothing; --all-spaces covers each"))
+    if not (args.dry_run and pruned.erased):
+        lines.insert(0, describe_erasure(pruned, "Would erase" if args.dry_run else "Erased"))
+    else:
+        lines += [inline(f"Remains: {copy}") for copy in pruned.remains]
+    report(args, pruned, "\n".join(lines))
 
 
 COMMANDS = {

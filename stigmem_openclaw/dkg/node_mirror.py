@@ -6,8 +6,6 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from attrs import evolve
-
 from ..errors import (
     OpenClawConfigError,
     OpenClawSharingError,
@@ -15,10 +13,9 @@ from ..errors import (
 )
 from ..forks import PerProcess
 from ..memory.intake import Intake
-from ..memory.model import RETIRED, Artifact, Turn, asset_digest, may_leave, titled_text
+from ..memory.model import Artifact, Turn, asset_digest, may_leave
 from ..memory.records import Records
 from ..storage import EVERYTHING, Storage, Transaction
-from ..text.ranking import rank
 from . import promotion, rdf, user_queries
 from .client import DkgClient
 from .comparison import Comparison
@@ -110,11 +107,8 @@ class DkgMirror:
         self.settle(item.space, [item.id])
         return uri
 
-    def search_shared(self, query: str, limit: int) -> list[Artifact]:
-        found = [i for i in promotion.shared_items(self._node()) if i.status not in RETIRED]
-        if not query.strip():
-            return found[:limit]
-        return [evolve(hit, score=score) for score, hit in rank(query, found, titled_text)[:limit]]
+    def all_shared(self) -> list[Artifact]:
+        return promotion.shared_items(self._node())
 
     def get_shared(self, id_: str) -> Artifact | None:
         found = promotion.shared_items(self._node(), id_)

@@ -17,7 +17,10 @@ _TEXT_TYPES = (None, "text", "input_text", "output_text")
 _TIME_KEYS = ("timestamp", "at", "time", "created_at", "createdAt", "created", "ts", "date")
 _SESSION_KEYS = ("sessionId", "session_id", "conversation_id", "conversation", "session")
 # Claude Code's marks on lines that have a role, but that neither side of the conversation said.
-_HOST_FLAGS = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
+_HOST_FLAGS = (
+    *("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage"),
+    *("isVisibleInTranscriptOnly", "scheduledTaskId"),
+)
 _HOST_TAG = re.compile(
     r"(?<!`)<(system-reminder|command-(?:name|message|args|contents)|ide_(?:opened_file|selection)"
     r"|ide_diagnostics|(?:local-command|bash)-(?:input|stdout|stderr|caveat)|task-notification"
@@ -88,7 +91,7 @@ class ChatLog:
             return
         fields = message | around
         speaker = (_first(message, ("role", "speaker")) or "").strip()
-        if not speaker or speaker.lower() in _NO_SPEAKERS or _is_from_host(fields):
+        if not speaker or speaker.lower() in _NO_SPEAKERS or is_from_host(fields):
             return
         texts = _texts(message.get("content") or message.get("text") or message.get("parts"))
         clean = _typed if speaker.lower() in _USERS else _answered
@@ -108,13 +111,14 @@ def _first(fields: dict[str, Any], keys: Iterable[str]) -> str | None:
     return next((str(value) for value in given if isinstance(value, str | int)), None)
 
 
-def _is_from_host(fields: dict[str, Any]) -> bool:
+def is_from_host(fields: dict[str, Any]) -> bool:
+    """Claude Code also logs summaries, skills, timers and other agents' words as messages."""
     match fields:
-        case {"model": "<synthetic>"}:
+        case {"model": "<synthetic>"} | {"promptSource": "system"}:
             return True
         case {"origin": {"kind": str(kind)}} if kind != "human":
             return True
-    return any(fields.get(flag) is True for flag in _HOST_FLAGS)
+    return any(fields.get(flag) for flag in _HOST_FLAGS)
 
 
 def _texts(content: object) -> Iterator[str]:

@@ -19,7 +19,7 @@ Embedder = Callable[[list[str]], Iterable[Any]]
 Choice = Embedder | Literal[False] | None
 
 # A process embeds what it has written once that is this many rows, so no search has much to do.
-WRITTEN_ROWS = 32
+_WRITTEN_ROWS = 32
 _QUERY_CHARACTERS = 1_000
 
 
@@ -48,6 +48,7 @@ class Meaning:
         """
         if (blocks := self._usable()) is None:
             return None
+        from ..text.redaction import redact
         from .question import Question
 
         # Several searches for one query, as the retriever makes, share what they measure.
@@ -55,7 +56,7 @@ class Meaning:
         if last and last[:2] == (blocks, query):
             return last[2].again()
         try:
-            (vector,) = blocks.encoder.vectors([query[:_QUERY_CHARACTERS]])
+            (vector,) = blocks.encoder.vectors([redact(query)[:_QUERY_CHARACTERS]])
         except OpenClawConfigError as error:
             self._warn(f"searching by words alone: {error}")
             return None
@@ -68,7 +69,7 @@ class Meaning:
         """Note the rows that a committed write added to each shelf. This never fails the write."""
         written = self._written.setdefault(storage, Counter())
         written.update(added)
-        if sum(list(written.values())) < WRITTEN_ROWS:
+        if sum(list(written.values())) < _WRITTEN_ROWS:
             return
         self._written[storage] = Counter()
         if blocks := self._usable():

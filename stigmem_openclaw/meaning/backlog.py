@@ -6,7 +6,7 @@ another has left: a crash, a writer without the model and a change of model are 
 
 import math
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from ..errors import OpenClawStoreError
 from ..storage import Storage, Transaction
@@ -47,7 +47,7 @@ def catch_up(
     deadline: float = math.inf,
     advance: Callable[[int], object] = int,
 ) -> int:
-    """Embed up to `count` rows of a shelf, the newest first, and return how many were stored.
+    """Embed up to `count` rows of a shelf, the last first, and return how many were stored.
 
     With a `deadline` it starts no batch after that, and gives up if it cannot write at once.
     """
@@ -55,31 +55,42 @@ def catch_up(
     while done < count and time.monotonic() < deadline:
         with storage.read() as tx:
             rows = tx.vectors.missing(shelf, encoder.name, min(count - done, _BATCH_ROWS), before)
-            batch = _light(tx.vectors.passages(shelf, rows))
-        if not batch:
+            passages = tx.vectors.passages(shelf, rows)
+        if not passages:
             break
-        made = encoder.records([passage.text for passage in batch.values()])
-        records = on_rows(dict(zip(batch, made, strict=True)))
-        try:
-            with storage.write(lock=lock_of(shelf), waits=deadline == math.inf) as tx:
-                # Meanwhile a text may have been erased, or its row given to another.
-                now = tx.vectors.passages(shelf, batch)
-                kept = {row: records[row] for row in now if now[row] == batch[row]}
-                tx.vectors.add(shelf, encoder.name, encoder.record.itemsize, kept)
-        except OpenClawStoreError:
-            if deadline == math.inf:
-                raise
-            break
-        done, before = done + len(batch), min(batch)
-        advance(len(batch))
+        for batch in _batches(passages):
+            if time.monotonic() >= deadline or not _store(encoder, storage, shelf, batch, deadline):
+                return done
+            done += len(batch)
+            advance(len(batch))
+        before = min(passages)
     return done
 
 
-def _light(passages: dict[int, Passage]) -> dict[int, Passage]:
-    """Take the last rows, as many as are quick to embed."""
-    batch, size = {}, 0
-    for row in sorted(passages, reverse=True):
-        batch[row] = passages[row]
-        if (size := size + len(passages[row].text)) >= _BATCH_CHARACTERS:
-            break
-    return batch
+def _batches(passages: dict[int, Passage]) -> Iterator[dict[int, Passage]]:
+    """Group texts so that each group is quick to embed. The short ones come first."""
+    batch, size = dict[int, Passage](), 0
+    for row, passage in sorted(passages.items(), key=lambda pair: len(pair[1].text)):
+        if batch and size + len(passage.text) > _BATCH_CHARACTERS:
+            yield batch
+            batch, size = {}, 0
+        batch[row], size = passage, size + len(passage.text)
+    yield batch
+
+
+def _store(
+    encoder: Encoder, storage: Storage, shelf: str, batch: dict[int, Passage], deadline: float
+) -> bool:
+    made = encoder.records([passage.text for passage in batch.values()])
+    records = on_rows(dict(zip(batch, made, strict=True)))
+    try:
+        with storage.write(lock=lock_of(shelf), waits=deadline == math.inf) as tx:
+            # Meanwhile a text may have been erased, or its row given to another.
+            now = tx.vectors.passages(shelf, batch)
+            kept = {row: records[row] for row in now if now[row] == batch[row]}
+            tx.vectors.add(shelf, encoder.name, encoder.record.itemsize, kept)
+    except OpenClawStoreError:
+        if deadline == math.inf:
+            raise
+        return False
+    return True

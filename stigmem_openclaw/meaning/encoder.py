@@ -73,7 +73,7 @@ class Encoder:
         every = [chunk for some in new.values() for chunk in some]
         made = np.zeros(len(every), self.record)
         for start in range(0, len(every), _CHUNKS_AT_ONCE):
-            vectors = self.vectors(every[start : start + _CHUNKS_AT_ONCE])
+            vectors = self._as_far_as_possible(every[start : start + _CHUNKS_AT_ONCE])
             scales = np.abs(vectors).max(axis=1, keepdims=True) / 127
             part = made[start : start + _CHUNKS_AT_ONCE]
             part["scale"] = scales[:, 0]
@@ -89,6 +89,25 @@ class Encoder:
     def remembered(self, text: str) -> Array | None:
         """Return a text's records if it was embedded lately."""
         return self._remembered.get(_key(text))
+
+    def _as_far_as_possible(self, texts: list[str]) -> Array:
+        """A text that a working embedder refuses gets no meaning, so that it holds up no other."""
+        try:
+            return self.vectors(texts)
+        except OpenClawConfigError:
+            probe = self.vectors(_PROBES[:1])
+            if len(texts) > 1:
+                return np.concatenate([self._as_far_as_possible([text]) for text in texts])
+        try:
+            return self.vectors(texts)
+        except OpenClawConfigError:
+            return np.zeros_like(probe)
+
+
+def meaningful(records: Array) -> Array:
+    """Leave out the records of chunks that the embedder could not read."""
+    has_meaning = records["scale"] > 0
+    return records if has_meaning.all() else records[has_meaning]
 
 
 def on_rows(records: Mapping[int, Array]) -> dict[int, bytes]:

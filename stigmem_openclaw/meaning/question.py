@@ -11,9 +11,8 @@ import numpy as np
 from ..errors import OpenClawConfigError
 from ..storage import Storage, Transaction
 from ..text.blending import FLOOR, Nearness
-from . import WRITTEN_ROWS
 from .backlog import Shelves, for_a_moment
-from .encoder import Array, Encoder, on_rows
+from .encoder import Array, Encoder, meaningful, on_rows
 
 
 class _Item(Protocol):
@@ -53,7 +52,7 @@ class Blocks:
         _, old = self._shelves.pop(shelf, (0, {}))
         held = {block.stamp: old[block.stamp] for block in listed if block.stamp in old}
         for stamp, data in tx.vectors.records([b.seq for b in listed if b.stamp not in held]):
-            held[stamp] = np.frombuffer(data, record, len(data) // record.itemsize)
+            held[stamp] = meaningful(np.frombuffer(data, record, len(data) // record.itemsize))
         self._shelves[shelf] = sum(block.nbytes for block in held.values()), held
         if held.keys() - old.keys():
             self._trim(shelf)
@@ -82,8 +81,8 @@ class Question:
         self._blocks, self._encoder, self._vector, self._log = blocks, blocks.encoder, vector, log
         # By their ids, the items that a search for this query has already measured.
         self._closest = closest
-        # The shelves on which some rows have no stored vectors.
-        self._behind: set[str] = set()
+        # How many rows of each shelf have no stored vectors.
+        self._behind: dict[str, int] = {}
         self.warnings: list[str] = []
 
     def again(self) -> "Question":
@@ -93,18 +92,9 @@ class Question:
     def catch_up(self, storage: Storage, shelves: Shelves) -> None:
         """Embed what the shelves to be searched still lack. Call it outside a transaction."""
         try:
-            left = for_a_moment(self._encoder, storage, shelves)
+            self._behind |= for_a_moment(self._encoder, storage, shelves)
         except OpenClawConfigError as error:
-            self.warnings.append(f"new items are found by words alone: {error}")
-        else:
-            self._behind.update(left)
-            if (count := sum(left.values())) > WRITTEN_ROWS:
-                self.warnings.append(
-                    f"{count:,} older items are found by words alone until they are embedded: each "
-                    "search does some, and `stigmem-openclaw model install` does all"
-                )
-        for warning in self.warnings[-1:]:
-            self._log(warning)
+            self._warn(f"new items are found by words alone: {error}")
 
     def on(self, tx: Transaction, shelf: str, among: Collection[int] | None = None) -> "Near":
         """Measure the rows of a shelf, or those of them that are `among` these."""
@@ -135,7 +125,9 @@ class Question:
             made = self._encoder.records(list(loose.values()))
         except OpenClawConfigError:
             loose, made = {}, []  # It has just embedded the query. These go by their words.
-        for id_, records in zip(loose, made, strict=True):
+        for id_, records in zip(loose, map(meaningful, made), strict=True):
+            if not len(records):
+                continue
             cosines = self.cosines(records)
             best = [cosines.argmax()]
             (known[id_],) = _closest(cosines[best], records[best], np.array(len(records)))
@@ -171,7 +163,16 @@ class Question:
         passages = tx.vectors.passages(shelf, rows).items()
         known = {row: self._encoder.remembered(passage.text) for row, passage in passages}
         stored = on_rows({row: records for row, records in known.items() if records is not None})
-        return np.frombuffer(b"".join(stored.values()), self._encoder.record)
+        if (count := self._behind[shelf] - len(stored)) > 0:
+            self._warn(
+                f"{count:,} item(s) are found by words alone until they are embedded: each search "
+                "does some, and `stigmem-openclaw model install` does all"
+            )
+        return meaningful(np.frombuffer(b"".join(stored.values()), self._encoder.record))
+
+    def _warn(self, warning: str) -> None:
+        self.warnings.append(warning)
+        self._log(warning)
 
 
 class Near:

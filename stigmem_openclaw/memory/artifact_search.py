@@ -53,7 +53,7 @@ def best(
         candidates = Candidates(
             sizes, gains, lambda row: (texts[row] or b"").decode(), times.__getitem__, near
         )
-        scores = final_scores(asked, matched, shelf.size, candidates, limit)
+        scores = final_scores(asked, matched, shelf, candidates, limit)
         hits = tx.artifacts.at(best_rows := top(scores, limit), scores)
     if question:
         question.remember(closest, {row: hit.id for row, hit in zip(best_rows, hits, strict=True)})

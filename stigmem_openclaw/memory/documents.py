@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ..errors import OpenClawInputError
 from ..storage import Transaction
 from ..text import checks
-from ..text.blending import Blend, Nearness
+from ..text.blending import FLOOR, Blend, Nearness
 from ..text.matching import matches
 from ..text.scoring import newer_first, term_counts, top, totals
 from .intake import Intake, unrevealing
@@ -99,9 +99,10 @@ def best(
         is_all = len(rows) < _SHORTLIST
         by_time: Callable[..., dict[int, float]] = partial(newer_first, matched=matched)
         if near:
-            blend, nearest = Blend(query, matched, shelf.size), near.rows(needed)
+            blend, nearest = Blend(query, matched, shelf), near.rows(needed)
             cosines = {row: Nearness(c) for row, c in near.cosines({*rows, *nearest}).items()}
-            scores = blend.scores({row: scores[row] for row in rows}, cosines, is_whole_list=False)
+            # The nearest rows may be another namespace's, so they set no standard.
+            scores = blend.scores({row: scores[row] for row in rows}, cosines, FLOOR)
             rows = top(scores, len(scores))
             is_all, by_time = is_all and len(nearest) < _SHORTLIST, blend.newer_first
         rows = [row for row in rows if row not in seen][: None if is_all else needed]

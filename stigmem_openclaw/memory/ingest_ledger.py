@@ -26,7 +26,6 @@ class Entry:
         items: The id of each item, with a checksum of its headings and dates.
         unsettled: The ids that a run set out to add, change or drop, until it has finished.
         conversation: For a log, the name of the conversation of messages that name none.
-        is_transcript: Whether Claude Code wrote it, which also deletes it after some weeks.
     """
 
     path: str
@@ -34,7 +33,6 @@ class Entry:
     items: Mapping[str, int] = field(factory=dict)
     unsettled: list[str] = field(factory=list)
     conversation: str | None = None
-    is_transcript: bool = False
 
 
 def key_of(path: object) -> str:

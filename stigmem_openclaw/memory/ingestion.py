@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from zlib import crc32
 
@@ -131,14 +132,13 @@ class _Comparison:
             digest=fingerprint if is_plain else "",
             items=items if reading.is_whole else {**old.items, **items},
             conversation=name,
-            is_transcript=reading.is_transcript,
         )
 
     def conclude(self) -> None:
         """Note the files that were deleted or moved, and the items that differ."""
         arrived = {i for key, e in self.changed.items() if key not in self.before for i in e.items}
         for key, old in self.before.items():
-            if key in self.changed or key in self.present or old.is_transcript:
+            if key in self.changed or key in self.present:
                 continue
             has_moved = 2 * len(arrived.intersection(old.items)) > len(old.items)
             is_inside = any(Path(old.path).is_relative_to(top) for top in self.found.folders)
@@ -148,6 +148,8 @@ class _Comparison:
         for key, new in self.changed.items():
             old = self.before.get(key) or Entry(path=new.path)
             ids = {**new.items, **old.items}
+            for id_ in _rotated_out(old, new):
+                del ids[id_]
             differing = [i for i in ids if self.again or old.items.get(i) != new.items.get(i)]
             self.differing[key] = list(dict.fromkeys([*differing, *old.unsettled]))
         self._read_other_places()
@@ -221,6 +223,7 @@ class _Changes:
         self._given = {id_ for key in files.present for id_ in self._entries[key].items}
         self._held = presence.held(space.storage, space.name, self._given.union(self._differing))
         self._eraser, self._kept = Eraser(space), 0
+        self._confidential = self._files_that_lost_a_confidential_item()
         self._origins: dict[tuple[str, ...], Provenance] = {}
 
     def make(self, *, dry_run: bool) -> Ingested:
@@ -252,6 +255,17 @@ class _Changes:
             skipped=tuple(dict.fromkeys(files.found.skipped)),
             warnings=tuple(files.warnings),
         )
+
+    def _files_that_lost_a_confidential_item(self) -> set[str]:
+        """Any of their new items may be that one reworded, and so is confidential too."""
+        files, found = self._files, set[str]()
+        for key, ids in files.differing.items():
+            lost = [id_ for id_ in ids if id_ not in files.changed[key].items]
+            if presence.confidential(self._space.storage, self._space.name, lost):
+                found.add(key)
+                why = "a confidential item was changed, so any new items are confidential too"
+                files.warnings.append(FileRemark(files.changed[key].path, why))
+        return found
 
     def _write(self, steps: list[Step]) -> None:
         def take_one(tx: Transaction) -> bool:
@@ -335,7 +349,7 @@ class _Changes:
             title=title,
             type=_TYPE,
             status=status,
-            sensitivity="internal",
+            sensitivity="internal" if self._confidential.isdisjoint(owners) else "confidential",
             captured_at=at,
             modified_at=at,
             space=self._space.name,
@@ -363,6 +377,19 @@ def _is_only_ingested(item: Artifact | Turn) -> bool:
         return not item.shared_as
     marks = item.shared_as, item.status_history[1:], item.conversations, item.daily_notes
     return is_ingested(item) and not any(marks)
+
+
+def _rotated_out(old: Entry, new: Entry) -> list[str]:
+    """Return the turns that a log has lost by being deleted, emptied, replaced or cut at its start.
+
+    They were still said. Only those that were edited away are dropped.
+    """
+    lost = [id_ for id_ in old.items if id_ not in new.items] if old.conversation else []
+    if 2 * len(lost) > len(old.items):
+        return lost
+    first = next(iter(new.items), None)
+    is_cut = lost and first in old.items
+    return list(takewhile(lambda id_: id_ not in new.items, old.items)) if is_cut else []
 
 
 def _checksum(places: list[FileNote]) -> int:

@@ -26,8 +26,8 @@ class Mirror(Protocol):
     def share(self, item: Artifact | Turn) -> str:
         """Share exactly this item, which the caller has cleared for it, and return its URI."""
 
-    def search_shared(self, query: str, limit: int) -> list[Artifact]:
-        """Return what peers shared, best first; newest first for a blank query."""
+    def all_shared(self) -> list[Artifact]:
+        """Return what peers shared, newest first."""
 
     def get_shared(self, id_: str) -> Artifact | None: ...
 

@@ -17,6 +17,7 @@ from .model import (
     Selection,
     StatusChange,
     Turn,
+    is_ingested,
     may_leave,
     most_sensitive,
 )
@@ -47,8 +48,8 @@ class Records:
         stored = self._store(new)
         if not stored.duplicate:
             return stored
-        if is_rule(new) and not is_rule(stored) and is_automatic(stored):
-            # An assistant had said it before the user did. From now on it is the user's.
+        if is_rule(new) and not is_rule(stored) and (is_automatic(stored) or is_ingested(stored)):
+            # An assistant or a file had said it before the user did. From now on it is the user's.
             own = {name: getattr(new, name) for name in ("type", "title", "provenance", "quotes")}
             stored = evolve(stored, **own)
             self.tx.artifacts.replace(stored)

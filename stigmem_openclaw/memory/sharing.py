@@ -1,6 +1,5 @@
 """The only way out of working memory, and the way to what others have shared."""
 
-import sys
 from typing import TYPE_CHECKING, Protocol
 
 from attrs import evolve, frozen
@@ -94,8 +93,9 @@ class Sharing:
     def search(self, space: Space, query: str, limit: int, selection: Selection) -> list[Artifact]:
         question, now = space.meaning.ask(query), space.storage.dialect.now
         found = self.team.search(query, limit, selection, question)
-        # Without words a mirror lists all that it has, which it reads for any search.
-        mirrored = self.mirror.search_shared("", sys.maxsize) if self.mirror else []
+        mirrored = (
+            [a for a in self.mirror.all_shared() if a.status not in RETIRED] if self.mirror else []
+        )
         found += filter(selection.is_in_time, mirrored)
         unique = {artifact.id: artifact for artifact in found}.values()
         current = [artifact for artifact in unique if artifact.status not in RETIRED]

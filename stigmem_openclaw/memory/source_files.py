@@ -64,7 +64,6 @@ class Reading:
     turns: dict[str, Turn] = Factory(dict)
     warnings: list[str] = Factory(list)
     is_whole: bool = True
-    is_transcript: bool = False
 
 
 def find(paths: Iterable[Path]) -> Found:
@@ -81,7 +80,10 @@ def find(paths: Iterable[Path]) -> Found:
         else:
             _consider(path, found)
     if missing and len(missing) == len(found.skipped) and not (found.files or found.folders):
-        raise OpenClawInputError(f"there is no file or folder {', '.join(missing)}")
+        raise OpenClawInputError(
+            f"there is no file or folder {', '.join(missing)}. "
+            "To follow a deletion, ingest the folder that had it"
+        )
     return found
 
 
@@ -182,7 +184,6 @@ def _check_log(log: ChatLog, reading: Reading) -> None:
         why = "has a time that is not ISO 8601, so the one before it was taken"
         reading.warnings.append(f"{_lines(log.bad_times)} {why}")
     reading.is_whole = not log.bad_lines
-    reading.is_transcript = any(message.uuid for message in log.messages)
 
 
 def _turns(space: Space, log: ChatLog, default: str, at: datetime) -> Iterator[Turn]:

@@ -37,7 +37,7 @@ def ask(space: Space, query: str) -> "Question | None":
 def likely(tx: Transaction, near: "Near", limit: int) -> list[int]:
     """Return the places of the turns that are near enough, and of the answers to those that ask."""
     cosines = near.cosines(near.rows(_NEAREST + limit))
-    least = least_cosine(max(cosines.values(), default=0))
+    least = least_cosine(cosines.values())
     places = [place for place, cosine in cosines.items() if cosine >= least]
     return places + [place + 1 for place in tx.turns.with_cue(places, cues.ASKS)]
 

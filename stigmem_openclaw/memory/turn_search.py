@@ -110,7 +110,7 @@ def _by_keywords(
         lambda place: clock.aware(turns[place].at),
         {p: Nearness(cosine) for p, cosine in near.cosines(turns).items()} if near else None,
     )
-    return final_scores(asked, matched, shelf.size, candidates, limit)
+    return final_scores(asked, matched, shelf, candidates, limit)
 
 
 def _by_question(

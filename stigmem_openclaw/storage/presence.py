@@ -13,13 +13,23 @@ def held(storage: Storage, space: str, ids: Iterable[str]) -> set[str]:
     return _found(storage, space, ids, "id", "artifacts", "turns")
 
 
+def confidential(storage: Storage, space: str, ids: Iterable[str]) -> set[str]:
+    """Return those of the ids that a confidential artifact of the space has."""
+    return _found(storage, space, ids, "id", "artifacts", test="sensitivity = 'confidential'")
+
+
 def sighted(storage: Storage, space: str, digests: Iterable[str]) -> set[str]:
     """Return the digests of those notes that were ever extracted in the space, even if erased."""
     return _found(storage, space, digests, "digest", "note_sightings")
 
 
 def _found(
-    storage: Storage, space: str, values: Iterable[str], column: str, *tables: str
+    storage: Storage,
+    space: str,
+    values: Iterable[str],
+    column: str,
+    *tables: str,
+    test: str = "TRUE",
 ) -> set[str]:
     found, rest = set[str](), iter(values)
     while some := list(islice(rest, _AT_ONCE)):
@@ -27,5 +37,6 @@ def _found(
             asked = tx.spaces.number(space), tx.sql.listing(some)
             for table in tables:
                 select = f"SELECT {column} FROM {table} WHERE space = ? AND {column} = ANY(?)"
+                select += f" AND {test}"
                 found.update(value for (value,) in tx.sql.run(select, *asked).fetchall())
     return found

@@ -121,17 +121,11 @@ class SearchIndex:
 
     def remove(self, shelf: str, rows: Collection[int]) -> None:
         if rows:
-            # Whoever is storing vectors either finishes first, or finds that the text has gone.
-            self._sql.lock(lock_of(shelf))
             self._drop_vectors(shelf, rows)
             self._terms.remove(shelf, rows)
 
     def retire(self, shelf: str, row: int) -> None:
-        """Writers of facts do not wait for each other here unless there are vectors to drop."""
-        has_vectors = "SELECT 1 FROM vector_entries WHERE shelf = ? AND row = ?"
-        if self._sql.run(has_vectors, shelf, row).fetchall():
-            self._sql.lock(lock_of(shelf))
-            self._drop_vectors(shelf, [row])
+        self._drop_vectors(shelf, [row])
         self._terms.retire(shelf, row)
 
     def whole(self, shelf: str) -> Shelf:
@@ -142,6 +136,8 @@ class SearchIndex:
 
     def _drop_vectors(self, shelf: str, rows: Collection[int]) -> None:
         sql, by_block = self._sql, defaultdict[int, set[bytes]](set)
+        # Whoever is storing vectors either finishes first, or finds that the text has gone.
+        sql.lock(lock_of(shelf))
         entries, listed = "FROM vector_entries WHERE shelf = ? AND row = ANY(?)", sql.listing(rows)
         for block, row in sql.run(f"SELECT block, row {entries}", shelf, listed).fetchall():
             by_block[block].add(row.to_bytes(ROW_BYTES, "little"))

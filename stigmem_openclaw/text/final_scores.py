@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from .blending import Blend, Nearness
-from .scoring import Match, bm25, newer_first
+from .blending import Blend, Nearness, least_cosine
+from .scoring import Match, Shelf, bm25, newer_first
 from .time_tags import DatedQuery
 
 
@@ -29,7 +29,7 @@ class Candidates(NamedTuple):
 def final_scores(
     asked: DatedQuery,
     matched: Sequence[Match],
-    shelf_size: int,
+    shelf: Shelf,
     candidates: Candidates,
     needed: int | None = None,
 ) -> dict[int, float]:
@@ -47,6 +47,7 @@ def final_scores(
     if near is None or not asked.words:
         scores = asked.scored(scores, text_of)
         return newer_first(scores, matched, time_of, kind_of, needed) if time_of else scores
-    blend = Blend(asked.words, matched, shelf_size)
-    scores = blend.scores(scores, near, gains=gains, dates=asked.fits(sizes, text_of))
+    blend = Blend(asked.words, matched, shelf)
+    least = least_cosine(nearness.cosine for nearness in near.values())
+    scores = blend.scores(scores, near, least, gains, asked.fits(sizes, text_of))
     return blend.newer_first(scores, time_of, kind_of, needed) if time_of else scores

@@ -40,14 +40,15 @@ def rank(
     fits = [period.closeness(local_day(clock.parse(at))) for at in times] if period else []
     dates = {row: fit for row, fit in enumerate(fits) if fit}
     asked = DatedQuery(query, period, dates)
-    matched, phrase = matches(_Texts(texts), asked.words), phrase_of(query)
+    shelf = _Texts(texts)
+    matched, phrase = matches(shelf, asked.words), phrase_of(query)
     nearness = near and {row: n for row, item in enumerate(rows) if (n := near(item))}
     hits = chain(*(m.counts for m in matched), dates if asked.takes_any else (), nearness or ())
     sizes = {row: len(texts[row]) for row in hits}
     gains = {row: verbatim_gain(phrase, texts[row]) for row in sizes}
     time_at = times.__getitem__ if times else None
     candidates = Candidates(sizes, gains, texts.__getitem__, time_at, nearness)
-    scores = final_scores(asked, matched, len(texts), candidates)
+    scores = final_scores(asked, matched, shelf, candidates)
     return [(scores[row], rows[row]) for row in top(scores, len(scores))]
 
 

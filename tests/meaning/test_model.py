@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from stigmem_openclaw.cli import main
+from stigmem_openclaw.langchain import StigmemStore
 from stigmem_openclaw.meaning import installed
 from tests.support.node import ROOT
 
@@ -116,11 +117,65 @@ def test_an_exact_name_in_a_long_text_beats_a_short_look_alike(model, connect):
     assert first(memory, "load_user_profile") == first(memory, "redis") == exact
 
 
-def test_the_newer_of_two_near_equal_hits_is_still_first(model, connect):
+@pytest.mark.parametrize(
+    ("old", "new", "query"),
+    [
+        ("The API listens on 8080.", "The API now listens on 9090, as the old one clashed.", "API"),
+        (
+            "We use npm as the package manager.",
+            "No, we use pnpm as the package manager now; npm broke the workspace links.",
+            "which package manager do we use?",
+        ),
+        (
+            "The staging database port is 5432.",
+            "Correction: the staging database port is 6543 since we put a pooler before it.",
+            "what port does staging db listen on?",
+        ),
+    ],
+)
+def test_a_correction_comes_before_what_it_corrects(model, connect, old, new, query):
     memory = connect().memory
-    memory.capture("The API listens on port 8080.")
-    newer = memory.capture("The API now listens on port 9090, since the old one clashed.")
-    assert first(memory, "API port") == newer.content
+    for text in (old, new):
+        memory.capture(text)
+    assert first(memory, query) == new
+
+
+def test_an_id_inside_a_question_wins(model, connect):
+    memory = connect().memory
+    wanted = memory.capture("PROJ-4821 is blocked on the vendor contract, which legal is reading.")
+    for text in ("Ticket PROJ-4812 status: done.", "Ticket PROJ-4822 status: in review."):
+        memory.capture(text)
+    assert first(memory, "what is the status of ticket PROJ-4821?") == wanted.content
+
+
+@pytest.mark.parametrize(
+    ("text", "query"),
+    [
+        ("Der Datenbankserver läuft in Frankfurt.", "Server"),
+        ("Ask Konstantinos about the parking permits.", "Konst"),
+        ("Сервер с kubernetes упал ночью.", "what went wrong with kubernetes during our release"),
+    ],
+)
+def test_the_model_loses_no_hit_by_words(model, connect, text, query):
+    memory = connect().memory
+    for each in (text, OUTAGE):
+        memory.capture(each)
+    assert text in [hit.content for hit in memory.search(query)]
+
+
+def test_recall_finds_facts_by_their_kind(model, connect):
+    adapter = connect()
+    for number in range(10):
+        adapter.emit_decision(f"decision:{number}", f"Paint wall {number} green.")
+    assert len(adapter.recall_context("recent decisions").facts) == 10
+
+
+def test_a_namespace_finds_the_same_whatever_another_holds(model, connect):
+    store, query = StigmemStore(connect()), "what does he eat"
+    store.put(("ann",), "k", {"text": "I am vegetarian and love lentils"})
+    before = [hit.key for hit in store.search(("ann",), query=query)]
+    store.put(("bob",), "k", {"text": query})
+    assert [hit.key for hit in store.search(("ann",), query=query)] == before == ["k"]
 
 
 @pytest.mark.parametrize(

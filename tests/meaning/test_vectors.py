@@ -213,7 +213,7 @@ def test_a_search_that_is_out_of_time_says_what_it_may_miss(connect, thesaurus, 
     monkeypatch.setattr(backlog, "_MOMENT_SECONDS", 0)
     adapter, steps = connect(embedder=thesaurus), []
     context = adapter.recall_context("car")
-    assert context.facts and "50 older items" in context.warnings[0]
+    assert context.facts and "50 item(s)" in context.warnings[0]
     assert adapter.status()["meaning"]["waiting"] == 50
     assert adapter.catch_up(progress=lambda *step: steps.append(step)) == 50
     assert steps[-1] == ("embedding", 50, 50) and adapter.recall_context("vehicle").complete
@@ -266,6 +266,38 @@ def test_a_faulty_embedder_costs_no_write_and_no_search(connect, caplog, embedde
     assert cause in caplog.text and cause in adapter.status()["meaning"]["note"]
     with pytest.raises(OpenClawConfigError, match=cause):
         adapter.catch_up()
+
+
+def test_a_refused_text_holds_up_no_other_and_is_found_by_words(adapter, thesaurus):
+    def refuse(texts):
+        if any("refused" in text for text in texts):
+            raise ValueError("not this one")
+
+    thesaurus.meanwhile = refuse
+    for text in ("old car", "a refused parcel", "new car"):
+        adapter.memory.capture(text)
+    assert sorted(found(adapter.memory, "vehicle")) == ["new car", "old car"]
+    assert found(adapter.memory, "parcel from abroad last winter") == ["a refused parcel"]
+
+
+def test_the_embedder_gets_no_secret_of_a_query(adapter, thesaurus):
+    secret = "ghp_" + "aB3dE6gH9" * 4
+    everywhere(adapter, f"who has {secret}")
+    assert thesaurus.seen and secret not in " ".join(thesaurus.seen)
+
+
+def test_facts_that_change_while_they_are_embedded_leave_no_vector(adapter):
+    def change():
+        for number in range(100):
+            adapter.set_preference("user:owner", "topic", f"value {number}")
+
+    with ThreadPoolExecutor(1) as thread:
+        changing = thread.submit(change)
+        while not changing.done():
+            adapter.catch_up()
+        changing.result()
+    adapter.catch_up()
+    assert stored_vectors(adapter) == (1, 1)
 
 
 def test_an_embedder_must_be_a_function(connect):

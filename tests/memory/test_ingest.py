@@ -13,7 +13,9 @@ import pytest
 
 from stigmem_openclaw import OpenClawInputError
 from stigmem_openclaw.cli import main
+from stigmem_openclaw.hosts.capture import CaptureSettings, capture_rules
 from stigmem_openclaw.memory import ingestion
+from stigmem_openclaw.memory.kinds import is_rule
 from stigmem_openclaw.text.fence import OPEN, fence
 
 
@@ -197,8 +199,35 @@ def test_logs_of_one_name_are_two_conversations(memory, folder, write):
     second = write("b/chat.jsonl", chat("hi", "b"))
     memory.ingest(folder)
     assert (history(memory), history(memory, str(second))) == (["hi", "a"], ["hi", "b"])
-    second.unlink()
-    assert memory.ingest(folder).dropped == 2
+
+
+@pytest.mark.parametrize("now", [None, [], ["new"], ["b", "c", "d", "new"]])
+def test_a_rotated_log_loses_no_turn(memory, folder, write, now):
+    log = write("chat.jsonl", [{"role": "user", "content": text} for text in "abcd"])
+    memory.ingest(folder)
+    log.unlink()
+    if now is not None:
+        write("chat.jsonl", [{"role": "user", "content": text} for text in now])
+    assert [memory.ingest(folder).dropped for _ in range(2)] == [0, 0]
+    assert history(memory) == [*"abcd", *(now or [])[-1:]]
+
+
+def test_a_reworded_confidential_item_stays_confidential(memory, write):
+    memory.ingest(write("pay.md", "- Bob earns 90k.\n- Lunch is free."))
+    memory.capture("Bob earns 90k.", sensitivity="confidential")
+    assert (
+        "confidential"
+        in memory.ingest(write("pay.md", "- Bob earns 95k.\n- Lunch is free.")).warnings[0].reason
+    )
+    assert memory.search("95k")[0].sensitivity == "confidential"
+    assert memory.search("lunch")[0].sensitivity == "internal"
+
+
+def test_a_line_of_a_file_that_the_user_then_says_is_a_rule(memory, write):
+    memory.ingest(write("CLAUDE.md", "- Never touch the fixtures."))
+    capture_rules(memory, "Never touch the fixtures.", CaptureSettings())
+    assert memory.ingest(write("CLAUDE.md", "- Be brief.")).kept == 1
+    assert [is_rule(hit) for hit in memory.search("fixtures")] == [True]
 
 
 def test_transcripts_repeat_nothing_and_outlast_their_files(memory, folder, write):

@@ -6,10 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from ...formats.chat_logs import is_from_host
+
 _TAIL_BYTES = 32 * 1024 * 1024
 _CHUNK_BYTES = 1024 * 1024
 _INTERRUPTED = "[Request interrupted"
-_NOT_TYPED = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "scheduledTaskId")
 _HANDBACK = "SubagentHandback"
 
 
@@ -54,22 +55,12 @@ def new_prompts(path: str | None) -> list[str]:
         elif role == "user":
             # What comes before an interruption or a tool's result is not the end of a turn.
             follows_turn = bool(texts) and not texts[0].startswith(_INTERRUPTED)
-            if _is_typed(entry) and not any(b.get("type") == "tool_result" for b in blocks):
+            if not is_from_host(entry) and not any(b.get("type") == "tool_result" for b in blocks):
                 prompts += reversed(texts)
         match entry.get("attachment"):  # What was typed while Claude was at work.
             case {"type": "queued_command", "commandMode": "prompt", "prompt": str(text)}:
-                prompts += [text] if _is_typed(entry["attachment"]) else []
+                prompts += [] if is_from_host(entry["attachment"]) else [text]
     return prompts[::-1]
-
-
-def _is_typed(entry: dict[str, Any]) -> bool:
-    """Claude Code also writes summaries, skills, timers and other agents' words as the user's."""
-    origin = entry.get("origin")
-    return (
-        not any(entry.get(mark) for mark in _NOT_TYPED)
-        and entry.get("promptSource") != "system"
-        and (not isinstance(origin, dict) or origin.get("kind") == "human")
-    )
 
 
 def _newest_first(path: str | None, mention: bytes) -> Iterator[tuple[str, list[dict[str, Any]]]]:
