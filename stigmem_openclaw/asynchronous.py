@@ -207,7 +207,7 @@ class AsyncOpenClawStigmemAdapter(_Twin[OpenClawStigmemAdapter]):
         *,
         lease: float = DEFAULT_LEASE,
         wait: float = 0,
-        project: str | None = None,
+        project: str | Iterable[str] | None = None,
         user: str | None = None,
     ) -> Claim | None:
         """As `OpenClawStigmemAdapter.claim`. Cancelling ends the wait, and releases any item."""

@@ -98,6 +98,16 @@ DKG_ALLOW_PUBLIC = Variable(_flag, "DKG_ALLOW_PUBLIC")
 DKG_TIMEOUT = Variable(_number, "DKG_TIMEOUT")
 DKG_SHARE_TIMEOUT = Variable(_number, "DKG_SHARE_TIMEOUT")
 
+# All of the above are ours.
+SETTINGS = tuple(NAMES)
+# What the libraries under us read to find our folders and to reach a server.
+OF_LIBRARIES = tuple(
+    """XDG_DATA_HOME XDG_STATE_HOME SSL_CERT_FILE SSL_CERT_DIR HTTP_PROXY HTTPS_PROXY ALL_PROXY
+    NO_PROXY http_proxy https_proxy all_proxy no_proxy PGHOST PGHOSTADDR PGPORT PGDATABASE PGUSER
+    PGPASSWORD PGPASSFILE PGSERVICE PGSERVICEFILE PGOPTIONS PGSSLMODE PGSSLROOTCERT PGSSLCERT
+    PGSSLKEY TZ""".split()  # noqa: SIM905
+)
+
 # PostgreSQL's own, which decide whether TLS is asked for.
 PG_HOST = Variable(str, "PGHOSTADDR", "PGHOST")
 PG_SSL_MODE = Variable(str, "PGSSLMODE")
@@ -107,6 +117,9 @@ IN_CLAUDE_CODE = Variable(str, "CLAUDECODE")
 CLAUDE_SESSION_ID = Variable(str, "CLAUDE_CODE_SESSION_ID")
 CLAUDE_CONFIG_DIR = Variable(str, "CLAUDE_CONFIG_DIR", exact=True)
 CLAUDE_PROJECT_DIR = Variable(str, "CLAUDE_PROJECT_DIR", exact=True)
+CODEX_HOME = Variable(str, "CODEX_HOME", exact=True)
+GEMINI_CLI_HOME = Variable(str, "GEMINI_CLI_HOME", exact=True)
+XDG_CONFIG_HOME = Variable(str, "XDG_CONFIG_HOME", exact=True)
 OPENCLAW_HOME = Variable(str, "OPENCLAW_HOME")
 OPENCLAW_PROFILE = Variable(str, "OPENCLAW_PROFILE")
 OPENCLAW_STATE_DIR = Variable(str, "OPENCLAW_STATE_DIR")

@@ -5,10 +5,12 @@ from datetime import datetime
 from typing import Any
 
 from .. import clock
+from ..errors import OpenClawNotFoundError
 from ..facts import history, relations
 from ..facts.boot import boot
 from ..facts.context import BootContext, Change
-from ..facts.model import checked_entity
+from ..facts.model import Fact, checked_entity, referenced_id
+from ..facts.presentation import is_shown
 from ..facts.recall import recall
 from ..facts.relations import Scope
 from ..text import checks
@@ -162,6 +164,22 @@ class ReadingCalls(Calls):
         limit, reader = checks.count("limit", limit), self._viewer(user)
         with reading("log"):
             return history.latest(self._facts(), start, agent, limit, reader)
+
+    def _aliases(self, project: str) -> list[str]:
+        """Return the other entities that were recorded for a project."""
+        with reading("boot"):
+            facts, holding, _ = self._facts(None).history(project)
+        held = (fact for fact in facts if fact.id in holding)
+        return [str(fact.value) for fact in held if fact.relation.startswith(relations.ALIAS)]
+
+    def _fact(self, id_: str, user: str | None) -> Fact:
+        """Return a fact that holds and that the user may be told."""
+        with reading("read"), self._facts(None).transaction(id_, dry_run=True) as tx:
+            held = tx.current(ids=[referenced_id(checks.name("id", id_))])
+        for fact in filter(self._reader(user).may_see, held):
+            if is_shown(fact) and relations.is_for_everyone(fact.relation):
+                return fact
+        raise OpenClawNotFoundError(f"nothing here has the id {id_!r}")
 
     def _boot(
         self,

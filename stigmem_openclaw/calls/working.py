@@ -11,7 +11,7 @@ from ..facts.model import checked_entity, normal_entity
 from ..facts.personal import Reader
 from ..facts.writer import OpenClawWriteResult
 from ..text import checks
-from .base import Calls, checked_project
+from .base import Calls
 
 DEFAULT_LEASE = 300
 _MOST_TOKENS = 10_000
@@ -24,7 +24,7 @@ class WorkingCalls(Calls):
         *,
         lease: float = DEFAULT_LEASE,
         wait: float = 0,
-        project: str | None = None,
+        project: str | Iterable[str] | None = None,
         user: str | None = None,
     ) -> Claim | None:
         """Take the most urgent, and then the oldest, item that waits for this agent.
@@ -35,7 +35,8 @@ class WorkingCalls(Calls):
             entity: Only this item.
             lease: Seconds in which to complete, fail, renew or release it.
             wait: Seconds to wait for work, if there is none, or for a store that has gone down.
-            project: Leaves other projects' work alone. Work without a project is still taken.
+            project: One or several. Other projects' work is left alone, and work without a project
+                is still taken.
             user: Whom the agent is serving, by default as for `recall_context`.
 
         Returns:
@@ -159,15 +160,16 @@ class WorkingCalls(Calls):
         entity: str | None,
         lease: float,
         wait: float,
-        project: str | None,
+        project: str | Iterable[str] | None,
         user: str | None,
         stop: threading.Event | None,
     ) -> Claim | None:
+        named = [project] if isinstance(project, str) else checks.items("project", project)
         taken = leases.claim(
             self._writer(),
             self._reader(user),
             None if entity is None else checked_entity("entity", entity),
-            checked_project(project),
+            [checked_entity("project", name) for name in named],
             checks.seconds("lease", lease),
             checks.seconds("wait", wait, may_be_zero=True),
             stop,

@@ -90,6 +90,9 @@ class WritingCalls(Calls):
         project = checked_entity("project_entity", project_entity)
         return edit.add_constraint(self._writer(), project, text)
 
+    def _add_alias(self, project: str, alias: str) -> None:
+        edit.add_alias(self._writer(), project, alias)
+
     def retract(self, fact_id: str, *, user: str | None = None) -> OpenClawWriteResult:
         """End one fact. No reader returns it again, but it stays in the store's history.
 

@@ -55,7 +55,7 @@ COMMANDS = {
     "restore": ("transfer", "replace the embedded database with a backup"),
     "model": ("model", "install or remove the model with which search goes by meaning"),
     "postgres": ("postgres", "add or remove an agent's login role in PostgreSQL"),
-    "install": ("install", "set up OpenClaw or Claude Code"),
+    "install": ("install", "set up OpenClaw, Claude Code, Codex, Gemini CLI or OpenCode"),
     "uninstall": ("install", "undo that set-up"),
     "skill": ("skill", "build the ClawHub skill bundle"),
     "mcp": ("mcp", "serve the tools over MCP on standard input and output"),

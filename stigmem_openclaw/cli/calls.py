@@ -2,7 +2,7 @@
 
 import io
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr
 from typing import TypeVar
 
@@ -13,7 +13,7 @@ from ..facts.context import BootContext
 from ..facts.model import Fact
 from ..facts.personal import default_user
 from ..facts.writer import OpenClawWriteResult
-from ..hosts.options import entity_named
+from ..hosts.options import NO_PROJECT, entity_named, folder_named
 from ..text import checks
 from ..text.fence import fence, inline
 from ..text.summary import DEFAULT_BUDGET
@@ -30,7 +30,7 @@ READING = (argument("--token-budget", type=int, default=DEFAULT_BUDGET, metavar=
 SCOPE = argument("--scope", default="company", help=", ".join(relations.SCOPES))
 KEY = argument("--key", "--idempotency-key", help="makes a retry harmless")
 REFS = argument("--ref", action="append", metavar="FACT_ID", help="a fact to cite; repeatable")
-PROJECT = argument("--project", help="the project that it is for")
+PROJECT = argument("--project", help="a name, a folder such as ., or none")
 DEFAULT_USER = "default: STIGMEM_USER_ENTITY, or else user:owner"
 FOR_USER = argument("--user", help=DEFAULT_USER)
 ONLY_USER = argument("--user", help="leave out what is another user's")
@@ -48,8 +48,29 @@ def user_in(args: Args) -> str | None:
     return None if args.user is None else user_named(args.user)
 
 
-def project_in(args: Args) -> str | None:
-    return None if args.project is None else project_named(args.project)
+def project_in(args: Args, *, is_work: bool = False) -> str | None:
+    """Return the entity for `--project`. Work that names none is the current repository's."""
+    from ..hosts.repository import entity_of, find_project
+
+    if args.project is None:
+        here = find_project(".")
+        return entity_of(here.name) if is_work and here.git else None
+    if args.project.strip().lower() == NO_PROJECT:
+        return None
+    folder = folder_named(args.project)
+    return entity_of(find_project(folder).name) if folder else project_named(args.project)
+
+
+def projects_in(adapter: Adapter, typed: Iterable[str]) -> list[str]:
+    """Return every entity of the projects that were named, each by its name or by a folder."""
+    from ..hosts.projects import Places
+
+    projects: list[str] = []
+    for name in typed:
+        folder = folder_named(name)
+        projects += Places.of(folder, adapter.memory).all_entities(adapter) if folder else ()
+        projects.append(project_named(name))
+    return projects
 
 
 def reader(read: Callable[[Adapter, Args], BootContext], empty: str) -> Run:

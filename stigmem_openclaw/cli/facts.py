@@ -5,7 +5,7 @@ from ..facts import relations
 from ..facts.context import BootContext
 from ..facts.personal import default_user
 from ..facts.writer import OpenClawWriteResult
-from ..hosts.options import BOOT_DECISIONS
+from ..hosts.options import BOOT_DECISIONS, folder_named
 from ..text.private import without_private
 from .calls import (
     DEFAULT_USER,
@@ -19,6 +19,7 @@ from .calls import (
     Adapter,
     project_in,
     project_named,
+    projects_in,
     reader,
     user_in,
     user_named,
@@ -38,7 +39,8 @@ from .command import (
 
 
 def _boot(adapter: Adapter, args: Args) -> BootContext:
-    projects = [*variables.PROJECT_ENTITIES.read_or([]), *map(project_named, args.project or ())]
+    projects = [*variables.PROJECT_ENTITIES.read_or([]), *projects_in(adapter, args.project or ())]
+    projects += _projects_here(adapter, is_only=not projects)
     return adapter.boot(
         default_user() if args.user is None else user_named(args.user),
         None,
@@ -47,6 +49,38 @@ def _boot(adapter: Adapter, args: Args) -> BootContext:
         as_of=args.as_of,
         decisions=args.decisions,
     )
+
+
+def _projects_here(adapter: Adapter, *, is_only: bool) -> list[str]:
+    """A folder outside any repository counts once it has constraints, or a host has worked in it.
+
+    Otherwise a boot in the home folder would leave out the work of every project.
+    """
+    from ..hosts.projects import Places
+
+    places = Places.of(".", adapter.memory)
+    is_project = places.project.git or not is_only or places.spaces[0] in adapter.memory.spaces()
+    return (
+        list(places.all_entities(adapter))
+        if is_project or adapter.history(places.entities[0])
+        else []
+    )
+
+
+def _constrain(adapter: Adapter, args: Args) -> OpenClawWriteResult:
+    """`project:PATH` is stored as typed, for programs that boot with it. Clones find it too."""
+    from ..hosts.projects import Places
+
+    text, folder = text_to_keep(args.text), folder_named(args.project)
+    if folder is None:
+        return adapter.add_constraint(project_named(args.project), text)
+    places = Places.of(folder, adapter.memory)
+    is_full = args.project.removeprefix("project:") == str(folder) and folder.is_absolute()
+    written = adapter.add_constraint(
+        project_named(args.project) if is_full else places.entities[0], text
+    )
+    places.publish(adapter, [written.entity])
+    return written
 
 
 def _recall(adapter: Adapter, args: Args) -> BootContext:
@@ -91,7 +125,9 @@ COMMANDS = {
         [
             argument("user", metavar="USER", nargs="?", help=DEFAULT_USER),
             argument(
-                "--project", action="append", help="repeatable; adds to STIGMEM_PROJECT_ENTITIES"
+                "--project",
+                action="append",
+                help="repeatable; adds to this folder's and STIGMEM_PROJECT_ENTITIES",
             ),
             argument(
                 "--decisions",
@@ -128,11 +164,12 @@ COMMANDS = {
         ],
     ),
     "constrain": Command(
-        writer(
-            lambda a, args: a.add_constraint(project_named(args.project), text_to_keep(args.text))
-        ),
+        writer(_constrain),
         'project:shop "Card numbers never reach our servers."',
-        [argument("project", metavar="PROJECT"), argument("text", metavar="TEXT")],
+        [
+            argument("project", metavar="PROJECT", help="a name, or a folder such as ."),
+            argument("text", metavar="TEXT"),
+        ],
     ),
     "decide": Command(
         writer(_decide),

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 
 from .. import files
-from ..memory.model import DEFAULT_SPACE, Ingested
+from ..memory.model import Ingested
 from ..text.fence import inline
 from .command import Args, Command, argument, connect, report
-from .memory import would_erase
+from .memory import SPACE, spaces_for, would_erase
 from .progress import progress_bar
 
 
 def _ingest(args: Args) -> int:
     with connect() as adapter, progress_bar() as progress:
-        memory = adapter.memory.space(args.space)
+        memory = spaces_for(adapter, args.space).first
         done = memory.ingest(args.paths, dry_run=args.dry_run, again=args.again, progress=progress)
         doomed = would_erase(memory, done.dropped_ids) if args.dry_run else []
     report(args, done, "\n".join([*doomed, *map(inline, _described(done, args.dry_run))]))
@@ -44,7 +44,7 @@ COMMANDS = {
             argument("paths", metavar="PATH", nargs="+", help="a .md or .jsonl file, or a folder"),
             argument("--dry-run", action="store_true", help="only say what would change"),
             argument("--again", action="store_true", help="also bring back what was forgotten"),
-            argument("--space", default=DEFAULT_SPACE, help="the space to work in"),
+            SPACE,
         ],
     ),
 }

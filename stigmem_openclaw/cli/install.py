@@ -1,31 +1,21 @@
 """Commands that set a host up, and undo that."""
 
+from ..hosts.registry import NAMES, installer_for
 from ..meaning import installed
 from .command import YES, Args, Command, argument, report
 
-_HOST = argument("host", choices=("openclaw", "claude-code"))
+_HOST = argument("host", choices=NAMES)
 
 
 def _install(args: Args) -> None:
-    if args.host == "openclaw":
-        from ..hosts.openclaw import install as openclaw
-
-        lines = openclaw.install(args.yes)
-    else:
-        from ..hosts.claude_code import install as claude_code
-
-        lines = claude_code.install()
+    lines = installer_for(args.host).install(args.yes)
     if not installed.is_there():
         lines.append(f"Optional: {installed.HOW_TO_INSTALL}.")
     _print(args, lines)
 
 
 def _uninstall(args: Args) -> None:
-    if args.host == "openclaw":
-        from ..hosts.openclaw.install import uninstall
-    else:
-        from ..hosts.claude_code.install import uninstall
-    _print(args, uninstall())
+    _print(args, installer_for(args.host).uninstall())
 
 
 def _print(args: Args, lines: list[str]) -> None:

@@ -2,7 +2,11 @@
 
 from .. import files, variables
 from ..errors import OpenClawConfigError, OpenClawInputError
-from ..hosts.claude_code.context import claude_project, context_for, open_adapter
+from ..hosts.coding.context import context_for, open_adapter
+from ..hosts.coding.host import NAMES
+from ..hosts.coding.served import Served
+from ..hosts.tools import TOOLS
+from ..hosts.tools.core import CORE
 from .command import Args, Command, argument
 
 _HOSTS_FOLDER = ""
@@ -12,25 +16,24 @@ def _serve(args: Args) -> None:
     try:
         from ..hosts.mcp import serve
     except ImportError as error:
-        from ..hosts.claude_code.install import MCP_MISSING
+        from ..hosts.coding.installer import MCP_MISSING
 
         raise OpenClawConfigError(f"{MCP_MISSING} ({error})") from None
+    in_claude = variables.CLAUDE_PROJECT_DIR.read() or variables.IN_CLAUDE_CODE.read()
+    host = args.host or ("claude-code" if in_claude else None)
     with open_adapter() as adapter:
-        serve(
-            context_for(
-                adapter,
-                folder=_folder(args.project),
-                claude=bool(claude_project() or variables.IN_CLAUDE_CODE.read()),
-                space=args.space,
-                conversation=variables.CLAUDE_SESSION_ID.read(),
-            )
-        )
+        served = Served(adapter, _folder(args.project, host), host, args.space)
+        # A bad setting stops the server now. A store that is down fails only its calls.
+        context_for(adapter, folder=None, host=host, space=args.space)
+        serve(served.context, CORE if args.tools == "core" else TOOLS)
 
 
-def _folder(given: str | None) -> str | None:
+def _folder(given: str | None, host: str | None) -> str | None:
     """Other clients start a server in any folder, so the current one counts only on request."""
     if not given:
-        return claude_project() or ("." if given == _HOSTS_FOLDER else None)
+        # Another host that runs inside Claude Code inherits this variable.
+        started_in = variables.CLAUDE_PROJECT_DIR.read() if host == "claude-code" else None
+        return started_in or ("." if given == _HOSTS_FOLDER else None)
     folder = files.expanded(given)
     if not folder.is_dir():
         raise OpenClawInputError(f"the project {given!r} is not a folder")
@@ -47,9 +50,13 @@ COMMANDS = {
                 nargs="?",
                 const=_HOSTS_FOLDER,
                 metavar="DIR",
-                help="use this folder's own memory; without DIR, Claude Code's or the current one",
+                help="use this folder's project; without DIR, Claude Code's or the current one",
             ),
             argument("--space", help="use this space of working memory instead"),
+            argument(
+                "--tools", choices=["all", "core"], default="all", help="core is the short set"
+            ),
+            argument("--host", choices=NAMES, help="the coding agent whose hooks it works with"),
         ],
     )
 }

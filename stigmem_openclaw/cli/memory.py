@@ -2,14 +2,20 @@
 
 import sys
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any
 
 from .. import clock
+from ..adapter import OpenClawStigmemAdapter
 from ..errors import OpenClawInputError, OpenClawSharingError
+from ..forgotten import Forgotten
+from ..hosts.options import folder_named
+from ..hosts.projects import Places
 from ..memory import model
 from ..memory.api import Memory
 from ..memory.classify import excerpt
 from ..memory.model import TURN_PREFIX, Artifact, Turn
+from ..memory.several import Spaces
 from ..text.dates import local_day
 from ..text.fence import inline
 from ..text.private import without_private
@@ -31,17 +37,30 @@ _TEXT = argument("text", metavar="TEXT", nargs="?", help="default: standard inpu
 _TYPE = argument("--type", help=", ".join(model.TYPES))
 _STATUS = argument("--status", help=", ".join(model.STATUSES))
 _CONVERSATION = argument("--conversation", metavar="NAME")
-_SPACE = argument("--space", default=model.DEFAULT_SPACE, help="the space to work in")
+SPACE = argument("--space", help="a name, or a project's folder such as .")
+
+
+def spaces_for(adapter: OpenClawStigmemAdapter, typed: str | None) -> Spaces:
+    """Return the spaces for `--space`. Without it, they are the default and this project's."""
+    memory = adapter.memory
+    if typed is None:
+        return Spaces(memory, Places.of(".", memory).spaces)
+    if not (folder := folder_named(typed)) or typed.startswith("project:"):
+        return Spaces(memory.space(typed))
+    names = Places.of(folder, memory).spaces
+    # A full path is itself the name of a space, as is any other that already holds something.
+    is_name = Path(typed).is_absolute() or typed in memory.spaces()
+    return Spaces(memory.space(typed if is_name else names[0]), names)
 
 
 def _command(
-    work: Callable[[Memory, Args], tuple[Any, str]], example: str, *arguments: Argument
+    work: Callable[[Spaces, Args], tuple[Any, str]], example: str, *arguments: Argument
 ) -> Command:
     def run(args: Args) -> None:
         with connect() as adapter:
-            report(args, *work(adapter.memory.space(args.space), args))
+            report(args, *work(spaces_for(adapter, args.space), args))
 
-    return Command(run, example, [*arguments, _SPACE])
+    return Command(run, example, [*arguments, SPACE])
 
 
 def _line(item: Artifact | Turn) -> str:
@@ -55,8 +74,8 @@ def _dated_line(hit: Artifact | Turn) -> str:
     return _line(hit).replace("  ", f"  {day}  ", 1)
 
 
-def _capture(memory: Memory, args: Args) -> tuple[Any, str]:
-    artifact = memory.capture(
+def _capture(spaces: Spaces, args: Args) -> tuple[Any, str]:
+    artifact = spaces.first.capture(
         text_to_keep(args.text),
         type=args.type or "research_note",
         title=args.title and without_private(args.title),
@@ -71,19 +90,19 @@ def _capture(memory: Memory, args: Args) -> tuple[Any, str]:
     return artifact, f"{'Already stored' if artifact.duplicate else 'Stored'}: {_line(artifact)}"
 
 
-def _search(memory: Memory, args: Args) -> tuple[Any, str]:
+def _search(spaces: Spaces, args: Args) -> tuple[Any, str]:
     query = " ".join(args.query)
     hits: list[Artifact] | list[Turn]
     common = {name: getattr(args, name) for name in ("limit", "since", "until")}
     if args.shared:
         _refuse_with(args, "shared", (*_FILTERS, "all", "turns", "conversation"))
-        hits = memory.search_shared(query, **common)
+        hits = spaces.first.search_shared(query, **common)
     elif args.turns:
         _refuse_with(args, "turns", (*_FILTERS, "all"))
-        hits = memory.search_turns(query, session_id=args.conversation, **common)
+        hits = spaces.search_turns(query, session_id=args.conversation, **common)
     else:
         filters = (*common, "conversation", *_FILTERS)
-        hits = memory.search(
+        hits = spaces.search(
             query, include_retired=args.all, **{name: getattr(args, name) for name in filters}
         )
     return hits, "\n".join(map(_dated_line, hits)) or "Nothing matches."
@@ -103,8 +122,8 @@ def _refuse_with(args: Args, mode: str, options: Iterable[str]) -> None:
             raise OpenClawInputError(f"--{name.replace('_', '-')} does not work with --{mode}")
 
 
-def _show(memory: Memory, args: Args) -> tuple[Any, str]:
-    artifact = memory.get(args.id)
+def _show(spaces: Spaces, args: Args) -> tuple[Any, str]:
+    artifact = spaces.holding(args.id)[0].get(args.id)
     details = {
         "sensitivity": artifact.sensitivity,
         "captured": artifact.captured_at,
@@ -117,33 +136,34 @@ def _show(memory: Memory, args: Args) -> tuple[Any, str]:
     return artifact, "\n".join([_line(artifact), *lines, "", artifact.content])
 
 
-def _set_status(memory: Memory, args: Args) -> tuple[Any, str]:
-    artifact = memory.set_status(args.id, args.status)
+def _set_status(spaces: Spaces, args: Args) -> tuple[Any, str]:
+    for memory in spaces.holding(args.id):
+        artifact = memory.set_status(args.id, args.status)
     return artifact, _line(artifact)
 
 
-def _promote(memory: Memory, args: Args) -> tuple[Any, str]:
+def _promote(spaces: Spaces, args: Args) -> tuple[Any, str]:
     if not args.confirm:
         if not sys.stdin.isatty():
             raise OpenClawSharingError("sharing cannot be undone, so it needs --confirm")
         if not agrees(f"Share {args.id} with the team, for good?"):
             raise OpenClawSharingError("nothing was shared")
-    item = memory.promote(args.id, confirm=True)
+    item = spaces.holding(args.id)[0].promote(args.id, confirm=True)
     return item, f"Shared as {item.shared_as}"
 
 
-def _forget(memory: Memory, args: Args) -> tuple[Any, str]:
-    forgotten = memory.forget(args.id)
+def _forget(spaces: Spaces, args: Args) -> tuple[Any, str]:
+    forgotten = sum((memory.forget(args.id) for memory in spaces.holding(args.id)), Forgotten())
     return forgotten, describe_erasure(forgotten)
 
 
-def _conversations(memory: Memory, args: Args) -> tuple[Any, str]:
-    names = memory.conversations()
+def _conversations(spaces: Spaces, args: Args) -> tuple[Any, str]:
+    names = sorted({name for memory in spaces.each for name in memory.conversations()})
     return names, "\n".join(map(inline, names)) or "This space has no conversations."
 
 
-def _extract(memory: Memory, args: Args) -> tuple[Any, str]:
-    notes = memory.extract(
+def _extract(spaces: Spaces, args: Args) -> tuple[Any, str]:
+    notes = spaces.first.extract(
         text_to_keep(args.text),
         workspace=args.workspace,
         window_minutes=args.window,

@@ -5,10 +5,9 @@ import re
 from ..errors import OpenClawInputError
 from ..forgotten import Forgotten
 from ..memory.calls.keeping import DEFAULT_AGE
-from ..memory.model import DEFAULT_SPACE
 from ..text.fence import inline
 from .command import YES, Args, Command, argument, ask_first, connect, describe_erasure, report
-from .memory import would_erase
+from .memory import SPACE, spaces_for, would_erase
 
 _DAY = 86_400
 _UNITS = {"seconds": 1, "hours": 3_600, "days": _DAY, "weeks": 7 * _DAY, "years": 365 * _DAY}
@@ -33,16 +32,21 @@ def _prune(args: Args) -> None:
     if args.all_spaces and args.space:
         raise OpenClawInputError("--space does not work with --all-spaces")
     with connect() as adapter:
-        names = adapter.memory.spaces() if args.all_spaces else [args.space or DEFAULT_SPACE]
+        chosen = [memory.name for memory in spaces_for(adapter, args.space).each]
+        names = adapter.memory.spaces() if args.all_spaces else chosen
         if not args.dry_run:
-            where = "every space" if args.all_spaces else f"the space {names[0]}"
+            where = "every space" if args.all_spaces else " and ".join(names)
             ask_first(args, f"Erase automatic captures older than {args.older_than} in {where}?")
         pruned, lines = Forgotten(), list[str]()
         for memory in map(adapter.memory.space, names):
             some = memory.prune(**options, dry_run=args.dry_run)
             pruned += some
             lines += would_erase(memory, some.erased) if args.dry_run else []
-        if not args.all_spaces and (spaces := adapter.memory.spaces()) and names[0] not in spaces:
+        if (
+            not args.all_spaces
+            and (spaces := adapter.memory.spaces())
+            and set(names).isdisjoint(spaces)
+        ):
             lines.append(inline(f"The space {names[0]} holds nothing; --all-spaces covers each"))
     if not (args.dry_run and pruned.erased):
         lines.insert(0, describe_erasure(pruned, "Would erase" if args.dry_run else "Erased"))
@@ -64,7 +68,7 @@ COMMANDS = {
             ),
             argument("--rules", action="store_true", help="erase the user's old rules too"),
             argument("--dry-run", action="store_true", help="only list what would go"),
-            argument("--space", help="the space to work in"),
+            SPACE,
             argument("--all-spaces", action="store_true", help="work in every space"),
             YES,
         ],

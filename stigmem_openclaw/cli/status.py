@@ -15,13 +15,12 @@ def _status(args: Args) -> None:
 def _hosts() -> dict[str, Any]:
     """The skill's bundle has no installers, and so says nothing of the hosts."""
     try:
-        from ..hosts.claude_code.install import status as claude_code_status
-        from ..hosts.openclaw.install import status as openclaw_status
+        from ..hosts.registry import NAMES, installer_for
     except ModuleNotFoundError as error:
         if not (error.name or "").startswith("stigmem_openclaw.hosts."):
             raise
         return {}
-    return {"openclaw": openclaw_status(), "claude_code": claude_code_status()}
+    return {name.replace("-", "_"): installer_for(name).status() for name in NAMES}
 
 
 COMMANDS = {"status": Command(_status, "--json")}

@@ -22,6 +22,7 @@ from .calls import (
     Adapter,
     lister,
     project_in,
+    projects_in,
     reader,
     user_in,
     writer,
@@ -38,7 +39,7 @@ def _handoff(adapter: Adapter, args: Args) -> OpenClawWriteResult:
         text_to_keep("-") if args.continuation == "-" else without_private(args.continuation or ""),
         args.scope,
         args.key,
-        project=project_in(args),
+        project=project_in(args, is_work=True),
         priority=args.priority,
     )
 
@@ -50,7 +51,7 @@ def _escalate(adapter: Adapter, args: Args) -> OpenClawWriteResult:
         args.priority,
         args.scope,
         args.key,
-        project=project_in(args),
+        project=project_in(args, is_work=True),
         expires_in=expires_in(args.expires_in),
     )
 
@@ -61,7 +62,7 @@ def _claim(args: Args) -> None:
             args.entity,
             lease=args.lease,
             wait=args.wait,
-            project=project_in(args),
+            project=projects_in(adapter, [args.project] if args.project else []),
             user=user_in(args),
         )
     if claim is None:

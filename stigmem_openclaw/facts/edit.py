@@ -8,7 +8,7 @@ from ..errors import OpenClawInputError, OpenClawNotFoundError
 from ..text import checks
 from ..text.redaction import redact_value
 from . import relations
-from .model import Draft, Fact, Value, referenced_id
+from .model import Draft, Fact, Value, digest, referenced_id
 from .personal import Reader
 from .store import Query, Write
 from .writer import OpenClawWriteResult, Writer, prose, result
@@ -23,6 +23,12 @@ def set_preference(writer: Writer, user: str, name: str, value: object) -> OpenC
 def add_constraint(writer: Writer, project: str, text: str) -> OpenClawWriteResult:
     """Add a constraint to those that the project has."""
     return _ensure(writer, writer.draft(project, relations.CONSTRAINT, prose("text", text)))
+
+
+def add_alias(writer: Writer, project: str, alias: str) -> None:
+    """Record that another entity is the same project."""
+    relation = relations.ALIAS + digest(alias)[:16]
+    _ensure(writer, writer.draft(project, relation, Value("string", alias)))
 
 
 def retract(writer: Writer, fact_id: str, reader: Reader | None) -> OpenClawWriteResult:

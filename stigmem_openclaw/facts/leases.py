@@ -4,7 +4,7 @@ import os
 import re
 import threading
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from datetime import timedelta
 from typing import TypeVar
@@ -44,7 +44,7 @@ def claim(
     writer: Writer,
     reader: Reader,
     entity: str | None,
-    project: str | None,
+    projects: Sequence[str],
     seconds: float,
     wait: float,
     stop: threading.Event | None = None,
@@ -57,7 +57,7 @@ def claim(
     with closing(_turns(writer, reader, wait, stop)) as turns:
         for _ in turns:
             try:
-                if taken := _take(writer, reader, entity, project, seconds):
+                if taken := _take(writer, reader, entity, projects, seconds):
                     return taken
                 failure = None
             except OpenClawWriteError as error:
@@ -167,13 +167,13 @@ def _turns(
 
 
 def _take(
-    writer: Writer, reader: Reader, entity: str | None, project: str | None, seconds: float
+    writer: Writer, reader: Reader, entity: str | None, projects: Sequence[str], seconds: float
 ) -> Claim | None:
-    token, projects = os.urandom(8).hex(), [project] if project else []
+    token = os.urandom(8).hex()
     with writer.transaction(entity or f"the claim {token}") as tx:
         named = _jobs_on(tx, reader, entity) if entity else None
         found = [addressed(named, reader, clock.stamp(tx.now()))] if named else None
-        for job in found or tx.waiting(reader.agent, project):
+        for job in found or tx.waiting(reader.agent, projects):
             now = clock.stamp(tx.now())
             if reader.agent not in job.cluster.recipients:
                 raise OpenClawTargetError(

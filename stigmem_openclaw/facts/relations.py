@@ -27,6 +27,8 @@ OWN = "x-openclaw:"
 DECISION_KEY = OWN + "decision:"
 # On a cluster's entity: how it ended, or that its sender has read that.
 OUTCOME = OWN + "outcome"
+# On a project's entity: another entity of the same project, such as one of its folders.
+ALIAS = OWN + "alias:"
 WORK = (*CLUSTER, OUTCOME)
 
 Scope = Literal["local", "team", "company", "public"]

@@ -153,8 +153,8 @@ class FactTransaction(Protocol):
     def jobs(self, entity: str) -> list[Job]:
         """Return the handoffs and escalations on an entity, ended ones too."""
 
-    def waiting(self, recipient: str, project: str | None) -> Iterator[Job]:
-        """Yield in their turn at least the items that the recipient could claim for a project."""
+    def waiting(self, recipient: str, projects: Sequence[str]) -> Iterator[Job]:
+        """Yield in their turn at least the items that the recipient could claim for projects."""
 
     def set_lease(self, job: Job, lease: Lease) -> Lease | None:
         """Put a lease in place of the item's. Return None if the item has changed meanwhile."""

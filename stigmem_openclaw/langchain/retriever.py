@@ -1,11 +1,9 @@
 """One retriever over working memory and the shared facts."""
 
 import asyncio
-import heapq
 import logging
 from abc import abstractmethod
 from functools import partial
-from itertools import accumulate, islice
 from typing import Annotated, Any, Literal
 
 from langchain_core.documents import Document
@@ -15,11 +13,10 @@ from pydantic import BeforeValidator, ConfigDict, Field
 from ..adapter import view_for
 from ..facts.personal import Caller, checked_user
 from ..facts.relations import SCOPES, Scope
-from ..meaning import Meaning
 from ..memory.api import space_of
 from ..memory.model import DEFAULT_SPACE
 from ..text import checks
-from ..text.ranking import rank
+from ..text.ranking import interleave
 from . import hits
 from .binding import Adapter, SessionId, conversation, memory_of, space_for, sync_of
 
@@ -81,9 +78,9 @@ class StigmemRetriever(AdapterRetriever):
         usual: list[Source] = ["artifacts", "facts"]
         sources = self.sources or (usual if self.session_id is None else [*usual, "turns"])
         found = [self._from(source, query, k) for source in dict.fromkeys(sources)]
-        if sum(map(bool, found)) < 2:
-            return [document for ranking in found for document in ranking]
-        return _merged(query, found, k, space_of(sync_of(self.adapter).memory).meaning)
+        meaning = space_of(sync_of(self.adapter).memory).meaning
+        measure = meaning.measurer(query, _content)
+        return interleave(query, found, _text, lambda hit: hit.metadata["at"], measure)[:k]
 
     def _from(self, source: Source, query: str, k: int) -> list[Document]:
         if source == "facts":
@@ -108,21 +105,8 @@ class StigmemRetriever(AdapterRetriever):
         return hits.of_facts(context.content_facts[:k], context.earlier)
 
 
-def _merged(query: str, rankings: list[list[Document]], k: int, meaning: Meaning) -> list[Document]:
-    """Interleave rankings, each in its own order. Their scores have no common scale.
-
-    So the candidates are scored again together. Each counts as the best that waits behind it,
-    because a turn can rank first through its neighbours without having a word of the query.
-    """
-    pool = [found for ranking in rankings for found in ranking]
-    question = meaning.ask(query)
-    near = question.measure(pool, lambda found: found.page_content) if question else None
-    scores = {id(found): score for score, found in rank(query, pool, _text, near=near)}
-    queues = []
-    for ranking in rankings:
-        behind = accumulate((scores.get(id(found), 0.0) for found in reversed(ranking)), max)
-        queues.append(zip(reversed(list(behind)), ranking, strict=True))
-    return [found for _, found in islice(heapq.merge(*queues, key=lambda pair: -pair[0]), k)]
+def _content(found: Document) -> str:
+    return found.page_content
 
 
 def _text(found: Document) -> str:

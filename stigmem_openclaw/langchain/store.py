@@ -27,7 +27,7 @@ from ..memory import documents
 from ..memory.api import space_of
 from ..memory.documents import Prepared
 from ..memory.intake import Intake
-from ..memory.model import DEFAULT_SPACE, LEDGER, Document, Namespace, json_text
+from ..memory.model import DEFAULT_SPACE, OWN_NAMESPACES, Document, Namespace, json_text
 from ..storage import Transaction
 from ..text import checks
 from .binding import Adapter, memory_of
@@ -150,20 +150,22 @@ class StigmemStore(BaseStore):
         if not query or self._include_unmatched:
             rest = documents.newest(tx, self._space, prefix, having)
             yield from (
-                h for h in rest if h.namespace != LEDGER and (h.namespace, h.key) not in seen
+                h
+                for h in rest
+                if h.namespace not in OWN_NAMESPACES and (h.namespace, h.key) not in seen
             )
 
     def _namespaces(self, tx: Transaction, op: ListNamespacesOp) -> list[Namespace]:
         tests = [namespace_test(condition) for condition in op.match_conditions or ()]
         depth = None if op.max_depth is None else _size("max_depth", op.max_depth)
-        stored = set(tx.documents.namespaces(self._space, _fixed_prefix(op))) - {LEDGER}
+        stored = set(tx.documents.namespaces(self._space, _fixed_prefix(op))) - {*OWN_NAMESPACES}
         found = {name[:depth] for name in stored if all(test(name) for test in tests)}
         return _page(sorted(found), op)
 
 
 def _name(op: GetOp | PutOp) -> tuple[Namespace, str]:
-    if tuple(op.namespace) == LEDGER:
-        raise OpenClawInputError(f"the namespace {LEDGER} is kept for `ingest`")
+    if tuple(op.namespace) in OWN_NAMESPACES:
+        raise OpenClawInputError(f"the namespace {op.namespace} is the library's own")
     return documents.labels(op.namespace), documents.checked_key(op.key)
 
 

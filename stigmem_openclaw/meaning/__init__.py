@@ -12,7 +12,8 @@ from ..errors import OpenClawConfigError, OpenClawError
 from ..storage import Storage
 
 if TYPE_CHECKING:
-    from .question import Blocks, Question
+    from ..text.blending import Nearness
+    from .question import Blocks, Question, T
 
 # Takes texts, and returns a vector of numbers for each.
 Embedder = Callable[[list[str]], Iterable[Any]]
@@ -36,6 +37,8 @@ class Meaning:
         self._written: dict[Storage, Counter[str]] = {}
         self._last: tuple[Blocks, str, Question] | None = None
         self._warned = ""
+        # How long a search may go on embedding what its shelves lack. A hook has less time.
+        self.moment = 2.0
 
     def is_on(self) -> bool:
         """Whether there is a model that works."""
@@ -62,8 +65,23 @@ class Meaning:
             return None
         if not vector.any():
             return None
-        self._last = blocks, query, (question := Question(blocks, vector, {}, self._warn))
+        self._last = (
+            blocks,
+            query,
+            (question := Question(blocks, vector, {}, self._warn, self.moment)),
+        )
         return question
+
+    def measurer(
+        self, query: str, text_of: "Callable[[T], str]"
+    ) -> "Callable[[list[T]], Callable[[T], Nearness | None] | None]":
+        """Return what measures items against a query, for `interleave`. No model runs yet."""
+
+        def measure(items: "list[T]") -> "Callable[[T], Nearness | None] | None":
+            question = self.ask(query)
+            return question.measure(items, text_of) if question else None
+
+        return measure
 
     def after_write(self, storage: Storage, added: Mapping[str, int]) -> None:
         """Note the rows that a committed write added to each shelf. This never fails the write."""
@@ -77,7 +95,7 @@ class Meaning:
 
             most = written.copy()
             try:
-                for_a_moment(blocks.encoder, storage, lambda _: most, most)
+                for_a_moment(blocks.encoder, storage, lambda _: most, self.moment, most)
             except OpenClawError as error:
                 self._warn(f"new items are not embedded yet: {error}")
 

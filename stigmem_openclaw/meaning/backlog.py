@@ -17,7 +17,10 @@ from .encoder import Encoder, on_rows
 Shelves = Callable[[Transaction], Iterable[str]]
 
 _BATCH_ROWS, _BATCH_CHARACTERS = 128, 32_000
-_MOMENT_SECONDS = 2.0
+# A batch is not begun if it could take this many times the time that is left.
+_OVERRUN = 15
+# Well under what the default model embeds on one core.
+CHARACTERS_A_SECOND = 20_000
 
 
 def count_missing(
@@ -29,10 +32,14 @@ def count_missing(
 
 
 def for_a_moment(
-    encoder: Encoder, storage: Storage, shelves: Shelves, most: Mapping[str, int] | None = None
+    encoder: Encoder,
+    storage: Storage,
+    shelves: Shelves,
+    seconds: float,
+    most: Mapping[str, int] | None = None,
 ) -> dict[str, int]:
     """Embed up to the `most` rows of each shelf, and count the rows left on those that have any."""
-    missing, deadline = count_missing(encoder, storage, shelves), time.monotonic() + _MOMENT_SECONDS
+    missing, deadline = count_missing(encoder, storage, shelves), time.monotonic() + seconds
     for shelf, count in sorted(missing.items(), key=lambda pair: pair[1]):
         wanted = min(count, most[shelf]) if most else count
         missing[shelf] -= catch_up(encoder, storage, shelf, wanted, deadline)
@@ -58,8 +65,12 @@ def catch_up(
             passages = tx.vectors.passages(shelf, rows)
         if not passages:
             break
-        for batch in _batches(passages):
-            if time.monotonic() >= deadline or not _store(encoder, storage, shelf, batch, deadline):
+        seconds = deadline - time.monotonic()
+        for batch in _batches(passages, min(_BATCH_CHARACTERS, seconds * CHARACTERS_A_SECOND)):
+            size = sum(len(passage.text) for passage in batch.values())
+            if size > (deadline - time.monotonic()) * _OVERRUN * CHARACTERS_A_SECOND or not _store(
+                encoder, storage, shelf, batch, deadline
+            ):
                 return done
             done += len(batch)
             advance(len(batch))
@@ -67,11 +78,11 @@ def catch_up(
     return done
 
 
-def _batches(passages: dict[int, Passage]) -> Iterator[dict[int, Passage]]:
+def _batches(passages: dict[int, Passage], characters: float) -> Iterator[dict[int, Passage]]:
     """Group texts so that each group is quick to embed. The short ones come first."""
     batch, size = dict[int, Passage](), 0
     for row, passage in sorted(passages.items(), key=lambda pair: len(pair[1].text)):
-        if batch and size + len(passage.text) > _BATCH_CHARACTERS:
+        if batch and size + len(passage.text) > characters:
             yield batch
             batch, size = {}, 0
         batch[row], size = passage, size + len(passage.text)

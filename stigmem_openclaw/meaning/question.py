@@ -11,7 +11,7 @@ import numpy as np
 from ..errors import OpenClawConfigError
 from ..storage import Storage, Transaction
 from ..text.blending import FLOOR, Nearness
-from .backlog import Shelves, for_a_moment
+from .backlog import CHARACTERS_A_SECOND, Shelves, for_a_moment
 from .encoder import Array, Encoder, meaningful, on_rows
 
 
@@ -29,7 +29,7 @@ _CROWD, _CLOSEST = 100, 3
 # Each doubling of a text's chunks gives it more chances to be near by accident.
 _LUCK = 0.01
 # Bounds on what one search embeds, or looks for among the vectors that could not be stored.
-_LOOSE_CHARACTERS, _EACH_LOOSE, _UNSTORED = 40_000, 2_000, 128
+_EACH_LOOSE, _UNSTORED = 2_000, 128
 
 
 class Closest(NamedTuple):
@@ -76,8 +76,14 @@ class Question:
     """
 
     def __init__(
-        self, blocks: Blocks, vector: Array, closest: dict[str, Closest], log: Callable[[str], None]
+        self,
+        blocks: Blocks,
+        vector: Array,
+        closest: dict[str, Closest],
+        log: Callable[[str], None],
+        moment: float,
     ) -> None:
+        self._moment = moment
         self._blocks, self._encoder, self._vector, self._log = blocks, blocks.encoder, vector, log
         # By their ids, the items that a search for this query has already measured.
         self._closest = closest
@@ -87,12 +93,12 @@ class Question:
 
     def again(self) -> "Question":
         """Begin another search for the same query."""
-        return Question(self._blocks, self._vector, self._closest, self._log)
+        return Question(self._blocks, self._vector, self._closest, self._log, self._moment)
 
     def catch_up(self, storage: Storage, shelves: Shelves) -> None:
         """Embed what the shelves to be searched still lack. Call it outside a transaction."""
         try:
-            self._behind |= for_a_moment(self._encoder, storage, shelves)
+            self._behind |= for_a_moment(self._encoder, storage, shelves, self._moment)
         except OpenClawConfigError as error:
             self._warn(f"new items are found by words alone: {error}")
 
@@ -118,7 +124,7 @@ class Question:
         by_id, known = {str(item.id): item for item in items}, self._closest
         loose, size = dict[str, str](), 0
         for id_, item in by_id.items():
-            if id_ not in known and size < _LOOSE_CHARACTERS:
+            if id_ not in known and size < self._moment * CHARACTERS_A_SECOND:
                 loose[id_] = text_of(item)[:_EACH_LOOSE]
                 size += len(loose[id_])
         try:

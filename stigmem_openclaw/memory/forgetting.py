@@ -8,7 +8,7 @@ from ..storage import Transaction
 from ..storage.outbox_table import Entry
 from ..storage.transactions import Placed, page
 from .kinds import is_automatic, is_rule
-from .model import LEDGER, SYNTHESIS, Artifact, Selection, Turn
+from .model import OWN_NAMESPACES, SYNTHESIS, Artifact, Selection, Turn
 from .records import Records
 from .space import Space
 
@@ -53,7 +53,9 @@ def erase_space(space: Space) -> Forgotten:
         if documents:
             tx.documents.delete(name, documents)
             eraser.documents += [
-                "/".join((*labels, key)) for labels, key in documents if labels != LEDGER
+                "/".join((*labels, key))
+                for labels, key in documents
+                if labels not in OWN_NAMESPACES
             ]
         else:
             tx.spaces.delete(name)

@@ -52,16 +52,7 @@ def write(space: Space, key: str, entry: Entry, tx: Transaction) -> None:
     if not entry.items and not entry.unsettled:
         tx.documents.delete(space.name, [(LEDGER, key)])
         return
-    now = tx.stamp()
-    document = Document(
-        namespace=LEDGER,
-        key=key,
-        value=asdict(entry, recurse=False),
-        created_at=now,
-        updated_at=now,
-        space=space.name,
-        indexed="",
-    )
+    document = Document.own(space.name, LEDGER, key, asdict(entry, recurse=False), tx.stamp())
     tx.documents.put(document, {})
 
 

@@ -12,8 +12,9 @@ TURN_PREFIX = "urn:dkg:turn:"
 DEFAULT_SPACE = "default"
 # Where SQL storage keeps promoted artifacts. No caller can name it, since a blank name is refused.
 TEAM_SPACE = ""
-# The namespace of the documents in which `ingest` lists what each file had.
-LEDGER = ("stigmem-openclaw", "ingested")
+# What each file had when `ingest` last read it; the repositories to which a space belongs.
+LEDGER, ORIGINS = ("stigmem-openclaw", "ingested"), ("stigmem-openclaw", "origins")
+OWN_NAMESPACES = (LEDGER, ORIGINS)
 # The `framework` in the provenance of an artifact that `ingest` stored.
 INGEST = "ingest"
 
@@ -211,6 +212,21 @@ class Document:
     space: str = DEFAULT_SPACE
     indexed: str | None = None
     score: float | None = field(default=None, eq=False)
+
+    @classmethod
+    def own(
+        cls, space: str, namespace: Namespace, key: str, value: dict[str, Any], now: str
+    ) -> "Document":
+        """Return a record that the library keeps for itself, which no search finds."""
+        return cls(
+            namespace=namespace,
+            key=key,
+            value=value,
+            created_at=now,
+            updated_at=now,
+            space=space,
+            indexed="",
+        )
 
     @property
     def searchable(self) -> str:

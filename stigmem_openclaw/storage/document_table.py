@@ -34,6 +34,14 @@ class DocumentTable:
         row = self._sql.run(f"{_SELECT} WHERE {_ONE}", *_one(space, namespace, key)).fetchone()
         return _document(row, space) if row else None
 
+    def spaces_with(self, namespace: Namespace, key: str) -> set[str]:
+        """Return the names of the spaces that have a document."""
+        has = "SELECT 1 FROM documents WHERE space = spaces.number AND path = ? AND key = ?"
+        select = f"SELECT TEXT_OF(name) FROM spaces WHERE EXISTS ({has})"
+        return {
+            name.decode() for (name,) in self._sql.run(select, _path(namespace), name_digest(key))
+        }
+
     def newest(self, space: str, prefix: Namespace, having: str | None) -> Iterator[int]:
         """Yield the rows of a namespace and those below it, the last written first.
 

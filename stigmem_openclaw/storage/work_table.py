@@ -133,12 +133,12 @@ class WorkTable:
         """As `history`, for the items that the facts make up."""
         return self._lock([name_digest(entity)])[0].jobs(self._now())
 
-    def waiting(self, recipient: str, project: str | None) -> Iterator[Job]:
+    def waiting(self, recipient: str, projects: Sequence[str]) -> Iterator[Job]:
         """Yield in turn the items that no worker holds or is just taking, each under a lock."""
         me, after, now = name_digest(recipient), "", clock.stamp(self._sql.now(after_lock=False))
         queues: list[Condition] = [(_NEXT_OF_ANY, me)]
-        if project:
-            queues = [(_NEXT_OF_PROJECT, me, name_digest(name)) for name in (project, "")]
+        if projects:
+            queues = [(_NEXT_OF_PROJECT, me, name_digest(name)) for name in (*projects, "")]
         while True:
             asked = [self._sql.run(select, *values, after, now) for select, *values in queues]
             if not (found := min(filter(None, (rows.fetchall() for rows in asked)), default=None)):

@@ -90,8 +90,8 @@ class SqlFactTransaction:
     def jobs(self, entity: str) -> list[Job]:
         return self._tx.work.jobs(entity)
 
-    def waiting(self, recipient: str, project: str | None) -> Iterator[Job]:
-        return self._tx.work.waiting(recipient, project)
+    def waiting(self, recipient: str, projects: Sequence[str]) -> Iterator[Job]:
+        return self._tx.work.waiting(recipient, projects)
 
     def set_lease(self, job: Job, lease: Lease) -> Lease:
         self._tx.work.set_lease(job, lease)

@@ -1,9 +1,10 @@
 """The ranking of texts that are already in memory, by the same rules as those in an index."""
 
+import heapq
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import datetime
-from itertools import chain
+from itertools import accumulate, chain
 from typing import TypeVar
 
 from .. import clock
@@ -50,6 +51,29 @@ def rank(
     candidates = Candidates(sizes, gains, texts.__getitem__, time_at, nearness)
     scores = final_scores(asked, matched, shelf, candidates)
     return [(scores[row], rows[row]) for row in top(scores, len(scores))]
+
+
+def interleave(
+    query: str,
+    rankings: Sequence[Sequence[T]],
+    text_of: Callable[[T], str],
+    time_of: Callable[[T], str],
+    measure: Callable[[list[T]], Callable[[T], Nearness | None] | None],
+) -> list[T]:
+    """Merge rankings, each in its own order. Their scores have no common scale.
+
+    So the candidates are scored again together. Each counts as the best that waits behind it,
+    because a turn can rank first through its neighbours without having a word of the query.
+    """
+    pool = [found for ranking in rankings for found in ranking]
+    if sum(map(bool, rankings)) < 2:
+        return pool
+    ranked = rank(query, pool, text_of, time_of=time_of, near=measure(pool))
+    scores, queues = {id(found): score for score, found in ranked}, []
+    for ranking in rankings:
+        behind = accumulate((scores.get(id(found), 0.0) for found in reversed(ranking)), max)
+        queues.append(zip(reversed(list(behind)), ranking, strict=True))
+    return [found for _, found in heapq.merge(*queues, key=lambda pair: -pair[0])]
 
 
 class _Texts:

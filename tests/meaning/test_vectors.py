@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 
 from stigmem_openclaw import AsyncOpenClawStigmemAdapter, OpenClawConfigError
 from stigmem_openclaw.langchain import StigmemRetriever, StigmemStore
-from stigmem_openclaw.meaning import backlog
 from stigmem_openclaw.meaning.encoder import chunks
 from stigmem_openclaw.storage import EVERYTHING
 from tests.support.postgres import Place
@@ -207,11 +206,11 @@ def test_old_items_are_embedded_once_for_each_model(connect, sql_store, thesauru
     assert found(connect(sql_store, embedder=other).memory, "meal") == [LUNCH]
 
 
-def test_a_search_that_is_out_of_time_says_what_it_may_miss(connect, thesaurus, monkeypatch):
+def test_a_search_that_is_out_of_time_says_what_it_may_miss(connect, thesaurus):
     for number in range(50):
         connect().emit_decision(f"decision:{number}", f"Buy car {number}")
-    monkeypatch.setattr(backlog, "_MOMENT_SECONDS", 0)
     adapter, steps = connect(embedder=thesaurus), []
+    adapter._meaning.moment = 0
     context = adapter.recall_context("car")
     assert context.facts and "50 item(s)" in context.warnings[0]
     assert adapter.status()["meaning"]["waiting"] == 50

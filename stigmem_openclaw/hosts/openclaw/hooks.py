@@ -13,13 +13,14 @@ from attrs import evolve
 from ...adapter import OpenClawStigmemAdapter, view_for
 from ...databases import embedded_path
 from ...errors import OpenClawConfigError
-from ...facts.personal import Caller
 from ...memory.model import DEFAULT_SPACE as OWNER
 from ...storage.sqlite.ledger import Ledger
 from ...text.fence import SYSTEM_PROMPT_DIRECTIVE
-from .. import tools
+from .. import briefing, tools
 from ..capture import capture_answer, capture_rules
+from ..lease_keeper import LeaseKeeper
 from ..options import BOOT_DECISIONS
+from ..reminders import remind
 from ..tools.results import strip_results
 from . import PLUGIN_ID
 from .audience import Audiences, is_from_a_person, is_outsider
@@ -55,7 +56,7 @@ class Plugin:
         self._ledger = Ledger(ledger)
         self._audiences = Audiences(self._ledger, self._settings.names("ownerCronJobs"))
         self._prompts: dict[str, tuple[str, str, str]] = {}
-        self._lock = threading.Lock()
+        self._leases, self._lock = LeaseKeeper(), threading.Lock()
         self._opened: OpenClawStigmemAdapter | None = None
 
     def handle(self, method: str, event: Fields, context: Fields, config: Fields) -> object:
@@ -69,10 +70,14 @@ class Plugin:
             case "before_prompt_build":
                 space = self._audiences.begin(run)
                 self._hold_prompt(event, space, run)
-                return {"appendSystemContext": self._briefing(space, run)}
+                return self._prompt_additions(event, space, run)
             case "llm_input":
                 self._keep_rules(run, event.get("historyMessages"))
-            case "before_reset" | "after_compaction":
+            case "before_reset":
+                unpin(self._ledger, run)
+                self._leases.end(run.conversation or None)
+                self._ledger.put("told", run.session, run.conversation, value=[])
+            case "after_compaction":
                 unpin(self._ledger, run)
             case "llm_output":
                 self._keep_rules(run)  # Not every runner reports its input.
@@ -111,24 +116,32 @@ class Plugin:
             **self._settings.provenance(), project=project, sub_agent=run.subagent
         )
 
-    def _briefing(self, space: str, run: Run) -> str:
-        parts = [SYSTEM_PROMPT_DIRECTIVE, pinned_lines(self._ledger, self._memory(space, run), run)]
-        if space == OWNER:
+    def _prompt_additions(self, event: Fields, space: str, run: Run) -> Fields:
+        """What is recalled goes before the prompt, so that the system prompt stays as it is."""
+        context = self._context(space, run)
+        pinned = pinned_lines(self._ledger, context.memory, run)
+        parts, shown = [SYSTEM_PROMPT_DIRECTIVE, briefing.fenced(pinned)], [a.id for a in pinned]
+        if context.owner:
             # As the same worker as its tool calls, so that what it has claimed shows as its own.
-            caller = Caller(self._settings.user, run.conversation or None, is_sole_user=True)
-            context = view_for(self._adapter, caller).boot(
-                self._settings.user, None, self._settings.projects, decisions=BOOT_DECISIONS
+            facts = view_for(context.adapter, context.caller).boot(
+                context.user, None, context.projects, decisions=BOOT_DECISIONS
             )
-            parts.append(context.summary)
-        return "\n\n".join(filter(None, parts))
+            parts.append(facts.summary)
+            shown += [fact.id for fact in facts.facts]
+        additions = {"appendSystemContext": "\n\n".join(filter(None, parts))}
+        if is_from_a_person(space, run) and self._settings.on("autoRecall"):
+            told = self._ledger.get("told", run.session, run.conversation) or []
+            text, ids = remind(context, _prompt_in(event), {*told, *shown})
+            if text:
+                self._ledger.put("told", run.session, run.conversation, value=[*told, *ids])
+                additions["prependContext"] = text
+        return additions
 
     def _hold_prompt(self, event: Fields, space: str, run: Run) -> None:
         """Only the prompt hook learns who wrote a prompt, and only a later one if they typed it."""
         self._prompts.pop(run.session, None)
         if not run.incognito and is_from_a_person(space, run):
-            typed = event.get("currentUserMessage")
-            prompt = event.get("prompt") if typed is None else typed
-            self._prompts[run.session] = run.id, space, prompt or ""
+            self._prompts[run.session] = run.id, space, _prompt_in(event)
 
     def _keep_rules(self, run: Run, history: object = None) -> None:
         """Keep the rules in the prompt that was held for a run, at most once."""
@@ -155,8 +168,10 @@ class Plugin:
     def _call(self, name: str, arguments: Fields | None, run: Run) -> dict[str, Any]:
         if not self._enabled:
             return tools.failure("memory is switched off in the plugin's settings", "config")
-        space = self._audiences.of_tool_call(run)
-        context = tools.Context(
+        return tools.call(name, arguments, self._context(self._audiences.of_tool_call(run), run))
+
+    def _context(self, space: str, run: Run) -> tools.Context:
+        return tools.Context(
             self._adapter,
             self._memory(space, run),
             self._settings.user,
@@ -164,8 +179,8 @@ class Plugin:
             run.conversation or None,
             owner=space == OWNER,
             is_sole_user=True,
+            leases=self._leases,
         )
-        return tools.call(name, arguments, context)
 
     def _names_memory(self, params: object) -> bool:
         """Whether a path or command names the daily notes, the database or our own program."""
@@ -179,3 +194,8 @@ class Plugin:
             reason = f"{tool} can reach the owner's notes or sessions, so it is for the owner only"
             return {"block": True, "blockReason": reason}
         return None
+
+
+def _prompt_in(event: Fields) -> str:
+    typed = event.get("currentUserMessage")
+    return (event.get("prompt") if typed is None else typed) or ""

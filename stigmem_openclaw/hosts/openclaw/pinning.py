@@ -8,6 +8,7 @@ or when a pause has emptied the cache anyway. The ledger holds their ids, and no
 import time
 
 from ...memory.api import Memory
+from ...memory.model import Artifact
 from ...storage.sqlite.ledger import Ledger
 from .. import briefing
 from .runs import Run
@@ -15,8 +16,8 @@ from .runs import Run
 _CACHE_SECONDS = 3_600
 
 
-def pinned_lines(ledger: Ledger, memory: Memory, run: Run) -> str:
-    """Return the fenced lines of the run's own space."""
+def pinned_lines(ledger: Ledger, memory: Memory, run: Run) -> list[Artifact]:
+    """Return the lines of the run's own space."""
     key, now = ("lines", run.session, memory.name), time.time()
     history = [run.conversation, ledger.get("history", run.session)]
     chosen_for, last_run, ids = ledger.get(*key) or (None, 0, ())
@@ -25,7 +26,7 @@ def pinned_lines(ledger: Ledger, memory: Memory, run: Run) -> str:
     else:
         artifacts = briefing.choose(memory)
     ledger.put(*key, value=[history, now, [artifact.id for artifact in artifacts]])
-    return briefing.fenced(artifacts)
+    return artifacts
 
 
 def unpin(ledger: Ledger, run: Run) -> None:

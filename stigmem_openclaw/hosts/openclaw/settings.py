@@ -35,6 +35,7 @@ OPTIONS = {
     "autoCapture": Option(bool, "Keep each answer, and the user's rules"),
     "minContentLength": Option(float, "The shortest answer to keep"),
     "skipPatterns": Option(list, "Regular expressions for answers to pass over"),
+    "autoRecall": Option(bool, "Recall what bears on each prompt"),
     "autoExtract": Option(bool, "Mine each answer for notes"),
     "minExtractLength": Option(float, "The shortest answer to mine"),
     "dedupeWindowMinutes": Option(float, "How long a note is not written again"),

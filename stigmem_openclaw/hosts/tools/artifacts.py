@@ -1,12 +1,18 @@
 """Tools for the caller's own space of working memory."""
 
-from ...errors import OpenClawNotFoundError
+from typing import TYPE_CHECKING
+
+from ...forgotten import Forgotten
 from ...memory import model
+from ...memory.space import checked_id
 from . import views
 from .paging import OFFSET
 from .results import success
 from .schema import one_of, takes, text, texts, whole
 from .tool import Arguments, Context, Result, Tool
+
+if TYPE_CHECKING:
+    from ...memory.api import Memory
 
 ARTIFACT_ID = text("An id such as urn:dkg:wm:0123456789abcdef")
 _TYPE, _STATUS = one_of(model.TYPES), one_of(model.STATUSES)
@@ -44,6 +50,16 @@ def limit_of(args: Arguments, default: int = 10) -> int:
     return max(1, min(_MOST_RESULTS, int(args.get("limit", default))))
 
 
+def holder(context: Context, args: Arguments) -> "Memory":
+    """Return the space that has the artifact which a call names."""
+    return context.spaces.holding(args.get("artifactId", ""))[0]
+
+
+def is_item_id(id_: str) -> bool:
+    """Whether an id is that of an artifact or a turn, and not of a shared fact."""
+    return checked_id(id_).lower().startswith("urn:dkg:")
+
+
 def _session(context: Context, args: Arguments) -> str:
     return args.get("sessionId") or context.conversation or views.NO_SESSION
 
@@ -78,7 +94,7 @@ def _capture(context: Context, args: Arguments) -> Result:
 
 def _search(context: Context, args: Arguments) -> Result:
     query = " ".join(args[name] for name in ("query", "keyword") if name in args)
-    hits = context.memory.search(
+    hits = context.spaces.search(
         query,
         limit=limit_of(args, 10 if "query" in args else 20),
         type=args.get("type"),
@@ -95,11 +111,12 @@ def _search(context: Context, args: Arguments) -> Result:
 
 
 def _retrieve(context: Context, args: Arguments) -> Result:
-    return success("Found.", artifact=views.whole(context.memory.get(args["artifactId"])))
+    return success("Found.", artifact=views.whole(holder(context, args).get(args["artifactId"])))
 
 
 def _set_status(context: Context, args: Arguments) -> Result:
-    artifact = context.memory.set_status(args["artifactId"], args["newStatus"])
+    for memory in context.spaces.holding(args["artifactId"]):
+        artifact = memory.set_status(args["artifactId"], args["newStatus"])
     return success(
         f"The status is now {artifact.status}.",
         artifactId=artifact.id,
@@ -132,18 +149,19 @@ def _summarize(context: Context, args: Arguments) -> Result:
 
 
 def _claim_review(context: Context, args: Arguments) -> Result:
-    return success("Rated by status.", claimReview=context.memory.claim_review(args["artifactId"]))
+    return success(
+        "Rated by status.", claimReview=holder(context, args).claim_review(args["artifactId"])
+    )
 
 
 def _forget(context: Context, args: Arguments) -> Result:
-    try:
-        gone = context.memory.forget(args["id"])
-    except OpenClawNotFoundError:
-        if not context.owner or args["id"].strip().lower().startswith("urn:dkg:"):
-            raise
+    if context.owner and not is_item_id(args["id"]):
         context.adapter.retract(args["id"], user=context.user)
         remains = ["the fact store's history"]
         return success("The fact is retracted.", erased=[], retracted=args["id"], remains=remains)
+    gone = sum(
+        (memory.forget(args["id"]) for memory in context.spaces.holding(args["id"])), Forgotten()
+    )
     remains = [copy if context.owner else "a copy on the owner's node" for copy in gone.remains]
     message = "Erased here, but copies remain." if remains else "Erased."
     return success(message, erased=list(gone.erased), remains=remains)

@@ -1,15 +1,17 @@
 """What the tools for shared facts have in common: their arguments, and the shape of a result."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from attrs import evolve
 
+from ...errors import OpenClawNotFoundError
 from ...facts import personal, relations
+from ...facts.model import normal_entity
 from ...facts.writer import WARNED
 from ...text import checks
 from ...text.summary import BYTES_PER_TOKEN, DEFAULT_BUDGET
-from ..options import entity_named
+from ..options import NO_PROJECT, entity_named
 from .paging import most_that_fit, size
 from .results import FENCED_KEY, success
 from .schema import one_of, text, texts, whole
@@ -25,8 +27,8 @@ _LISTED = 100
 SCOPE = one_of(relations.SCOPES)
 BUDGET = whole("The most tokens that the result may take")
 KEY = text("Any name for this write; a retry with the same one adds nothing")
-REFS = texts("Ids of facts from decide or recall")
-PROJECT = text("The project that it is for, such as project:shop")
+REFS = texts("Ids of facts from decide or recall, or decision: entities")
+PROJECT = text("The project that it is for, such as project:shop, or none")
 # Of a result's room: the summary's part, and what the other keys need whatever they hold.
 _SUMMARY_PART = 0.75
 _FRAME_BYTES = 260
@@ -37,7 +39,27 @@ _WARNINGS = 3
 
 def project_in(context: Context, args: Arguments) -> str | None:
     typed: str | None = args.get("project")
-    return None if typed is None else entity_named("project", typed, context.projects)
+    if typed is None or typed.strip().lower() == NO_PROJECT:
+        return None
+    project = entity_named("project", typed, context.projects)
+    is_own = context.places and normal_entity(project) in context.places.entities
+    return context.project if is_own else project
+
+
+def cited(context: Context, refs: Iterable[str]) -> list[str]:
+    """Read a `decision:` entity as the id of its newest decision for the caller's projects."""
+    ids = []
+    for ref in refs:
+        if not ref.strip().lower().startswith("decision:"):
+            ids.append(ref)
+            continue
+        held = [c.fact for c in context.adapter.history(ref, user=context.user) if c.current]
+        projects = context.known_projects
+        ours = [f for f in held if not projects or f.project in (None, *projects)]
+        if not ours:
+            raise OpenClawNotFoundError(f"nothing has been decided on {ref} here")
+        ids.append(ours[-1].id)
+    return ids
 
 
 def write_options(context: Context, args: Arguments, *, is_work: bool = True) -> dict[str, Any]:
@@ -46,6 +68,8 @@ def write_options(context: Context, args: Arguments, *, is_work: bool = True) ->
     if context.is_one_of_many and (key or is_work):
         key = personal.key_for(context.user, key)
     scope, project = args.get("scope", "company"), project_in(context, args)
+    if is_work and "project" not in args:
+        project = context.project
     return {"scope": scope, "idempotency_key": key, "project": project}
 
 

@@ -21,9 +21,11 @@ TOOLS: Mapping[str, Tool] = MappingProxyType(
 )
 
 
-def call(name: str, arguments: Arguments | None, context: Context) -> Result:
+def call(
+    name: str, arguments: Arguments | None, context: Context, table: Mapping[str, Tool] = TOOLS
+) -> Result:
     """Run a tool and return JSON-ready data. A failure is `success: false` with its cause."""
-    tool = TOOLS.get(name) if isinstance(name, str) else None
+    tool = table.get(name) if isinstance(name, str) else None
     if tool is None:
         return failure(f"there is no tool named {str(name)[:100]!r}", "not_found")
     if tool.owner_only and not context.owner:

@@ -4,7 +4,7 @@ from ...errors import OpenClawInputError
 from ...facts import personal, relations
 from ...facts.model import checked_entity, with_kind
 from ..options import BOOT_DECISIONS
-from .calls import BUDGET, KEY, PROJECT, REFS, SCOPE, summarized, write_options, written
+from .calls import BUDGET, KEY, PROJECT, REFS, SCOPE, cited, summarized, write_options, written
 from .paging import OFFSET
 from .results import FENCED_KEY
 from .schema import takes, text, texts, whole
@@ -15,7 +15,7 @@ _AS_OF = text("A past ISO 8601 time or date, to answer as of then")
 
 
 def _boot(context: Context, args: Arguments) -> Result:
-    typed = [*context.projects, *args.get("projects", ())]
+    typed = [*context.projects, *context.all_projects(), *args.get("projects", ())]
     typed += [name for text in args.get("projects", ()) for name in text.split(",") if name.strip()]
     projects = {*typed, *(with_kind("project", name) for name in typed)}
     options = {"decisions": args.get("decisions", BOOT_DECISIONS), "as_of": args.get("asOf")}
@@ -56,7 +56,7 @@ def _decide(context: Context, args: Arguments) -> Result:
         context.adapter.emit_decision(
             entity,
             args["summary"],
-            derived_from=args.get("derivedFrom"),
+            derived_from=cited(context, args.get("derivedFrom") or ()),
             supersedes=args.get("supersedes", ()),
             **write_options(context, args, is_work=False),
         )

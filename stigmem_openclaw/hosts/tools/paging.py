@@ -7,10 +7,8 @@ from ...errors import OpenClawInputError
 from ...text.fence import CLOSE, OPEN, fence
 from .results import FENCED_KEY, as_text
 from .schema import whole
-from .tool import Arguments, Result, Tool
+from .tool import MOST_BYTES, Arguments, Result, Tool
 
-# Claude Code hides a longer result from the model. Bytes are never fewer than characters.
-MOST_BYTES = 48_000
 OFFSET = whole("The nextOffset of the previous page")
 # With these, a page of ordinary text fits at the first try.
 _MOST_CHARACTERS, _MOST_ITEMS = 45_000, 1_000
@@ -25,7 +23,7 @@ def size(result: Result) -> int:
 def page(result: Result, tool: Tool, args: Arguments) -> Result:
     """Return as much of the tool's long part as fits, from `offset` on, and where to go on."""
     if not tool.long_part:
-        return within(result)
+        return within(result, tool.room)
     outer, _, name = tool.long_part.rpartition(".")
     holder, offset, message = (
         result[outer] if outer else result,
@@ -49,13 +47,13 @@ def page(result: Result, tool: Tool, args: Arguments) -> Result:
         return size(result)
 
     count = min(len(every) - offset, _MOST_CHARACTERS if isinstance(every, str) else _MOST_ITEMS)
-    if size_with(count) <= MOST_BYTES:
+    if size_with(count) <= tool.room:
         return result
     # The other keys can be long too, and must leave room for a page.
     holder[name] = every[:0]
-    within(result, MOST_BYTES // 2)
-    size_with(max(most_that_fit(size_with, count, MOST_BYTES), 1))
-    return within(result)
+    within(result, tool.room // 2)
+    size_with(max(most_that_fit(size_with, count, tool.room), 1))
+    return within(result, tool.room)
 
 
 def most_that_fit(size_with: Callable[[int], int], count: int, room: int) -> int:

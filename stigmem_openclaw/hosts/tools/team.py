@@ -2,7 +2,7 @@
 
 from ...memory.classify import excerpt
 from . import views
-from .artifacts import ARTIFACT_ID, TIMES, limit_of
+from .artifacts import ARTIFACT_ID, TIMES, holder, limit_of
 from .paging import OFFSET
 from .results import success
 from .schema import takes, text, whole
@@ -12,7 +12,7 @@ _SNIPPET = 300
 
 
 def _promote(context: Context, args: Arguments) -> Result:
-    item = context.memory.promote(args["artifactId"], confirm=args["confirm"])
+    item = holder(context, args).promote(args["artifactId"], confirm=args["confirm"])
     return success(
         "Shared with the team.",
         artifactId=item.id,

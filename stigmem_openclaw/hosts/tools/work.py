@@ -16,6 +16,7 @@ from .calls import (
     PROJECT,
     REFS,
     SCOPE,
+    cited,
     limits,
     listed,
     project_in,
@@ -46,7 +47,7 @@ def _hand_off(context: Context, args: Arguments) -> Result:
             context.adapter.source_entity,
             args.get("to", context.adapter.source_entity),
             args["summary"],
-            args.get("factRefs", ()),
+            cited(context, args.get("factRefs", ())),
             args.get("continuation"),
             priority=args.get("priority", "medium"),
             **write_options(context, args),
@@ -67,16 +68,21 @@ def _escalate(context: Context, args: Arguments) -> Result:
 
 
 def _claim(context: Context, args: Arguments) -> Result:
+    lease, project = args.get("lease", DEFAULT_LEASE), project_in(context, args)
+    is_own = context.project and (project == context.project or "project" not in args)
     claim = context.adapter.claim(
         args.get("entity"),
-        lease=args.get("lease", DEFAULT_LEASE),
+        lease=lease,
         wait=min(args.get("wait", 0), _LONGEST_WAIT),
-        project=project_in(context, args),
+        project=context.known_projects if is_own else project,
         user=context.user,
     )
     if claim is None:
         return success(listings.unclaimed(args.get("entity")), claimed=False, **{FENCED_KEY: ""})
     message = "Claimed. Complete, fail, renew or release it before its lease ends."
+    if context.leases:
+        context.leases.keep(context, claim, lease)
+        message = "Claimed. Its lease is renewed for you until you complete, fail or release it."
     return _held(message, claim, listings.claimed(claim))
 
 
@@ -127,7 +133,10 @@ def _answer(context: Context, args: Arguments, said: str | None) -> str | None:
 
 
 def _complete(context: Context, args: Arguments) -> Result:
-    result, refs = _answer(context, args, args.get("result")), args.get("factRefs", ())
+    result, refs = (
+        _answer(context, args, args.get("result")),
+        cited(context, args.get("factRefs", ())),
+    )
     return written(context.adapter.complete(_item(args), result, fact_refs=refs, user=context.user))
 
 

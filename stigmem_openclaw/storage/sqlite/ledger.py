@@ -30,6 +30,14 @@ class Ledger:
         )
         self._db.execute("DELETE FROM notes WHERE at < ?", (time.time() - _KEEP_SECONDS,))
 
+    @classmethod
+    def or_in_memory(cls, path: Path) -> "Ledger":
+        """Open notes that can be done without, as they must be in a home that is read-only."""
+        try:
+            return cls(path)
+        except (OSError, sqlite3.Error):
+            return cls(Path(":memory:"))
+
     def get(self, *key: str) -> Any:
         with self._lock:
             row = self._db.execute("SELECT value FROM notes WHERE key = ?", [_hash(key)]).fetchone()

@@ -81,7 +81,7 @@ class NodeTransaction:
         facts = views.whole_entities(self._client, [entity]).facts
         return self._timed(steps.jobs_among(facts, clock.stamp(self.now())))
 
-    def waiting(self, recipient: str, project: str | None) -> Iterator[Job]:
+    def waiting(self, recipient: str, projects: Sequence[str]) -> Iterator[Job]:
         told = briefing(self._client, Wanted([recipient]), with_refs=False)
         return iter(sorted(self._timed(told.jobs), key=lambda job: job.turn))
 

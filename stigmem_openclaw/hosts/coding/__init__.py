@@ -1,0 +1,1 @@
+"""What Claude Code, Codex, Gemini CLI and OpenCode share: their hooks, and how they are set up."""

@@ -1,0 +1,112 @@
+"""What is done at each hook, for every coding agent."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING, NamedTuple
+
+from ...errors import OpenClawError
+from .host import Event, Host
+from .sessions import Sessions, Told
+
+if TYPE_CHECKING:
+    from ..tools.tool import Context
+    from .start_text import Start
+
+_SERVER_SECONDS = 1.5
+_EMBEDDING_SECONDS = 0.08
+
+
+class Outcome(NamedTuple):
+    """`text` is for the model. `fault` says why the shared facts could not be read."""
+
+    text: str = ""
+    fault: str | None = None
+
+
+def handle(host: Host, event: Event) -> Outcome:
+    """Do the work of one hook."""
+    if event.step.endswith("answer"):
+        _keep(host, event)
+        return Outcome()
+    if event.step == "sub-agent":
+        start, fault = _start(host, event, Told())
+        return Outcome(start.text, fault)
+    with closing(Sessions(host.name)) as sessions:
+        sessions.note_current(event.session)
+        told, outcome = sessions.told(event.session), Outcome()
+        if event.step != "prompt":
+            told = told._replace(is_due=True, sections=told.sections if event.has_history else {})
+        if told.is_due and event.step == ("prompt" if host.briefs_at_prompt else "start"):
+            start, fault = _start(host, event, told)
+            ids = list(dict.fromkeys([*told.ids, *start.ids]))
+            told, outcome = Told(False, start.sections, ids), Outcome(start.text, fault)
+        if event.step == "prompt":
+            _keep(host, event)
+            text, ids = _remind(host, event, told, facts=not outcome.fault)
+            told = told._replace(ids=[*told.ids, *ids])
+            outcome = outcome._replace(text="\n\n".join(filter(None, (outcome.text, text))))
+        sessions.note_told(event.session, told)
+    return outcome
+
+
+def _start(host: Host, event: Event, told: Told) -> "tuple[Start, str | None]":
+    from .start_text import StartText, boot
+
+    with _opened(host, event, facts=False) as context:
+        is_sub_agent, with_prompt = event.step == "sub-agent", event.step == "prompt"
+        text = StartText(context, is_for_sub_agent=is_sub_agent, with_prompt=with_prompt)
+    facts = None
+    try:
+        with _opened(host, event, facts=True) as context:
+            facts = boot(context, text.room)
+            if context.places:
+                context.places.publish(context.adapter, (fact.entity for fact in facts.facts))
+    except OpenClawError as error:
+        if facts is None:
+            return text.given(None, told.sections), str(error)
+    return text.given(facts, told.sections), None
+
+
+def _remind(host: Host, event: Event, told: Told, *, facts: bool) -> tuple[str, list[str]]:
+    from ...text.relevance import subject_of
+
+    if not subject_of(event.prompt):
+        return "", []
+    from ..reminders import remind
+
+    with _opened(host, event, facts=facts) as context:
+        context.adapter._meaning.moment = _EMBEDDING_SECONDS
+        text, ids = remind(context, event.prompt, set(told.ids))
+    return text, list(ids)
+
+
+def _keep(host: Host, event: Event) -> None:
+    """Keep what the model has said, and the rules that the user gave."""
+    from ...text.rules import find_rules
+
+    prompts = list(filter(find_rules, event.typed))
+    if not (prompts or event.answers):
+        return
+    from ..capture import CaptureSettings, capture_answer, capture_rules
+
+    with _opened(host, event, facts=False) as context:
+        settings = CaptureSettings(min_content_length=context.min_length)
+        for prompt in prompts:
+            capture_rules(context.memory, prompt, settings, conversation=event.session)
+        for answer in event.answers:
+            capture_answer(
+                context.memory, answer, settings, conversation=event.session, **event.origin
+            )
+
+
+@contextmanager
+def _opened(host: Host, event: Event, *, facts: bool) -> Iterator["Context"]:
+    from .context import context_for, open_adapter
+
+    with open_adapter(facts=facts, timeout=_SERVER_SECONDS) as adapter:
+        context = context_for(
+            adapter, folder=event.folder, host=host.name, conversation=event.session
+        )
+        yield context
+        if context.places and event.step != "prompt":
+            context.places.mark(context.memory)
