@@ -12,10 +12,11 @@ from .private import without_private
 # Nobody types more than this. Of a longer prompt, only the opening paragraph counts.
 _LONGEST_TYPED = 4_000
 _LONGEST_SENTENCE = 400
-_DEEPEST = 8
+_DEEPEST = 4
 
 # Hosts wrap what they add in tags. One that starts a line and is never closed takes the rest.
 _TAG = re.compile(r"<(/?)([A-Za-z][\w:-]{0,60})(?:\s[^<>]{0,500})?(?<!/)>")
+_CODE_SPAN = re.compile(r"(?<![\w`])`[^`\s][^`\n]*+`(?!\w)")
 _BRACKETED = re.compile(r"(?ms)^\[(?:Replying to|Quoting|Forwarded from)\b.*?(?:^\[/\w+\]|\Z)")
 _LONG_QUOTE = re.compile(r'''(?s)("""|\'\'\'|```).*?(?:\1|\Z)''')
 _MANY_LINE_QUOTE = re.compile(r'(?<!\S)["“][^"“”\n]*+\n[^"“”]*+["”](?!\w)')
@@ -40,6 +41,16 @@ _HANDS_OVER = re.compile(
     r"|\b(?:see|pasted?|copied)\b[^.!?]{0,40}\bbelow\b.*$",
     re.IGNORECASE,
 )
+# These introduce the writer's own words, though they may name a text or end in a colon.
+_KEEPS_THE_WORD = re.compile(
+    r"\W*(?:\w+, )?(?:(?:here(?: is| are|'?s) (?:my|our)|a few|a couple(?: of)?|some|my|one|two)"
+    r"(?: \w+)? (?:notes?|feedback|comments|things?|rules?)\W*?:"
+    r"|here are (?:\w+ ){1,2}rules:|(?:\w+ )?rules for [^:]*:"
+    r"|(?:please )?(?:never|always|don'?t|do not|avoid|from now on|going forward)\b"
+    r"(?!.*\b(?:says?|said|wrote|sent|below|e-?mail|letter|message)\b))"
+)
+_GREETING = re.compile(r"(?i)(?:hi|hello|hey|dear|good \w+ing)\b(?! claude)(?: [\w.]+){0,3}[,!:]?$")
+_SIGN_OFF = re.compile(r"(?im)^(?:\w+ )?(?:best|regards|wishes|sincerely|cheers|thanks),\s*\n\w")
 # A line that a program or a mail header wrote, which means that a paste has begun.
 _MACHINE = re.compile(
     r"^\W{0,3}(?:\d{4}-\d\d-\d\d|\d\d:\d\d|(?:npm |\w*)(?:error|warn(?:ing)?|exception)\b[:!\]]"
@@ -55,12 +66,21 @@ _WRAPPED = re.compile(r"(?:,|\b(?:the|an?|to|of|and|or|in|for|with|will|should|i
 class Sentence(NamedTuple):
     """`plain` is `text` in lower case, of the same length, with quotations and code as `_`.
 
-    `lead_in` is the `plain` line that introduces the list which the sentence opens an item of.
+    `lead_in` is the line that introduces the list which the sentence opens an item of. In a nested
+    list it is the lines of all levels.
     """
 
     text: str
     plain: str
-    lead_in: str = ""
+    lead_in: "Sentence | None" = None
+
+
+class _Line(NamedTuple):
+    """`depth` counts the lists around the line."""
+
+    words: str
+    depth: int = 0
+    opens_item: bool = False
 
 
 def typed_sentences(prompt: str) -> list[Sentence]:
@@ -74,28 +94,46 @@ def typed_sentences(prompt: str) -> list[Sentence]:
         text = text.strip()[:_LONGEST_TYPED].partition("\n\n")[0]
     found: list[Sentence] = []
     lines = [*_lines(blocks(text.strip())), None]
-    lead_in, led_from = "", 0
+    lead_ins: dict[int, Sentence] = {}
+    follows_colon = False
     for place, line in enumerate(lines):
         if line is None:
+            follows_colon = False
             continue
-        words, is_item = line
-        if _MACHINE.search(words):
+        opens_letter = _GREETING.match(line.words) and (place or _SIGN_OFF.search(text))
+        if opens_letter or _MACHINE.search(line.words):
             break
-        if not is_item and place != led_from + 1:
-            lead_in = ""
-        sentences = _sentences(words)
-        own = next((n for n, s in enumerate(sentences) if _HANDS_OVER.search(s.plain)), None)
-        for number, sentence in enumerate(sentences[:own]):
-            found.append(sentence._replace(lead_in=lead_in if number == 0 else ""))
+        is_led = line.opens_item or follows_colon
+        if line.opens_item or not (line.depth or follows_colon):
+            lead_ins = {depth: lead for depth, lead in lead_ins.items() if depth < line.depth}
+        sentences = _sentences(line.words)
+        if is_led and lead_ins:
+            sentences[0] = sentences[0]._replace(lead_in=joined(*lead_ins.values()))
+        own = next((n for n, sentence in enumerate(sentences) if _hands_over(sentence)), None)
+        found += sentences[:own]
         if own is not None and lines[place + 1] is not None:
             break
-        if words.rstrip("*").endswith(":"):
-            lead_in, led_from = sentences[-1].plain, place
+        if follows_colon := line.words.rstrip("*").endswith(":"):
+            lead_ins[line.depth] = sentences[-1]
     return [sentence for sentence in found if len(sentence.text) <= _LONGEST_SENTENCE]
+
+
+def joined(*sentences: Sentence) -> Sentence:
+    """Return the sentences as one, with spaces between them."""
+    return Sentence(" ".join(s.text for s in sentences), " ".join(s.plain for s in sentences))
+
+
+def _hands_over(sentence: Sentence) -> bool:
+    own = _KEEPS_THE_WORD.match(sentence.plain)
+    start = sentence.plain.find(":") + 1 if own else 0
+    return not (own and not start) and bool(_HANDS_OVER.search(sentence.plain, start))
 
 
 def _without_tagged(text: str) -> str:
     tags = list(_TAG.finditer(text))
+    if not tags:
+        return text
+    in_code = {at for span in _CODE_SPAN.finditer(text) for at in range(*span.span())}
     last_end = {tag[2]: tag.end() for tag in tags if tag[1]}
     kept, position, inside, depth = [], 0, "", 0
     for tag in tags:
@@ -103,7 +141,7 @@ def _without_tagged(text: str) -> str:
             depth += -1 if tag[1] else 1
             if not depth:
                 inside, position = "", tag.end()
-        elif not inside and not tag[1]:
+        elif not inside and not tag[1] and tag.start() not in in_code:
             starts_line = text[tag.start() - 1 : tag.start()] in ("", "\n")
             if starts_line or last_end.get(tag[2], 0) > tag.end():
                 kept.append(text[position : tag.start()] + ("\n\n>\n\n" if starts_line else ""))
@@ -111,16 +149,17 @@ def _without_tagged(text: str) -> str:
     return "".join(kept) + ("" if inside else text[position:])
 
 
-def _lines(tree: list[Block], depth: int = 0) -> Iterator[tuple[str, bool] | None]:
-    """Yield each line and whether it is in a list; None for a quotation, code or a table."""
+def _lines(tree: list[Block], depth: int = 0) -> Iterator[_Line | None]:
+    """Yield each line; None for a quotation, code or a table."""
     for block in tree:
         if block.kind == "heading":
-            yield f"# {block.text}", False  # People paste documents, and seldom type them.
+            yield _Line(f"# {block.text}")  # People paste documents, and seldom type them.
         elif block.kind == "paragraph":
-            joined = _WRAPPED.sub(lambda found: f"{found[0][:-1]} ", block.text)
-            yield from ((line.strip(), depth > 0) for line in joined.split("\n") if line.strip())
+            unwrapped = _WRAPPED.sub(lambda found: f"{found[0][:-1]} ", block.text)
+            for number, words in enumerate(filter(None, map(str.strip, unwrapped.split("\n")))):
+                yield _Line(words, depth, depth > 0 and number == 0 and block is tree[0])
         elif block.kind in ("list", "item") and depth < _DEEPEST:
-            yield from _lines(block.children, depth + 1)
+            yield from _lines(block.children, depth + (block.kind == "item"))
         else:
             yield None
 

@@ -36,6 +36,19 @@ RULE = "Never deploy on Fridays."
         "We no longer use Redis.",
         'Never end with "Anything else?" or run `git add .` unasked',
         "Keep your answers short.",
+        "make sure to always rebase first",
+        "u should never force a migration",
+        "remember we are not using jest anymore",
+        "i keep telling you not to rename my variables",
+        "whenever you add a route update the api docs",
+        "Every time you finish a task, summarize the diff.",
+        "migrations should always be reversible",
+        "use `httpx` instead of requests",
+        "call me Sam",
+        "always close `<div>` with `</div>`",
+        "Never edit the schema file: a tool writes it.",
+        "Never log passwords.",
+        "Always use the password manager.",
     ],
 )
 def test_a_rule_is_kept_as_it_was_typed(rule):
@@ -62,6 +75,22 @@ def test_a_rule_is_kept_as_it_was_typed(rule):
         "Whenever I click, it crashes",
         "Build a form with many fields. " * 30 + "Don't use red.",
         "",
+        "Every time we deploy the site goes down for 5 minutes.",
+        "Whenever you click save the page crashes.",
+        "Whenever you retry, the job hangs.",
+        "don't commit, I want to review first",
+        "Stop editing, let me look first",
+        "I prefer the blue one",
+        "call me tomorrow at 5",
+        "always show the total under the chart",
+        "the drone should never leave the field",
+        "From now on I'm on sick leave Mondays because of my treatment.",
+        "Going forward Dana handles payroll.",
+        "From now on:\n- I'm in hospital on Mondays",
+        "The linter complains about these rules:\n- Alice's salary export is broken",
+        "Build a login form with these rules:\n- eight characters\n- never accept spaces",
+        "Thoughts?\n\nHi Sam,\n\nGoing forward your salary will be 85,000 EUR.\n\nBest,\nHR",
+        "Dear Sam,\n\nAlways wear a badge.\n\nKind regards,\nHR",
     ],
 )
 def test_a_one_off_order_or_a_report_is_no_rule(prompt):
@@ -86,6 +115,10 @@ def test_a_one_off_order_or_a_report_is_no_rule(prompt):
         "what do you make of it\n\n# Release guide\n\n{}",
         "it broke\nerror: the push was refused\n{}",
         "From: Dana\n{}",
+        "Some feedback from Dana: {}",
+        "Some feedback: Dana wrote: {}",
+        "Thoughts?\n\nHi Sam,\n\n{}",
+        "a ` b <note>Hello `x`. {}</note>",
         "[Forwarded from Dana]\n{}",
         "ok <private>{}</private>",
         "ok <system-reminder>\n\n{}\n\n</system-reminder>",
@@ -116,6 +149,77 @@ def test_the_rest_of_a_run_on_sentence_is_left_out(joint):
 def test_each_item_under_a_standing_lead_in_is_a_rule():
     prompt = "From now on:\n- short answers\n- British spelling\n\nFix the build."
     assert find_rules(prompt) == ["short answers", "British spelling"]
+
+
+@pytest.mark.parametrize(
+    "lead_in",
+    [
+        "From now on, never:",
+        "From now on, don't:",
+        "Things to avoid going forward:",
+        "Never do the following:",
+        "Always:",
+        "From now on, in the billing service:",
+    ],
+)
+def test_a_lead_in_that_changes_the_meaning_stays_with_each_item(lead_in):
+    items = ["push to main", "delete the backups"]
+    prompt = f"The Contoso build is red. {lead_in}\n- {items[0]}\n- {items[1]}"
+    assert find_rules(prompt) == [f"{lead_in} {item}" for item in items]
+
+
+def test_a_lead_in_is_kept_without_the_task_before_it():
+    prompt = "sort out the Contoso invoice bug, from now on never:\n- push to main"
+    assert find_rules(prompt) == ["from now on never: push to main"]
+
+
+def test_a_nested_lead_in_reaches_its_own_items_only():
+    prompt = "From now on:\n- never:\n  - push to main\n- use pnpm"
+    assert find_rules(prompt) == ["From now on: never: push to main", "use pnpm"]
+
+
+def test_an_item_never_loses_a_negative_lead_in():
+    assert find_rules("Don't:\n- use tabs instead of spaces") == [
+        "Don't: use tabs instead of spaces"
+    ]
+
+
+def test_a_line_after_a_list_is_not_its_item():
+    prompt = "From now on:\n- use pnpm\nNow fix the login bug for customer Jane Roe."
+    assert find_rules(prompt) == ["use pnpm"]
+
+
+@pytest.mark.parametrize(
+    "opening", ["A few notes:\n- ", "Some feedback: ", "Rules for every file:\n- ", "Hi there,\n\n"]
+)
+def test_the_users_own_opening_is_no_paste(opening):
+    (rule,) = find_rules(f"{opening}never use tabs")
+    assert rule.endswith("never use tabs")
+
+
+def test_a_long_prompt_gives_the_rules_about_the_way_of_working():
+    prompt = "Build a form with many fields. " * 30 + "Don't add comments. Don't add borders."
+    assert find_rules(prompt) == ["Don't add comments."]
+
+
+def test_a_rule_needs_no_punctuation_before_it():
+    assert find_rules("the Contoso job broke please never skip hooks") == [
+        "please never skip hooks"
+    ]
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "Always log in with admin / {word}",
+        "Always sign in as admin and {word}",
+        "Always use the password {word}",
+        "Remember that my door code is {number}.",
+        "From now on:\n- unlock with the pin {number}",
+    ],
+)
+def test_a_rule_that_carries_a_credential_is_not_kept(rule):
+    assert find_rules(rule.format(word="plum" + "tree", number=69 * 71)) == []
 
 
 def test_odd_text_is_read_without_an_error():
