@@ -18,6 +18,8 @@ TOKEN_BUDGET = 1_100
 _LINE = 240
 _LESSONS_OF_ONE_ANSWER = 3
 _CAUSES_OF_ONE_CONVERSATION = 3
+# A cause with fewer terms than this, and no word such as "because", only names the symptom.
+_TERMS_OF_A_MECHANISM = 8
 # The share of the shorter line's terms that makes two lines one; less for one session's diagnoses.
 _SAME, _SAME_CAUSE = 0.75, 0.4
 
@@ -34,21 +36,37 @@ _SECTIONS: dict[Group, _Section] = {
     "saved": _Section("Saved on purpose, newest first", 5, 20),
 }
 # Words that frame a statement, and so differ between two wordings of it.
-_FRAMING = """always never ever don dont not no nope stop avoid please now forward future next time
+_ORDERING = """always never ever don dont not no nope stop avoid please now forward future next time
     remember recall earlier said told mentioned noted already actually ok okay anymore longer over
-    must want prefer use decide decision choose go settle opt pick root cause because reason"""
-_FRAME = frozenset(term for word in _FRAMING.split() for term in word_terms(word))
-# Words with which a diagnosis can be made of anything.
+    must want prefer use"""
+_CONCLUDING = "decide decision choose go settle opt pick root cause because reason"
+# Words that a rule can gain and still have the same subject.
+_PADDING = "folder directory file directly again"
+# Words with which a decision or a diagnosis can be made of anything.
 _VAGUE = """issue problem error failure fail bug test main key core real actual primarily due rather
-    mismatch handle implementation configuration environment variable missing update way"""
-_VAGUE_TERMS = frozenset(term for word in _VAGUE.split() for term in word_terms(word))
-_OWN_LABEL = re.compile(r"(?:(?:the )?root causes?(?: \w+)?|problem|issue|cause|note): ", re.I)
+    mismatch handle implementation configuration environment variable missing update way went chose
+    option approach plan step first second third simple command file exist doesn didn wasn occur
+    process start run code data original logic properly incorrect"""
+_ORDERING_TERMS, _CONCLUDING_TERMS, _PADDING_TERMS, _VAGUE_TERMS = (
+    frozenset(term for word in table.split() for term in word_terms(word))
+    for table in (_ORDERING, _CONCLUDING, _PADDING, _VAGUE)
+)
+_OWN_LABEL = re.compile(
+    r"(?:(?:the )?root causes?(?: \w+)?|problem|issue|cause|note|decision|warning): ", re.IGNORECASE
+)
 # A line that leans on its answer, announces a step, guesses, or reports a state that will pass.
 _FLEETING = re.compile(
     r"^(?:this|that|these|it|they|thank\w*|sorry|you(?:'re| are| have))\b|!$"
     r"|\b(?:plan is to|going to|let me|wait,|might|probably|likely|seems|looks like"
     r"|(?:is|are) still|(?:is|are|'re) failing|\d tests|remaining (?:\w+ ){0,2}(?:failures|errors)"
-    r"|(?:this|our) conversation|(?:is|was) in (?:how|the way)|successfully|no longer fail)\b",
+    r"|(?:this|our) conversation|(?:is|was) in (?:how|the way)|successfully|no longer fail"
+    r"|yet|earlier (?:issue|\w+ing)"
+    r"|I (?:can )?see|we need to see|good news|in-progress|in this environment|lines? \d+"
+    r"|(?:is|was|were)(?:n't| not) (?:running|installed)|no \w+ is running|(?:is|was) missing$"
+    r""
+    r"|(?:decided|chose|opted) to (?:first )?"
+    r"(?:read|look|check|inspect|search|explore|examine|review|investigate|ask|wait|start by))\b"
+    r"|^[\w ]{0,30}: https?://\S+$",
     re.IGNORECASE,
 )
 # Outside a decision, these mark an apology or a report of work.
@@ -57,7 +75,9 @@ _ABOUT_ITSELF = re.compile(
     r"|should|need|was|continued|assumed|made))|[Mm]y )"
 )
 _DENIES = re.compile(r"\b(?:never|not|no(?!,)|dont|stop|avoid)\b|n['’]t\b", re.IGNORECASE)
-_LISTS = re.compile(r"\b(?:and|or)\b", re.IGNORECASE)
+_EXPLAINS = re.compile(
+    r"\b(?:because|caus\w+|due to|so|since|(?:issue|problem) (?:is|was))\b", re.I
+)
 
 
 def choose(memory: Memory) -> list[Artifact]:
@@ -76,7 +96,9 @@ def choose(memory: Memory) -> list[Artifact]:
     ranked = sorted(rules, key=lambda rule: rule.status not in SHAREABLE)
     kept = {rule.id for rule in ranked[: _SECTIONS["rule"].shown]}
     chosen = [rule for rule in rules if rule.id in kept]
-    lessons = _folded(filter(_is_worth_reading, groups["lesson"]), chosen, _resembles)
+    # A lesson on the subject of a rule may be its reason, so only the same statement is left out.
+    news = _folded(filter(_is_worth_reading, groups["lesson"]), chosen, _restates)
+    lessons = _folded(news, [], _resembles)
     chosen += list(islice(_spread(lessons), _SECTIONS["lesson"].shown))
     saved = _folded(groups["saved"], chosen, _restates)
     return [*chosen, *islice(saved, _SECTIONS["saved"].shown)]
@@ -131,9 +153,12 @@ def _is_worth_reading(lesson: Artifact) -> bool:
     text = _statement(lesson)[:_LINE].replace("’", "'")
     if _FLEETING.search(text):
         return False
+    definite = [term for term in _gist(lesson).terms - _VAGUE_TERMS if len(term) > 1]
     if label_of(lesson) == "Decision":
-        return True
-    return not _ABOUT_ITSELF.search(text) and len(_gist(lesson).terms - _VAGUE_TERMS) >= 2
+        return bool(definite)
+    if label_of(lesson) == "Root cause" and not _EXPLAINS.search(lesson.content):
+        return len(definite) >= _TERMS_OF_A_MECHANISM and not _ABOUT_ITSELF.search(text)
+    return len(definite) >= 2 and not _ABOUT_ITSELF.search(text)
 
 
 def _spread(lessons: Iterable[Artifact]) -> Iterator[Artifact]:
@@ -149,25 +174,25 @@ def _spread(lessons: Iterable[Artifact]) -> Iterator[Artifact]:
 
 
 class _Gist(NamedTuple):
-    """The terms that carry a line's subject, whether it denies, and whether it lists several.
+    """The terms that carry a line's subject, and whether it denies.
 
     `diagnosed_in` is the conversations of a root cause.
     """
 
     terms: frozenset[str]
     denies: bool
-    lists: bool
     diagnosed_in: tuple[str, ...]
 
 
 def _gist(artifact: Artifact) -> _Gist:
     text = _statement(artifact)[:_LINE] if label_of(artifact) else _line(artifact)
     telling = (word for word in words(text) if word.lower() not in STOP_WORDS)
-    terms = frozenset(word_terms(word)[0] for word in telling) - _FRAME
+    terms = frozenset(word_terms(word)[0] for word in telling) - _ORDERING_TERMS
+    if group_of(artifact) != "rule":
+        terms -= _CONCLUDING_TERMS
     return _Gist(
         terms or frozenset([text]),
         denies=bool(_DENIES.search(text)),
-        lists=bool(_LISTS.search(text)),
         diagnosed_in=artifact.conversations if label_of(artifact) == "Root cause" else (),
     )
 
@@ -177,11 +202,15 @@ def _folded(
     shown: Sequence[Artifact],
     repeats: Callable[[_Gist, _Gist], bool],
 ) -> Iterator[Artifact]:
-    """Leave out each that repeats a newer one, or one that is shown already."""
+    """Leave out each that repeats a newer one, or one that is shown already.
+
+    A validated rule always stays.
+    """
     seen = [_gist(artifact) for artifact in shown]
     for artifact in newest_first:
         gist = _gist(artifact)
-        if not any(repeats(newer, gist) for newer in seen):
+        is_validated_rule = artifact.status in SHAREABLE and group_of(artifact) == "rule"
+        if is_validated_rule or not any(repeats(newer, gist) for newer in seen):
             seen.append(gist)
             yield artifact
 
@@ -190,10 +219,8 @@ def _restates(newer: _Gist, older: _Gist) -> bool:
     """Whether a rule says an older one again, or its opposite. In doubt, both are shown."""
     if newer.terms == older.terms:
         return True
-    small, large = sorted((newer.terms, older.terms), key=len)
-    loses_a_part = older.lists and large is older.terms
-    is_close = small < large and 3 * len(small) >= 2 * len(large)
-    return is_close and newer.denies == older.denies and not loses_a_part
+    only_pads = newer.terms > older.terms and newer.terms - older.terms <= _PADDING_TERMS
+    return only_pads and newer.denies == older.denies
 
 
 def _resembles(newer: _Gist, older: _Gist) -> bool:

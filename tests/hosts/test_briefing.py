@@ -72,11 +72,27 @@ def test_a_rule_said_again_or_reversed_is_the_newest(memory):
         ("Never commit directly to the main branch.", "Never push directly to the main branch."),
         ("Never edit fixtures or migrations.", "Never edit fixtures."),
         ("Never push to main.", "Always push tags to main."),
+        ("Never delete the production database backups.", "Never delete the production database."),
+        ("Never delete the production database.", "Never delete the production database backups."),
+        ("Never run migrations as root.", "Always run migrations."),
     ],
 )
 def test_rules_that_only_look_alike_are_both_shown(memory, rules):
     say(memory, *rules)
     assert shown(memory) == list(reversed(rules))
+
+
+def test_a_validated_rule_is_never_folded(memory):
+    (rule,) = say(memory, "Always use tabs.")
+    memory.set_status(rule.id, "validated")
+    say(memory, "Never use tabs.")
+    assert shown(memory) == ["Never use tabs.", "Always use tabs."]
+
+
+def test_a_rule_hides_no_cause_on_its_subject(memory):
+    answer(memory, "The login fails because Redis evicts sessions under memory pressure.")
+    say(memory, "never use Redis for sessions")
+    assert len(shown(memory)) == 2
 
 
 def test_a_retired_rule_is_hidden_until_it_is_said_again(memory):
@@ -129,9 +145,14 @@ def test_near_duplicates_fold_into_the_newest_and_other_subjects_stay(memory):
         ("The root cause was a stale lock file in the cache folder.", True),
         ("The root cause was a configuration issue.", False),
         ("The root cause is that I failed to read the ticket.", False),
+        ("The command failed because the file doesn't exist yet.", False),
+        ("The request failed because the proxy was not running.", False),
+        ("I went with option B.", False),
+        ("I decided to read the README first.", False),
+        ("I went with SQLite.", True),
     ],
 )
-def test_a_cause_is_shown_if_it_names_something(memory, text, is_shown):
+def test_a_lesson_is_shown_if_it_names_something(memory, text, is_shown):
     answer(memory, text)
     assert bool(shown(memory)) == is_shown
 
