@@ -32,7 +32,7 @@ _US = r"(?:you|u|we)"
 # What follows "never" in an order is a verb's bare form, unlike in "never works" or "never mind".
 _VERB = (
     r"(?!(?:mind|been|seen|had|got|did|saw|heard|thought|knew|said|ran|came|went|made|done|the|an?"
-    r"|on|in|at|it|that|this|i|we|you|they|there|same|true|false|null|empty|good|nice|gonna)\b"
+    r"|on|in|at|it|that|this|i|we|you|they|there|same|true|false|null|empty|good|nice|gonna|to)\b"
     r"|\w+(?:[^esu]s|[^e]es|[^e](?<!\bemb)ed|(?<!\bbr)(?<!\bp)ing)\b)[a-z_]"
 )
 # What an assistant does in any task.
@@ -43,7 +43,7 @@ _PRACTICE = (
     r"|speak|keep|prefer|follow|test|check|update|format|name|store|start|restart|send|avoid"
     r"|make|read|work|stick|give|explain|document|verify|do|be|treat|try|remove|change|save)\b"
 )
-_DOING = r"(?!\w*thing\b)\w{2,}ing\b"
+_DOING = r"(?!\w*thing\b)[\w-]{2,}ing\b"
 # After "don't", these report the writer's state, or hold back one step of the task.
 _NO_HABIT = (
     r"(?:worry|know|think|see|need|have|get|care|mind|forget|bother|stop|understand|remember"
@@ -82,7 +82,7 @@ def _opening(*forms: str) -> re.Pattern[str]:
 _STANDING = _opening(
     rf"(?:{_US}(?: {_MUST}| will|'ll)? )?(?<!\bwe )(?<!\byou )(?:never|always)\**(?:,? ever)?,? "
     rf"{_VERB}",
-    rf"{_US} (?:never|always) (?:{_PRACTICE}|{_MUST})",
+    rf"{_US} (?:never|always) (?:{_PRACTICE}|{_MUST})|{_PRACTICE} always\b",
     r"i(?: \w+ly)? (?:never|always) (?:want|prefer|use|need you)\b",
     rf"(?:{_NOT}|(?:i|we)(?:'re| are)? (?:{_NOT}|not) (?:want|like|use|using)"
     r"|you (?:should|must) ?n[o']?t)\b.*\b(?:ever|any ?more)\b",
@@ -106,12 +106,13 @@ _HABIT = _opening(
     rf"{_NOT} (?!{_NO_HABIT}|just\b)\w+ {_THIS_ONE}(?:\w+ )?\w+[^\Ws]s\b",
     rf"(?:{_NOT}|{_US} (?:should|must) ?n[o']?t(?: be)?|(?:i|we) {_NOT} want (?:you )?to"
     rf"|you(?:'re| are) not (?:allowed|supposed) to) (?:use|using) {_THIS_ONE}\S",
-    rf"(?:i|we)(?:'d| would)?(?: really| much)? (?:prefer (?:to use |{_THIS_ONE})|rather you)",
+    rf"(?:i|we)(?:'d| would)?(?: really| much)? (?:prefer (?:to use |{_THIS_ONE}\S+ \w)"
+    r"|rather you)",
     r"(?:\S+ ){1,5}(?:is|are) off[ -]limits|you (?:keep forgetting|always forget) to\b",
     r"you (?:can|may) use \S+ again\b|i want all \w+s (?:in|to be)\b",
     r"(?:\S+ ){1,3}(?:go|goes|live|lives|belong|belongs) (?:in|under) .*, (?:not|never)\b",
     rf"we (?:only |{_NOT} )?use {_THIS_ONE}\S|i (?:only |{_NOT} )use {_THIS_ONE}\S",
-    rf"(?:we(?:'re| are)|i(?:'m| am)) (?:not using {_THIS_ONE}\S"
+    rf"(?:we(?:'re| are)|i(?:'m| am)) (?:not using \S"
     rf"|(?:using|on) {_THIS_ONE}.*\b(?:not|now|instead)\b)",
     rf"we(?:'ve| have)? (?:switched|moved|migrated) (?:from \S+ )?to {_THIS_ONE}",
     r"(?:(?:this|the|our) (?:project|repo|codebase|team)) (?:only )?(?:uses|doesn'?t use)\b",
@@ -119,7 +120,8 @@ _HABIT = _opening(
     r"|everywhere|for everything|only)\b",
     rf"(?:only (?:use|ever)|use only|prefer) {_THIS_ONE}\S",
     r"call me (?!back|later|now|soon|tomorrow|asap|maybe)\w+(?:\W*$|,? not )",
-    r"no (?:\S+ ){1,4}(?:allowed|ever)\b|ask (?:first )?before\b",
+    rf"(?:{_NOT}|{_US} should ?n[o']?t) (?!{_NO_HABIT} (?!\w+ing)).*\b(?:anywhere|at all)\b",
+    r"no (?:\S+ ){1,4}(?:allowed|ever|only)\b|ask (?:first )?before\b",
     r"(?:ask|check with|confirm with|tell) me (?:first|before)\b",
     r"(?:reply|answer|respond|talk|speak)(?: to me)?(?: only)? in \w",
     rf"{_PRACTICE}.*\b(?:(?:before|after) (?:(?:every|each) (?:\w+ )?(?:change|edit|commit|task)"
@@ -136,7 +138,7 @@ _WISH = _opening(
     rf"(?:i|we) (?:really )?(?:{_NOT} (?:want|like|allow|do)|hate|dislike) (?:any |{_THIS_ONE})\w",
     r"(?:i|we)(?:'d| would)? prefer (?!the\b)|i like (?:my|to)\b|leave (?:\S+ ){1,4}alone",
     rf"(?:(?:i|we)(?: want|'d like| would like) to |{_US} should )?avoid \w",
-    r"no (?:more )?(?!(?:i|we|you|the|it|its|that|this|not?)\b|.*\b(?:\w+ed|found)\W*$)"
+    r"no (?:more )?(?!(?:i|we|you|the|it|its|that|this|such|not?)\b|.*\b(?:\w+ed|found)\W*$)"
     r"[\w-]++(?: [\w-]++){0,2} ?"
     r"(?:$|[,.!(]|please|in (?:commit|code|comment|your|the code|prs?\b))",
     r"(?:\S+ ){1,6}(?:should|must|needs? to|ha(?:s|ve) to) (?:always|never|only)\b",
@@ -154,7 +156,8 @@ _MEANS = re.compile(
 )
 _FROM_NOW_ON = re.compile(
     r"\b(?:from (?:now|here|this point) (?:on\w*|forward)|henceforth|as a (?:general )?rule"
-    r"|(?:going|moving) forwards?(?! (?:\d|one|to|with|by))|for future reference|at all times"
+    r"|(?:going|moving) forwards?(?! (?:\d|one|to|with|by|in \w\b))"
+    r"|for future reference|at all times"
     r"|(?:in|for) (?:all|any) future \w+|unless i (?:\w+ly )?(?:ask|say|tell)"
     r"|unless (?:\w+ly )?(?:asked|told)|without (?:asking(?: me)?|my (?:permission|approval)))\b"
     r"|, (?:always|ever)\W*$"
@@ -163,7 +166,7 @@ _FROM_NOW_ON = re.compile(
 _LATER = re.compile(r"\b(?:in (?:the )?future|next time|in general)\b")
 _ORDER = _opening(
     rf"{_PRACTICE}|(?:{_NOT}|never|always|only|no|stop|bump)\b",
-    rf"{_VERB}\w* (?:the|an?|all|every|me)\b",
+    rf"(?!for|of|with|by|from){_VERB}\w* (?:the|an?|all|every|me)\b",
     rf"{_US}(?: will|'ll| gonna)? (?:{_MUST}|{_PRACTICE}|can|only|{_NOT})",
     r"(?:if|when\w*) (?:you|i)\b",
     rf"i(?:'d| would| {_NOT})? (?:prefer|want|like|expect)",
@@ -191,7 +194,7 @@ _FOR_NOW = re.compile(
 _POINTS = re.compile(
     r"\b(?:it|them|these|those|th(?:is|at)(?! (?:project|repo|codebase|we|you))|t?here"
     r"|above|below|anything|any (?:code|changes|files?|commands?)|(?:write|run|no|more|new) code"
-    r"|option|previous|existing|itself|(?:the|this|that) \w+ ones?|else)\b"
+    r"|option|previous|existing|itself|(?:the|this|that) \w+ ones?|(?<!where )else)\b"
 )
 _QUESTION = re.compile(
     rf"\W*{_FILLER}(?:why|what|how|where|which|should|shall|is|are|does|did(?:n'?t)?"
@@ -213,7 +216,7 @@ _PLAN = re.compile(
     r"\b(?:let'?s|i'd like to|we (?:will|might|may)|i'll|i want to|possible|to avoid)\b"
 )
 _REMEMBER = re.compile(
-    r"\W*(?:\w+,? )?(?:remember|keep in mind|don'?t forget)"
+    r"\W*(?:\w+,? )?(?:remember|reminder|keep in mind|don'?t forget)"
     r"(?:(?P<step> to)| that|[:,]|(?= (?:we|you|i'm|i am)\b)) (?!when |what |i \w+ed\b)"
 )
 _CORRECTS = re.compile(
