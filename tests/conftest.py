@@ -26,6 +26,9 @@ def clean_environment(monkeypatch, tmp_path):
             monkeypatch.delenv(name)
     monkeypatch.setenv("STIGMEM_OPENCLAW_DB", str(tmp_path / "default" / "memory.db"))
     monkeypatch.setenv("STIGMEM_OPENCLAW_MODEL_HOME", str(tmp_path / "model"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    for name in ("CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME"):
+        monkeypatch.setenv(name, str(tmp_path / name.lower()))
     monkeypatch.setenv("DKG_HOME", str(tmp_path / "dkg-home"))
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude-config"))
 

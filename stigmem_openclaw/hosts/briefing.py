@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from .. import clock
@@ -80,17 +80,19 @@ _EXPLAINS = re.compile(
 )
 
 
-def choose(memory: Memory) -> list[Artifact]:
+def choose(memory: Memory, *others: Memory) -> list[Artifact]:
     """Return the user's rules, then lessons from answers, then what was saved on purpose.
 
-    Each group is read by itself, so no number of later captures pushes a rule out.
+    Several spaces are read as one. Each group is read by itself, so no number of later captures
+    pushes a rule out.
     """
-    space = space_of(memory)
-    with space.storage.read() as tx:
-        groups = {
-            group: tx.artifacts.latest_in(space.name, group, section.looked_at)
-            for group, section in _SECTIONS.items()
-        }
+    groups: dict[Group, list[Artifact]] = {}
+    with space_of(memory).storage.read() as tx:
+        for group, section in _SECTIONS.items():
+            each = (
+                tx.artifacts.latest_in(m.name, group, section.looked_at) for m in (memory, *others)
+            )
+            groups[group] = sorted(chain(*each), key=lambda a: a.modified_at, reverse=True)
     rules = list(_folded(groups["rule"], [], _restates))
     # Of more rules than fit, those that somebody validated are the last to go.
     ranked = sorted(rules, key=lambda rule: rule.status not in SHAREABLE)

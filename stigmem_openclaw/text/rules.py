@@ -9,6 +9,7 @@ subject is the way of working (commits, tests, tools, tone) and not one feature 
 import re
 
 from .prompts import Sentence, joined, typed_sentences
+from .tables import word_set
 from .terms import STOP_WORDS
 
 # More typed characters than this make a task's specification, whose "don't" ends with the task.
@@ -99,6 +100,7 @@ _STANDING = _opening(
     r"(?:(?:new|general|golden|house|project) )?(?:rule|convention|policy)(?: is)?: \S",
     r"(?:make|create|add|update)\b.{0,30}\brule (?:that|to|saying)\b.*\b(?:always|never)\b",
     rf"{_US} no longer (?:use|need to|want)\b",
+    r"i(?:'ll| will) (?:run|start|restart|deploy|commit|push|test)\b.{1,40}\bmyself\b",
     r"(?:forget|drop|ignore|scratch) (?:what i said|(?:the|my) rule) about\b",
 )
 # Wordings of a habit. In a long prompt they need the way of working as their subject.
@@ -146,13 +148,14 @@ _WISH = _opening(
     r"(?:(?:all|every|any) (?:\S+ ){1,3}|(?:commit |branch )?\w+[^\Ws]s )(?:must|should) \w",
     rf"(?:{_US} {_MUST}(?: be)? (?:use|using)|i(?:'m| am)? (?:use|using)|we(?:'re| are) using"
     rf"|stick (?:to|with)) {_THIS_ONE}\S",
+    rf"use {_THIS_ONE}\S+\W*$|(?:there(?:'s| is) )?no need (?:for|to (?:keep|maintain))\b",
     r"(?:use|run)\b.*(?:, not| instead of| rather than) |only (?:use|commit|push|run|edit)\b",
     r"keep (?:your |all )?(?:answers|replies|responses|commits|commit messages|comments|docs)\b",
 )
 # A choice of means holds for the next feature too.
 _MEANS = re.compile(
     r"\b(?:(?:always|never|we|don'?t|not)(?: want to)? use|prefer|when\w* you|components|hooks|css"
-    r"|classes|functions|modules|types)\b"
+    r"|classes|functions|modules|types|told you)\b"
 )
 _FROM_NOW_ON = re.compile(
     r"\b(?:from (?:now|here|this point) (?:on\w*|forward)|henceforth|as a (?:general )?rule"
@@ -237,7 +240,7 @@ _GIVES_A_VALUE = re.compile(
     r"|\w ?[/:] ?\w|^ (?!(?:to|in|from|or|and|manager)\b)\w+(?<!s)\W*$|\b(?:as|with) \S+ and \S",
     re.IGNORECASE,
 )
-_UP_TO_COMMA = re.compile(rf"\W*{_FILLER}(?:we (?:{_NOT} )?use \S+ here)?([^,;]*)")
+_UP_TO_COMMA = re.compile(rf"\W*{_FILLER}(?:we (?:{_NOT} )?use \S+ here)?((?:(?! and )[^,;])*)")
 _WORD = re.compile(r"[\w']+")
 
 # The words that make a sentence a rule, and say nothing about its subject.
@@ -245,20 +248,8 @@ _ORDERING = """always never ever don dont not no nope stop please pls now going 
     time remember sure make must want like prefer use using actually ok okay yes anymore longer told
     said already rule rules btw avoid way thing things"""
 _EMPTY_WORDS = STOP_WORDS | frozenset(_ORDERING.split())
-_HEADING_WORDS = _EMPTY_WORDS | frozenset(
-    [
-        "follow",
-        "following",
-        "conventions",
-        "preferences",
-        "ground",
-        "house",
-        "general",
-        "new",
-        "every",
-        "file",
-        "project",
-    ]
+_HEADING_WORDS = _EMPTY_WORDS | word_set(
+    "follow following conventions preferences ground house general new every file project"
 )
 
 

@@ -17,7 +17,7 @@ def _read(payload: Payload, step: Step) -> Event | None:
 def _reply(payload: Payload, text: str) -> Reply:
     if (task := _task(payload)) is None:
         return as_context(payload, text)
-    changed = {"prompt": f"{task}\n\n{text}"}
+    changed = payload["tool_input"] | {"prompt": f"{task}\n\n{text}"}
     return {"hookSpecificOutput": {"hookEventName": "BeforeTool", "tool_input": changed}}
 
 

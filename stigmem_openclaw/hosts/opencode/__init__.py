@@ -10,6 +10,9 @@ def _read(payload: Payload, step: Step) -> Event | None:
     if step == "prompt" and parent:
         return event._replace(step="sub-agent")
     if step == "prompt":
+        # `opencode run` puts quotation marks around an argument that has a space.
+        if payload.get("is_run") and len(text) > 1 and text[0] == text[-1] == '"':
+            text = text[1:-1].replace('\\"', '"')
         return event._replace(prompt=text, typed=[text])
     match step, payload.get("info"):
         case "answer", {"role": "assistant", **info} if text and not info.get("summary"):

@@ -24,7 +24,8 @@ export const StigmemOpenclaw = async ({ client, directory }) => {
         parents.set(sessionID, data?.parentID);
         forward("session.opened", sessionID, { source: "resume" });
       }
-      const text = forward("chat.message", sessionID, { parent_id: parents.get(sessionID), parts });
+      const fields = { parent_id: parents.get(sessionID), is_run: process.argv.includes("run"), parts };
+      const text = forward("chat.message", sessionID, fields);
       const id = `${parts.at(-1)?.id ?? `prt_${message.id}`}m`;
       if (text) parts.push({ id, sessionID, messageID: message.id, type: "text", text, synthetic: true });
     },
