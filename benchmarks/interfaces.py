@@ -126,8 +126,9 @@ def _ways(
 
 def _hooks(env: dict[str, str], folder: Path, texts: list[str]) -> dict[str, Any]:
     def hook(name: str, number: int) -> None:
-        event = {"hook_event_name": name, "session_id": "s", "cwd": str(folder)}
-        payload = json.dumps(event | {"last_assistant_message": texts[number]})
+        event = {"hook_event_name": name, "session_id": f"s{number}", "cwd": str(folder)}
+        said = {"last_assistant_message": texts[number], "prompt": texts[number][:200]}
+        payload = json.dumps(event | said)
         command = [sys.executable, "-E", "-P", "-m", "stigmem_openclaw.hosts.claude_code"]
         _process(command, env, payload.encode())
 
@@ -136,6 +137,7 @@ def _hooks(env: dict[str, str], folder: Path, texts: list[str]) -> dict[str, Any
 
     return {
         "SessionStart": partial(hook, "SessionStart"),
+        "UserPromptSubmit": partial(hook, "UserPromptSubmit"),
         "Stop": partial(hook, "Stop"),
         "our import": partial(importing, sys.executable),
         "peer's import": partial(importing, old_package_python()),

@@ -91,7 +91,7 @@ def test_working_memory(run, tmp_path):
         ("import ~no-such-user.jsonl", b"", "names no home folder"),
         ("extract 'We decided to use gas.' --workspace ~no-such-user", b"", "names no home folder"),
         ("search kiln --shared --type plan", b"", "--type does not work with --shared"),
-        ("search kiln --turns --since 2030-01-01", b"", "--since does not work with --turns"),
+        ("search kiln --turns --status draft", b"", "--status does not work with --turns"),
         ("ack", b"", "or else give --replies"),
         ("ack handoff:a --replies", b"", "or else give --replies"),
         ("claim --lease nan", b"", "lease must be seconds"),

@@ -60,6 +60,7 @@ _FLEETING = re.compile(
     r"|\b(?:plan is to|going to|let me|wait,|might|probably|likely|seems|looks like"
     r"|(?:is|are) still|(?:is|are|'re) failing|\d tests|remaining (?:\w+ ){0,2}(?:failures|errors)"
     r"|(?:this|our) conversation|(?:is|was) in (?:how|the way)|successfully|no longer fail"
+    r"|(?:simplest|approach|solution|fix|option) (?:is|would be) to|we (?:don't )?want"
     r"|yet|earlier (?:issue|\w+ing)"
     r"|I (?:can )?see|we need to see|good news|in-progress|in this environment|lines? \d+"
     r"|(?:is|was|were)(?:n't| not) (?:running|installed)|no \w+ is running|(?:is|was) missing$"

@@ -5,7 +5,7 @@ import pytest
 from stigmem_openclaw import OpenClawStigmemAdapter
 from stigmem_openclaw.dkg.errors import DkgPublicGraphError
 from stigmem_openclaw.dkg.settings import DkgSettings
-from stigmem_openclaw.hosts.claude_code.context import open_adapter
+from stigmem_openclaw.hosts.coding.context import open_adapter
 from stigmem_openclaw.hosts.openclaw.settings import Settings
 from stigmem_openclaw.hosts.tools import Context, views
 

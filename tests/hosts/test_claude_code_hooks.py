@@ -9,8 +9,9 @@ from contextlib import closing
 import pytest
 
 from stigmem_openclaw import SYSTEM_PROMPT_DIRECTIVE, OpenClawStigmemAdapter
-from stigmem_openclaw.hosts.claude_code.context import project_space
-from stigmem_openclaw.hosts.claude_code.hooks import respond
+from stigmem_openclaw.hosts.claude_code import HOST
+from stigmem_openclaw.hosts.coding.hooks import respond
+from stigmem_openclaw.hosts.repository import path_name
 from stigmem_openclaw.text.fence import CLOSE, OPEN
 
 from .helpers import ANSWER, FINDING, fake_token, payload, run_hook
@@ -34,7 +35,7 @@ def answers(adapter, project):
 
 
 def hook(event, folder, **fields):
-    return respond(lambda: json.dumps(payload(event, folder, **fields)).encode(), 60)
+    return respond(HOST, lambda: json.dumps(payload(event, folder, **fields)).encode(), 60)
 
 
 def told(reply):
@@ -115,7 +116,7 @@ def test_the_project_stays_when_claude_changes_folder(project, answers, monkeypa
 
 def test_any_path_names_a_space_of_its_own(memory):
     paths = ["/a/b", "/a/B", "/a/b ", "/a/b\udcff", "/a/b\n", "/a" * 900, "/a" * 901]
-    assert len({memory.space(project_space(path)).name for path in paths}) == len(paths)
+    assert len({memory.space(path_name(path)).name for path in paths}) == len(paths)
 
 
 def test_a_sub_agents_answer_and_report_are_attributed(project, answers):
@@ -185,7 +186,7 @@ def test_the_deadline_ends_a_wait_for_the_database(adapter, project):
     before = set(threading.enumerate())
     with closing(sqlite3.connect(adapter.status()["working_memory"])) as other:
         other.execute("BEGIN IMMEDIATE")
-        assert "not saved" in respond(lambda: data, 0.1)["systemMessage"]
+        assert "not saved" in respond(HOST, lambda: data, 0.1)["systemMessage"]
     for worker in set(threading.enumerate()) - before:
         worker.join()
 
@@ -193,8 +194,9 @@ def test_the_deadline_ends_a_wait_for_the_database(adapter, project):
 def test_hooks_on_the_embedded_store_load_no_client_library(project):
     calls = [payload(e, project, last_assistant_message=ANSWER) for e in ("Stop", "SessionStart")]
     code = (
-        "import sys; from stigmem_openclaw.hosts.claude_code.hooks import respond\n"
-        "for call in sys.argv[1:]: assert 'systemMessage' not in respond(call.encode, 60)\n"
+        "import sys; from stigmem_openclaw.hosts.coding.hooks import respond\n"
+        "from stigmem_openclaw.hosts.claude_code import HOST\n"
+        "for call in sys.argv[1:]: assert 'systemMessage' not in respond(HOST, call.encode, 60)\n"
         "assert not {'httpx', 'mcp', 'cattrs', 'asyncio', 'argparse'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, *map(json.dumps, calls)], check=True)

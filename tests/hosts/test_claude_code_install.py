@@ -7,10 +7,12 @@ import pytest
 
 from stigmem_openclaw import OpenClawConfigError
 from stigmem_openclaw.cli import main
-from stigmem_openclaw.hosts.claude_code.install import SERVER, install, status, uninstall
+from stigmem_openclaw.hosts.claude_code.install import INSTALLER
+from stigmem_openclaw.hosts.coding.parts import SERVER
 
 from .helpers import payload, run_hook
 
+install, status, uninstall = INSTALLER.install, INSTALLER.status, INSTALLER.uninstall
 THEIR_HOOK = {"type": "command", "command": "say fertig ✓"}
 THEIRS = {
     "model": "opus",
@@ -39,7 +41,7 @@ def state(home):
 
 
 def read(path):
-    return json.loads(path.read_text("utf-8"))
+    return json.loads(path.read_text("utf-8-sig"))
 
 
 def test_install_can_be_repeated_and_undone_around_the_users_settings(settings, state, capsys):
@@ -51,7 +53,7 @@ def test_install_can_be_repeated_and_undone_around_the_users_settings(settings, 
     assert str(settings) in capsys.readouterr().out
     assert read(settings)["hooks"]["Stop"][0] == {"hooks": [THEIR_HOOK]}
     assert read(state)["mcpServers"].keys() == {"other", SERVER}
-    events = ["SessionStart", "Stop", "SubagentStop"]
+    events = ["SessionStart", "UserPromptSubmit", "Stop", "SubagentStart", "SubagentStop"]
     assert status() == {"hooks": events, "server": True, "python": sys.executable, "problems": []}
     installed = settings.read_bytes(), state.read_bytes()
     assert "already" in install()[0]
@@ -74,12 +76,12 @@ def test_the_installed_hook_ignores_modules_in_the_project(settings, tmp_path):
 
 @pytest.mark.parametrize(
     "data",
-    [b"", b" \r\n", b"\xef\xbb\xbf", b"\xef\xbb\xbf{}", "{}".encode("utf-16"), b'{"hooks": null}'],
+    [b"", b" \r\n", b"\xef\xbb\xbf", b"\xef\xbb\xbf{}", b'{"hooks": null}'],
 )
 def test_blank_files_and_byte_order_marks_are_read(settings, data):
     settings.write_bytes(data)
     install()
-    assert len(read(settings)["hooks"]) == 3
+    assert len(read(settings)["hooks"]) == 5
 
 
 @pytest.mark.parametrize(
@@ -90,6 +92,7 @@ def test_blank_files_and_byte_order_marks_are_read(settings, data):
         ("settings", b'{"name": "caf\xe9"}'),
         ("settings", b'{"hooks": []}'),
         ("settings", b'{"hooks": {"Stop": {}}}'),
+        ("settings", "{}".encode("utf-16")),
         ("state", b"[]"),
         ("state", b'{"cost": NaN}'),
         ("state", b'{"mcpServers": []}'),

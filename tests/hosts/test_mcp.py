@@ -8,9 +8,11 @@ from mcp import Client, StdioServerParameters, types
 
 from stigmem_openclaw import OpenClawStigmemAdapter
 from stigmem_openclaw.cli import main
-from stigmem_openclaw.hosts.claude_code.install import SERVER, install
+from stigmem_openclaw.hosts.claude_code.install import INSTALLER
+from stigmem_openclaw.hosts.coding.parts import SERVER
 from stigmem_openclaw.hosts.mcp import build_server
 from stigmem_openclaw.hosts.tools import TOOLS, Context
+from stigmem_openclaw.hosts.tools.core import CORE
 from tests.dkg.conftest import own_graph
 from tests.dkg.standin import StandIn
 
@@ -69,7 +71,7 @@ async def test_a_client_lists_calls_and_shares_over_stdio(mode, capsys, tmp_path
 
 
 async def test_the_installed_server_the_hooks_and_the_command_line_agree(tmp_path, capsys):
-    install()
+    INSTALLER.install()
     entry = json.loads((tmp_path / "claude-config/.claude.json").read_text())["mcpServers"][SERVER]
     project = tmp_path / "my shop"
     project.mkdir()
@@ -77,11 +79,10 @@ async def test_the_installed_server_the_hooks_and_the_command_line_agree(tmp_pat
     run_hook(payload("Stop", project, last_assistant_message=ANSWER))
     server = stdio([entry["command"], *entry["args"]], project, CLAUDE_CODE_SESSION_ID="s2")
     async with Client(server) as client:
-        assert (await use(client, "search_working_memory", keyword="flaky"))["count"] >= 1
-        await use(client, "capture_research_finding", content=FINDING, title="Webhook retries")
-        assert (await use(client, "get_session_summary", sessionId="s2"))["count"] == 1
+        assert "flaky" in (await use(client, "recall", query="flaky"))["summary"]
+        await use(client, "remember", text="Webhook retries last three days.")
     assert "Webhook retries" in json.dumps(run_hook(payload("SessionStart", project)))
-    main(["search", "--space", str(project.resolve())])
+    main(["search", "--space", str(project.resolve()), "--conversation", "s2"])
     assert "Webhook retries" in capsys.readouterr().out
 
 
@@ -128,7 +129,7 @@ async def test_the_settings_of_the_dkg_tools_apply(tmp_path):
 async def test_nothing_is_shared_unless_the_person_agrees(connect, mode, reply):
     adapter, person = connect(), Person(reply)
     id_ = adapter.memory.capture(FINDING, status="validated").id
-    server = build_server(Context(adapter, adapter.memory))
+    server = build_server(lambda _: Context(adapter, adapter.memory))
     async with Client(server, mode=mode, elicitation_callback=person) as client:
         for name in ("promote_to_shared_memory", "promote_artifact_to_shared_memory"):
             result = await use(client, name, artifactId=id_, confirm=True)
@@ -139,7 +140,7 @@ async def test_nothing_is_shared_unless_the_person_agrees(connect, mode, reply):
 async def test_a_question_that_fails_shares_nothing(connect):
     adapter, person = connect(), Person(types.ErrorData(code=-32603, message="no window"))
     id_ = adapter.memory.capture(FINDING, status="validated").id
-    server = build_server(Context(adapter, adapter.memory))
+    server = build_server(lambda _: Context(adapter, adapter.memory))
     async with Client(server, mode="legacy", elicitation_callback=person) as client:
         result = await use(client, "promote_to_shared_memory", artifactId=id_, confirm=True)
     assert "could not be asked" in result["message"]
@@ -150,12 +151,50 @@ async def test_the_person_is_not_asked_about_a_call_that_must_fail(connect):
     adapter, person = connect(), agreeing()
     draft = adapter.memory.capture(FINDING).id
     ready = adapter.memory.capture(ANSWER, status="validated").id
-    server = build_server(Context(adapter, adapter.memory))
+    server = build_server(lambda _: Context(adapter, adapter.memory))
     async with Client(server, elicitation_callback=person) as client:
         for id_, confirm in [(draft, True), (ready, False), ("unknown", True), (7, True)]:
             result = await use(client, "promote_to_shared_memory", artifactId=id_, confirm=confirm)
             assert result["success"] is False
     assert person.asked == []
+
+
+@ERAS
+@pytest.mark.parametrize("table", [TOOLS, CORE], ids=["all", "core"])
+async def test_a_constraint_is_lifted_only_when_the_person_agrees(connect, mode, table):
+    adapter = connect()
+    (id_,) = adapter.add_constraint("project:shop", "No card numbers.").fact_ids
+    server = build_server(lambda _: Context(adapter, adapter.memory), table)
+    for person, holds in (
+        (Person(types.ElicitResult(action="decline")), True),
+        (agreeing(), False),
+    ):
+        async with Client(server, mode=mode, elicitation_callback=person) as client:
+            assert (await use(client, "forget", id=id_))["success"] is not holds
+        assert "No card numbers." in person.asked[0]
+        assert bool(adapter.boot("user:owner", None, ["project:shop"])) is holds
+
+
+async def test_the_short_set_erases_a_note_but_no_fact_if_nobody_can_be_asked(connect):
+    adapter = connect()
+    (fact,) = adapter.add_constraint("project:shop", "No card numbers.").fact_ids
+    note = adapter.memory.capture(FINDING)
+    async with Client(build_server(lambda _: Context(adapter, adapter.memory), CORE)) as client:
+        assert (
+            f"stigmem-openclaw retract {fact}" in (await use(client, "forget", id=fact))["message"]
+        )
+        assert (await use(client, "forget", id=note.id))["erased"] == [note.id]
+
+
+async def test_the_short_set_is_short_and_only_sharing_is_open_world():
+    async with Client(stdio([*COMMAND, "--tools", "core"])) as client:
+        tools = (await client.list_tools()).tools
+    listed = [tool.model_dump(by_alias=True, exclude_none=True) for tool in tools]
+    assert len(tools) == 12 and len(json.dumps(listed, separators=(",", ":"))) <= 6_000
+    assert [tool.name for tool in tools if tool.annotations.destructive_hint] == ["forget"]
+    async with Client(stdio()) as client:
+        tools += (await client.list_tools()).tools
+    assert all(tool.annotations.open_world_hint is ("promote" in tool.name) for tool in tools)
 
 
 def test_without_the_extra_the_command_says_what_to_install():

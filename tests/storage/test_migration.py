@@ -114,10 +114,11 @@ def test_a_hook_that_runs_out_of_time_leaves_the_migration_to_a_command(old, mon
     monkeypatch.setenv("STIGMEM_OPENCLAW_DB", str(old))
     hook = """
 import time
-from stigmem_openclaw.hosts.claude_code import hooks, start
+from stigmem_openclaw.hosts.claude_code import HOST
+from stigmem_openclaw.hosts.coding import context, hooks, start_text, steps
 from stigmem_openclaw.storage.sqlite import migrations
 migrations.migrate = lambda *_: time.sleep(60)
-print(hooks.respond(lambda: b'{"hook_event_name": "SessionStart"}', 2), flush=True)
+print(hooks.respond(HOST, lambda: b'{"hook_event_name": "SessionStart"}', 2), flush=True)
 os._exit(0)
 """
     assert "being upgraded" in run(hook, old)

@@ -61,7 +61,9 @@ def test_the_table_agrees_with_the_rules(facts, at_once, erased):
         for now in ("", day(10), day(12), day(14)):
             held = current(facts[erased:], now)
             assert sorted(tx.facts.holding(now, [Query("e")]), key=age) == held
-            shelves = (tx.facts.shelf("company", user) for user in (None, "e"))
+            shelves = (
+                tx.sql.terms.whole(tx.facts.shelf_name("company", user)) for user in (None, "e")
+            )
             rows = [row for shelf in shelves for row in shelf.look_up(["e"]).get("e", [])]
             assert sorted(tx.facts.holding_at(rows, now), key=age) == held
 

@@ -21,10 +21,16 @@ _BUNDLED_EXTRAS = ("dkg", "postgres")
 _LEFT_OUT = (
     *("conformance", "langchain", "py.typed", "storage/sqlite/ledger.py"),
     *("cli/conformance.py", "cli/install.py", "cli/mcp.py", "cli/model.py", "cli/skill.py"),
-    *("text/prompts.py", "text/rules.py"),
+    *(
+        "text/prompts.py",
+        "text/relevance.py",
+        "text/rules.py",
+        "cli/postgres.py",
+        "storage/postgres/agents.py",
+    ),
 )
 # Of `hosts`, only what the commands use. So a new host or tool adds no file to the bundle.
-_FROM_HOSTS = ("listings.py", "options.py")
+_FROM_HOSTS = ("listings.py", "options.py", "projects.py", "repository.py")
 
 
 def build(folder: Path) -> Path:

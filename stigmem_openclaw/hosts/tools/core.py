@@ -27,7 +27,7 @@ _SUMMARY_TOKENS = 8_800 // BYTES_PER_TOKEN
 _HITS, _MOST_HITS, _PASSAGE = 8, 20, 400
 _OUTCOMES = ("done", "failed", "released")
 _TEXT: Schema = {"type": "string"}
-_REFS = texts("Ids of facts, or decisions such as decision:payments")
+_REFS = texts("Fact ids, or decision:NAME")
 _PRIORITY = one_of(relations.PRIORITIES)
 _WORK = text("Such as handoff:design")
 
@@ -144,10 +144,10 @@ def _tool(
 _ALL = (
     _tool(
         "remember",
-        "Save a finding, cause or plan for later sessions in this project. It stays private.",
+        "Privately save a finding, cause or plan for later sessions in this project.",
         takes(
             "text",
-            text=text("Understandable without this conversation"),
+            text=text("Clear on its own"),
             confidential={"type": "boolean", "description": "Never shown unasked"},
         ),
         _remember,
@@ -184,7 +184,7 @@ _ALL = (
     ),
     _tool(
         "set_preference",
-        "Keep a lasting preference of the user's, for every project. It replaces one of that name.",
+        "Set a lasting preference of the user's, for every project.",
         takes("name", "text", name=text("Short, such as indentation"), text=_TEXT),
         _through("set_preference", text="value"),
     ),
@@ -227,7 +227,7 @@ _ALL = (
         takes(
             "to",
             "text",
-            to=text("Allowed, such as user:owner or agent:reviewer"),
+            to=text("Such as user:owner"),
             text=text("What you need"),
             priority=_PRIORITY,
         ),
@@ -236,7 +236,7 @@ _ALL = (
     ),
     _tool(
         "claim",
-        "Take a waiting handoff or escalation before you start on it, so that nobody else does.",
+        "Take a waiting handoff or escalation before you start on it.",
         takes(
             id=text("Default: the most urgent"),
             lease=whole("Seconds until it passes on if this session dies"),
@@ -257,7 +257,7 @@ _ALL = (
     ),
     _tool(
         "acknowledge",
-        "Dismiss a reply that you have dealt with, so that it is not shown again.",
+        "Dismiss a reply that you have dealt with.",
         takes("id", id=_WORK),
         _through("acknowledge", id="entity"),
         is_main=False,
