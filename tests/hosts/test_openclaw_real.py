@@ -82,6 +82,17 @@ def test_the_owner_boots_with_an_unchanging_prompt(host):
     assert first.system == second.system
 
 
+def test_a_prompt_recalls_once_from_its_own_space_and_leaves_the_system_prompt_alone(host):
+    note, asked = "The nightly vacuum locks the billing table.", "Why is the billing table locked?"
+    first = host.chat(say("One."), OWNER)
+    with store(host) as adapter:
+        adapter.memory.capture(note, type="chat")
+    assert note not in json.dumps(host.chat(say("No idea."), GUEST, words=asked).body)
+    told, again = (host.chat(say("So."), OWNER, words=asked) for _ in range(2))
+    assert note in told.prompt and note not in again.prompt
+    assert told.system == first.system
+
+
 def test_a_typed_rule_opens_the_next_session_and_leaves_this_ones_prompt_alone(host):
     def rules(space="default"):
         with store(host) as adapter:

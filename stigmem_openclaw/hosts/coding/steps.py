@@ -82,9 +82,11 @@ def _remind(host: Host, event: Event, told: Told, *, facts: bool) -> tuple[str, 
 
 def _keep(host: Host, event: Event) -> None:
     """Keep what the model has said, and the rules that the user gave."""
-    from ...text.rules import find_rules
+    prompts: list[str] = []
+    if event.typed:
+        from ...text.rules import find_rules
 
-    prompts = list(filter(find_rules, event.typed))
+        prompts += filter(find_rules, event.typed)
     if not (prompts or event.answers):
         return
     from ..capture import CaptureSettings, capture_answer, capture_rules
