@@ -1,12 +1,14 @@
 """Recall for one prompt: the few remembered things that really bear on it, and mostly none."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from ..memory.api import space_of
-from ..memory.model import Artifact, Turn
+from ..memory.kinds import group_of
+from ..memory.model import Artifact, Turn, is_ingested
+from ..text import relevance
 from ..text.passages import best_passage
-from ..text.relevance import bears_on, subject_of
+from ..text.relevance import NOTED, SAID, SAVED, Bar, Subject
 from ..text.summary import BYTES_PER_TOKEN, summarize
 from . import finding
 from .capture import own_words
@@ -14,9 +16,11 @@ from .finding import Hit
 from .tools.tool import Context
 
 MOST_CHARACTERS, _MOST_HITS = 1_500, 5
-_CANDIDATES = 20
-_PASSAGE, _QUERY = 220, 1_000
-_SAME_SUBJECT = 0.7
+_CANDIDATES = 30
+# Answers are long, so only the best few are read.
+_SAID_READ = 8
+_PASSAGE, _QUERY, _READ = 220, 1_000, 12_000
+_SAME_SUBJECT = 0.8
 _TITLE = "Recalled for this prompt"
 
 
@@ -27,29 +31,64 @@ class Reminder(NamedTuple):
     ids: tuple[str, ...] = ()
 
 
+class _Judged(NamedTuple):
+    hit: Hit
+    bar: Bar
+    terms: frozenset[str]
+    strength: float
+
+
 def remind(context: Context, prompt: str, told: Container[str]) -> Reminder:
     """Recall for a prompt, without the items whose ids this conversation has been `told`."""
-    query = own_words(prompt)[:_QUERY]
-    if not subject_of(query):
+    query = relevance.request_in(own_words(prompt))[:_QUERY]
+    if not relevance.subject_of(query):
         return Reminder()
     found = finding.find(context, query, _CANDIDATES, everywhere=False).hits
+    rare = relevance.rare_names(Subject.of(query), [hit.text for hit in found])
     new = [hit for hit in found if _is_news(hit, context, told)]
-    question = space_of(context.memory).meaning.ask(query) if new else None
-    near = question.measure(new, lambda hit: hit.text) if question else lambda _: None
-    chosen: list[Hit] = []
-    subjects: list[set[str]] = []
-    for hit in new:
-        passage, nearness = best_passage(query, hit.text, _PASSAGE), near(hit)
-        subject = subject_of(passage)
-        is_repeat = any(_ids(hit) & _ids(other) for other in chosen) or any(
-            len(subject & other) >= _SAME_SUBJECT * len(subject | other) for other in subjects
+    passed = [one for one in _judged(context, query, new, rare) if one.strength >= 1]
+    passed.sort(key=lambda one: (one.bar.overlap, -one.strength))
+    return _within_limit(_distinct(passed), relevance.keywords(query))
+
+
+def _judged(context: Context, query: str, hits: list[Hit], rare: set[str]) -> Iterator[_Judged]:
+    """Judge each hit by the passage that would be shown of it."""
+    said = [hit for hit in hits if _bar(hit) == SAID][:_SAID_READ]
+    hits = [hit for hit in hits if _bar(hit) != SAID] + said
+    question = space_of(context.memory).meaning.ask(query) if hits else None
+    near = question.measure(hits, lambda hit: hit.text) if question else lambda _: None
+    asked, keywords = Subject.of(query), relevance.keywords(query)
+    for hit in hits:
+        bar, nearness = _bar(hit), near(hit)
+        text = relevance.statements_in(hit.text[:_READ]) if bar == SAID else hit.text
+        passage = Subject.of(best_passage(keywords, text, _PASSAGE))
+        strength = relevance.strength(asked, passage, nearness and nearness.cosine, bar, rare)
+        yield _Judged(hit._replace(text=text, earlier=()), bar, passage.terms, strength)
+
+
+def _bar(hit: Hit) -> Bar:
+    """The less choice went into keeping an item, the more it has to bear on the prompt."""
+    item = hit.item
+    if not isinstance(item, Artifact):
+        return SAID if isinstance(item, Turn) else SAVED
+    group = group_of(item)
+    if group == "saved":
+        return SAVED
+    return NOTED if group or is_ingested(item) else SAID
+
+
+def _distinct(passed: list[_Judged]) -> list[Hit]:
+    """Take the first few that each add something. An answer or a turn is only shown alone."""
+    chosen: list[_Judged] = []
+    for one in passed:
+        is_repeat = any(
+            _ids(one.hit) & _ids(other.hit)
+            or len(one.terms & other.terms) >= _SAME_SUBJECT * len(one.terms)
+            for other in chosen
         )
-        if not is_repeat and bears_on(query, passage, nearness and nearness.cosine):
-            chosen.append(hit._replace(earlier=()))
-            subjects.append(subject)
-        if len(chosen) == _MOST_HITS:
-            break
-    return _within_limit(chosen, query)
+        if not is_repeat and len(chosen) < (1 if one.bar == SAID else _MOST_HITS):
+            chosen.append(one)
+    return [one.hit for one in chosen]
 
 
 def _is_news(hit: Hit, context: Context, told: Container[str]) -> bool:
