@@ -219,8 +219,12 @@ class OpenClawStigmemAdapter(ReadingCalls, WritingCalls, SendingCalls, WorkingCa
             self._memory = self._memory or self._open_memory()
             return self._memory
 
-    def status(self) -> dict[str, Any]:
+    def status(self, *, counts: bool = False) -> dict[str, Any]:
         """Check the store, and report what this adapter is connected to.
+
+        Args:
+            counts: Whether to add what the databases hold, as `holds`: how many `artifacts`,
+                `turns`, `documents` and `spaces`, their `bytes`, and unless on a node the `facts`.
 
         Returns:
             The `store`, with the identity and permissions that it grants, this agent's
@@ -239,7 +243,7 @@ class OpenClawStigmemAdapter(ReadingCalls, WritingCalls, SendingCalls, WorkingCa
             "working_memory": self._storage.dialect.location,
             "meaning": self._meaning.describe(self._databases.in_use()),
             "dkg": self.memory.node_status() if self._dkg else None,
-        }
+        } | ({"holds": self._databases.holdings()} if counts else {})
 
     def close(self) -> None:
         """Release the database and the connections. A DKG node gets a moment to catch up."""

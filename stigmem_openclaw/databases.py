@@ -42,6 +42,19 @@ class Databases:
     def in_use(self) -> list[Storage]:
         return list(dict.fromkeys(filter(None, (self.shared, self.private))))
 
+    def holdings(self) -> dict[str, int]:
+        """Count the rows of each kind, ended facts included, and the bytes that they take."""
+        counts = {}
+        if self.shared:
+            with self.shared.read() as tx:
+                counts["facts"] = tx.facts.count()
+        with self.private.read() as tx:
+            counts |= {
+                kind: getattr(tx, kind).count() for kind in ("artifacts", "turns", "documents")
+            }
+            counts["spaces"] = sum(map(bool, tx.spaces.in_use()))
+        return counts | {"bytes": sum(storage.dialect.size() for storage in self.in_use())}
+
     def file_in_use(self) -> SqliteDatabase:
         """Return the embedded database, for a backup or a restore."""
         if not any(storage.dialect is self.file for storage in self.in_use()):

@@ -9,7 +9,7 @@ from ..errors import OpenClawNotFoundError
 from ..facts import history, relations
 from ..facts.boot import boot
 from ..facts.context import BootContext, Change
-from ..facts.model import Fact, checked_entity, referenced_id
+from ..facts.model import Fact, checked_entity, normal_entity, referenced_id
 from ..facts.presentation import is_shown
 from ..facts.recall import recall
 from ..facts.relations import Scope
@@ -180,6 +180,14 @@ class ReadingCalls(Calls):
             if is_shown(fact) and relations.is_for_everyone(fact.relation):
                 return fact
         raise OpenClawNotFoundError(f"nothing here has the id {id_!r}")
+
+    def _any_fact(self, name: str) -> Fact | None:
+        """Return a fact, ended or not, by an id or by the key with which this agent decided it."""
+        with reading("read"), self._facts(None).transaction(name, dry_run=True) as tx:
+            names = [referenced_id(checks.name("id", name))]
+            key = f"{relations.DECISION_KEY}{self._identity.source}:{normal_entity(name)}"
+            names += filter(None, [tx.decided_with(key)])
+            return next(iter(tx.precheck(names).cited), None)
 
     def _boot(
         self,

@@ -17,7 +17,7 @@ from ..hosts.options import NO_PROJECT, entity_named, folder_named
 from ..text import checks
 from ..text.fence import fence, inline
 from ..text.summary import DEFAULT_BUDGET
-from .command import PROGRAM, Args, argument, connect, report
+from .command import PROGRAM, Args, argument, connect, for_each, report
 
 Adapter = OpenClawStigmemAdapter
 Run = Callable[[Args], None]
@@ -106,14 +106,29 @@ def writer(write: Callable[[Adapter, Args], OpenClawWriteResult]) -> Run:
 
     def run(args: Args) -> None:
         with connect() as adapter, _warnings_shown() as warnings:
-            result = write(adapter, args)
-            warnings += [f"{result.entity}: {warning}" for warning in result.warnings]
-        facts = zip(result.relations, result.fact_ids, strict=True)
-        outcome = "Written" if result.created else "Already so"
-        lines = [f"{outcome}: {result.entity}", *(f"  {id_}  {name}" for name, id_ in facts)]
-        report(args, result, "\n".join(lines))
+            report(args, *_written(write(adapter, args), warnings))
 
     return run
+
+
+def writer_for_each(
+    write: Callable[[Adapter, Args, str], OpenClawWriteResult],
+) -> Callable[[Args], int]:
+    """As `writer`, for each of the `names` that were given."""
+
+    def run(args: Args) -> int:
+        with connect() as adapter, _warnings_shown() as warnings:
+            return for_each(args, args.names, lambda n: _written(write(adapter, args, n), warnings))
+
+    return run
+
+
+def _written(result: OpenClawWriteResult, warnings: list[str]) -> tuple[object, str]:
+    warnings += [f"{result.entity}: {warning}" for warning in result.warnings]
+    facts = zip(result.relations, result.fact_ids, strict=True)
+    outcome = "Written" if result.created else "Already so"
+    lines = [f"{outcome}: {result.entity}", *(f"  {id_}  {name}" for name, id_ in facts)]
+    return result, "\n".join(lines)
 
 
 def _ids(args: Args, facts: Sequence[Fact]) -> list[str]:
@@ -138,4 +153,5 @@ def _warnings_shown() -> Iterator[list[str]]:
             yield added
     finally:
         for line in dict.fromkeys([*logged.getvalue().splitlines(), *added]):
-            print(f"{PROGRAM}: warning: {inline(line)}", file=sys.stderr)
+            said = line if line.startswith(f"{PROGRAM}: ") else f"{PROGRAM}: warning: {line}"
+            print(inline(said), file=sys.stderr)

@@ -5,10 +5,12 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
-from ..errors import OpenClawInputError
+from ..errors import OpenClawError, OpenClawInputError
+from ..facts.model import with_kind
 from ..text import checks
 from ..text.fence import inline, printable
 from ..text.private import without_private
@@ -19,6 +21,18 @@ if TYPE_CHECKING:
 
 PROGRAM = "stigmem-openclaw"
 _DOCUMENT = re.compile(r"[\w./~-]+\.(?:md|txt|jsonl?)", re.IGNORECASE)
+_DAY = 86_400
+_UNITS = {"seconds": 1, "minutes": 60, "hours": 3_600, "days": _DAY, "weeks": 7 * _DAY}
+_UNITS |= {"months": 30 * _DAY, "years": 365 * _DAY}
+_AGE = re.compile(r"(\d{1,9}(?:\.\d+)?) ?([a-z]+)")
+_LONGEST_AGO = 1_000 * _UNITS["years"]
+# What a terminal shows dim, bold and in cyan: ids and the fence, headings, and dates.
+_STYLES = {
+    r"^<<<.*>>>$|\burn:dkg:\w+:\w+|\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b": 2,
+    r"^###? .*": 1,
+    r"\b\d{4}-\d\d-\d\d\b": 36,
+}
+_MATCH_STYLE = "1;33"
 Args = argparse.Namespace
 Argument = tuple[tuple[str, ...], dict[str, Any]]
 
@@ -29,11 +43,15 @@ class Parser(argparse.ArgumentParser):
 
 
 class Command(NamedTuple):
-    """`run` returns the exit code, or None for success. `example` follows the command's name."""
+    """`run` returns the exit code, or None for success. `example` follows the command's name.
+
+    One that `uses_store` takes `--db` and `--as`.
+    """
 
     run: Callable[[Args], int | None]
     example: str
     arguments: Sequence[Argument] = ()
+    uses_store: bool = True
 
     def parser(self, name: str, summary: str) -> Parser:
         parser = Parser(
@@ -42,17 +60,83 @@ class Command(NamedTuple):
             epilog=f"example:\n  {PROGRAM} {name} {self.example}".rstrip(),
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
-        for flags, options in self.arguments:
-            parser.add_argument(*flags, **options)
-        parser.add_argument("--json", action="store_true", help="print JSON, for programs")
+        self.declare(parser)
         return parser
+
+    def declare(self, parser: argparse.ArgumentParser) -> None:
+        for flags, options in (*self.arguments, *_OF_THE_STORE * self.uses_store, _JSON):
+            parser.add_argument(*flags, **options)
 
 
 def argument(*flags: str, **options: Any) -> Argument:
     return flags, options
 
 
+def seconds_in(age: str) -> float | None:
+    """Read a length of time such as `7d` or `12 hours`. A bare number could mean anything."""
+    if found := _AGE.fullmatch(age.strip().lower()):
+        return next(
+            (float(found[1]) * n for unit, n in _UNITS.items() if unit.startswith(found[2])), None
+        )
+    return None
+
+
+def moment(typed: str) -> str:
+    """Read `7d` as that long ago. Any other text is left to the call that takes it."""
+    seconds = seconds_in(typed.removesuffix(" ago"))
+    if seconds is None:
+        return typed
+    from datetime import timedelta
+
+    from .. import clock
+
+    return clock.stamp(clock.now() - timedelta(seconds=min(seconds, _LONGEST_AGO)))
+
+
+def _time(flag: str, meaning: str) -> Argument:
+    return argument(
+        flag, type=moment, metavar="TIME", help=f"{meaning}: ISO 8601, or an age such as 7d"
+    )
+
+
 YES = argument("--yes", "-y", action="store_true", help="do not ask")
+SINCE, UNTIL = _time("--since", "from this time on"), _time("--until", "up to this time")
+AS_OF = _time("--as-of", "as it was then")
+_JSON = argument("--json", action="store_true", help="print JSON, for programs")
+_OF_THE_STORE = (
+    argument("--db", metavar="DATABASE", help="a file or a URL, in place of the variables' store"),
+    argument("--as", dest="agent_name", metavar="AGENT", help="act as this agent"),
+)
+
+
+@contextmanager
+def settings_from(args: Args) -> Iterator[None]:
+    """Let `--db` and `--as` stand in for their variables, wherever those are read."""
+    given = {}
+    if (database := getattr(args, "db", None)) is not None:
+        given = _store_variables(database.strip())
+    if (agent := getattr(args, "agent_name", None)) is not None:
+        given["STIGMEM_SOURCE_ENTITY"] = with_kind("agent", checks.name("--as", agent))
+    before = {name: os.environ.get(name) for name in given}
+    os.environ.update(given)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            os.environ.pop(name) if value is None else os.environ.update({name: value})
+
+
+def _store_variables(database: str) -> dict[str, str]:
+    """A file or PostgreSQL holds facts and working memory. A node holds only the facts."""
+    checks.name("--db", database)
+    if database.lower().startswith(("http://", "https://")):
+        return {"STIGMEM_URL": database}
+    if database.lower().startswith("sqlite:"):
+        return {"STIGMEM_URL": database, "STIGMEM_OPENCLAW_DB": ""}
+    return {
+        "STIGMEM_URL": database if "://" in database else "sqlite:",
+        "STIGMEM_OPENCLAW_DB": database,
+    }
 
 
 def agrees(question: str) -> bool:
@@ -100,15 +184,52 @@ def text_to_keep(given: str | None) -> str:
     return without_private(text_or_stdin(given))
 
 
-def report(args: Args, data: object, text: str) -> None:
-    """Print `data` for programs, or `text` for people. Neither can control a terminal."""
+def report(args: Args, data: object, text: str, marked: Iterable[str] = ()) -> None:
+    """Print `data` for programs, or `text` for people. Neither can control a terminal.
+
+    On a terminal the text is coloured, and words that begin with a `marked` one stand out.
+    """
     if args.json:
         from ..plain import plain
 
         print(json.dumps(data, default=plain))
-    else:
-        encoding = sys.stdout.encoding or "utf-8"
-        print(printable(text).encode(encoding, "backslashreplace").decode(encoding))
+        return
+    encoding = sys.stdout.encoding or "utf-8"
+    text = printable(text).encode(encoding, "backslashreplace").decode(encoding)
+    is_coloured = sys.stdout.isatty() and not os.getenv("NO_COLOR") and os.getenv("TERM") != "dumb"
+    print(_coloured(text, marked) if is_coloured else text)
+
+
+def _coloured(text: str, marked: Iterable[str]) -> str:
+    words = "|".join(map(re.escape, marked))
+    styles = _STYLES | ({rf"(?i:\b(?:{words})\w*)": _MATCH_STYLE} if words else {})
+    codes, pattern = list(styles.values()), "|".join(f"({shape})" for shape in styles)
+    return re.sub(
+        pattern, lambda m: f"\x1b[{codes[(m.lastindex or 1) - 1]}m{m[0]}\x1b[0m", text, flags=re.M
+    )
+
+
+def for_each(
+    args: Args, names: Sequence[str], work: Callable[[str], tuple[Any, str]], gap: str = "\n"
+) -> int:
+    """Do the same for several names, and return the exit code. One that fails stops no other.
+
+    The JSON of one name is its own result, and that of several is a list.
+    """
+    if len(names) == 1:
+        report(args, *work(names[0]))
+        return 0
+    done: list[tuple[Any, str]] = []
+    for name in dict.fromkeys(names):
+        try:
+            done.append(work(name))
+        except OpenClawError as error:
+            done.append((_failure(error), ""))
+            print(f"{PROGRAM}: {_one_line(str(error))}", file=sys.stderr)
+    texts = [text for _, text in done if text]
+    if texts or args.json:
+        report(args, [data for data, _ in done], gap.join(texts))
+    return int(len(texts) < len(done))
 
 
 def outline(fields: Mapping[str, Any], indent: str = "") -> Iterator[str]:
@@ -127,8 +248,12 @@ def outline(fields: Mapping[str, Any], indent: str = "") -> Iterator[str]:
 
 def report_failure(args: Args, error: Exception) -> None:
     if args.json:
-        print(json.dumps({"error": getattr(error, "kind", "input"), "message": str(error)}))
+        print(json.dumps(_failure(error)))
     print(f"{PROGRAM}: {_one_line(str(error))}", file=sys.stderr)
+
+
+def _failure(error: Exception) -> dict[str, str]:
+    return {"error": getattr(error, "kind", "input"), "message": str(error)}
 
 
 def _one_line(message: str) -> str:

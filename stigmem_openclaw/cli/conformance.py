@@ -76,5 +76,6 @@ COMMANDS = {
                 help="also play the cases that flood a node; only for a disposable one",
             ),
         ],
+        uses_store=False,
     )
 }

@@ -24,8 +24,10 @@ from .calls import (
     user_in,
     user_named,
     writer,
+    writer_for_each,
 )
 from .command import (
+    AS_OF,
     YES,
     Args,
     Command,
@@ -33,7 +35,7 @@ from .command import (
     ask_first,
     connect,
     describe_erasure,
-    report,
+    for_each,
     text_to_keep,
 )
 
@@ -106,17 +108,16 @@ def _decide(adapter: Adapter, args: Args) -> OpenClawWriteResult:
     )
 
 
-def _erase(args: Args) -> None:
+def _erase(args: Args) -> int:
+    def erase(target: str) -> tuple[object, str]:
+        gone = adapter.erase(target, dry_run=args.dry_run)
+        return gone, describe_erasure(gone, "Would erase" if args.dry_run else "Erased")
+
     with connect() as adapter:
         if not args.dry_run:
-            ask_first(args, f"Erase {args.target} for good?")
-        forgotten = adapter.erase(args.target, dry_run=args.dry_run)
-    report(
-        args, forgotten, describe_erasure(forgotten, "Would erase" if args.dry_run else "Erased")
-    )
+            ask_first(args, f"Erase {', '.join(args.names)} for good?")
+        return for_each(args, args.names, erase)
 
-
-_AS_OF = argument("--as-of", metavar="TIME", help="a past ISO 8601 time, or a date for its end")
 
 COMMANDS = {
     "boot": Command(
@@ -136,7 +137,7 @@ COMMANDS = {
                 metavar="N",
                 help="how many of the newest to show; default: %(default)s",
             ),
-            _AS_OF,
+            AS_OF,
             *READING,
         ],
     ),
@@ -147,7 +148,7 @@ COMMANDS = {
             argument("query", nargs="+", metavar="QUESTION"),
             argument("--limit", type=int, default=20, metavar="N"),
             argument("--scope", help=f"only one of {', '.join(relations.SCOPES)}"),
-            *(FOR_USER, _AS_OF, *READING),
+            *(FOR_USER, AS_OF, *READING),
         ],
     ),
     "prefer": Command(
@@ -187,15 +188,17 @@ COMMANDS = {
         ],
     ),
     "retract": Command(
-        writer(lambda a, args: a.retract(args.fact_id, user=user_in(args))),
+        writer_for_each(lambda a, args, id_: a.retract(id_, user=user_in(args))),
         "FACT_ID",
-        [argument("fact_id", metavar="FACT_ID", help="as `boot --ids` shows it"), ONLY_USER],
+        [argument("names", metavar="FACT_ID", nargs="+", help="as `list` shows it"), ONLY_USER],
     ),
     "erase": Command(
         _erase,
         "user:alice --dry-run",
         [
-            argument("target", metavar="ID", help="a fact's id, an entity, or an artifact's id"),
+            argument(
+                "names", metavar="ID", nargs="+", help="a fact's id, an entity, or an artifact's id"
+            ),
             argument("--dry-run", action="store_true", help="only show what would go"),
             YES,
         ],

@@ -4,7 +4,7 @@ from ..facts.context import Change
 from ..facts.model import with_kind
 from ..hosts import listings
 from .calls import IDS, ONLY_USER, Adapter, lister, user_in
-from .command import Args, Command, argument
+from .command import SINCE, Args, Command, argument
 
 
 def _history(adapter: Adapter, args: Args) -> list[Change]:
@@ -24,9 +24,9 @@ COMMANDS = {
     ),
     "log": Command(
         lister(_log, listings.log, "No change matches."),
-        "--since 2026-01-31 --source agent:planner",
+        "--since 7d --source agent:planner",
         [
-            argument("--since", metavar="TIME", help="an ISO 8601 time or date"),
+            SINCE,
             argument("--source", metavar="AGENT", help="only this agent's changes"),
             argument("--limit", type=int, default=100, metavar="N", help="default: %(default)s"),
             *(ONLY_USER, IDS),

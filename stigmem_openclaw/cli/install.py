@@ -1,8 +1,10 @@
-"""Commands that set a host up, and undo that."""
+"""Commands that set up a host or a shell."""
+
+import argparse
 
 from ..hosts.registry import NAMES, installer_for
 from ..meaning import installed
-from .command import YES, Args, Command, argument, report
+from .command import PROGRAM, YES, Args, Command, argument, report
 
 _HOST = argument("host", choices=NAMES)
 
@@ -22,7 +24,28 @@ def _print(args: Args, lines: list[str]) -> None:
     report(args, {"host": args.host, "messages": lines}, "\n".join(lines))
 
 
+def _completion(args: Args) -> None:
+    import shtab
+
+    from . import COMMANDS, load
+
+    whole = argparse.ArgumentParser(PROGRAM)
+    commands = whole.add_subparsers(dest="command")
+    for name, (_, summary) in COMMANDS.items():
+        load(name).declare(parser := commands.add_parser(name, help=summary, description=summary))
+        for action in parser._actions:
+            if action.metavar in ("FILE", "PATH", "DIR", "FOLDER", "DATABASE"):
+                vars(action)["complete"] = shtab.FILE
+    print(shtab.complete(whole, args.shell))
+
+
 COMMANDS = {
-    "install": Command(_install, "claude-code", [_HOST, YES]),
-    "uninstall": Command(_uninstall, "claude-code", [_HOST, YES]),
+    "install": Command(_install, "claude-code", [_HOST, YES], uses_store=False),
+    "uninstall": Command(_uninstall, "claude-code", [_HOST, YES], uses_store=False),
+    "completion": Command(
+        _completion,
+        "bash >> ~/.bashrc",
+        [argument("shell", choices=("bash", "zsh", "fish"))],
+        uses_store=False,
+    ),
 }

@@ -13,13 +13,17 @@ from ..hosts.options import folder_named
 from ..hosts.projects import Places
 from ..memory import model
 from ..memory.api import Memory
-from ..memory.classify import excerpt
+from ..memory.classify import headed_text
 from ..memory.model import TURN_PREFIX, Artifact, Turn
 from ..memory.several import Spaces
 from ..text.dates import local_day
 from ..text.fence import inline
+from ..text.passages import best_passage
 from ..text.private import without_private
+from ..text.terms import query_weights
 from .command import (
+    SINCE,
+    UNTIL,
     Args,
     Argument,
     Command,
@@ -27,12 +31,15 @@ from .command import (
     argument,
     connect,
     describe_erasure,
+    for_each,
     report,
     text_to_keep,
 )
 
 _FILTERS = ("type", "status", "derived_from")
 _ID = argument("id", metavar="ID")
+_IDS = argument("ids", metavar="ID", nargs="+")
+_PASSAGE = 160
 _TEXT = argument("text", metavar="TEXT", nargs="?", help="default: standard input")
 _TYPE = argument("--type", help=", ".join(model.TYPES))
 _STATUS = argument("--status", help=", ".join(model.STATUSES))
@@ -63,15 +70,31 @@ def _command(
     return Command(run, example, [*arguments, SPACE])
 
 
-def _line(item: Artifact | Turn) -> str:
-    if isinstance(item, Turn):
-        return inline(f"{item.id}  {item.speaker}: {excerpt(item.text, 100)}")
+def _for_each_id(
+    work: Callable[[Memory, Args, str], Any], describe: Callable[[list[Any]], tuple[Any, str]]
+) -> Callable[[Args], int]:
+    """Make a command that works on every space's copy of each id."""
+
+    def run(args: Args) -> int:
+        with connect() as adapter:
+            holding = spaces_for(adapter, args.space).holding
+            return for_each(
+                args, args.ids, lambda i: describe([work(m, args, i) for m in holding(i)])
+            )
+
+    return run
+
+
+def _line(item: Artifact) -> str:
     return inline(f"{item.id}  {item.status}  {item.type}  {item.title}")
 
 
-def _dated_line(hit: Artifact | Turn) -> str:
-    day = local_day(hit.at if isinstance(hit, Turn) else clock.parse(hit.captured_at))
-    return _line(hit).replace("  ", f"  {day}  ", 1)
+def _hit_line(hit: Artifact | Turn, query: str = "") -> str:
+    if isinstance(hit, Turn):
+        at, label, text = hit.at, f"{hit.speaker}:", hit.text
+    else:
+        at, label, text = clock.parse(hit.captured_at), f"{hit.status} ", headed_text(hit)
+    return inline(f"{hit.id}  {local_day(at)}  {label} {best_passage(query, text, _PASSAGE)}")
 
 
 def _capture(spaces: Spaces, args: Args) -> tuple[Any, str]:
@@ -90,8 +113,15 @@ def _capture(spaces: Spaces, args: Args) -> tuple[Any, str]:
     return artifact, f"{'Already stored' if artifact.duplicate else 'Stored'}: {_line(artifact)}"
 
 
-def _search(spaces: Spaces, args: Args) -> tuple[Any, str]:
+def _search(args: Args) -> None:
     query = " ".join(args.query)
+    with connect() as adapter:
+        hits = _hits(spaces_for(adapter, args.space), query, args)
+    lines = "\n".join(_hit_line(hit, query) for hit in hits)
+    report(args, hits, lines or "Nothing matches.", marked=query_weights(query) if hits else ())
+
+
+def _hits(spaces: Spaces, query: str, args: Args) -> list[Artifact] | list[Turn]:
     hits: list[Artifact] | list[Turn]
     common = {name: getattr(args, name) for name in ("limit", "since", "until")}
     if args.shared:
@@ -105,13 +135,13 @@ def _search(spaces: Spaces, args: Args) -> tuple[Any, str]:
         hits = spaces.search(
             query, include_retired=args.all, **{name: getattr(args, name) for name in filters}
         )
-    return hits, "\n".join(map(_dated_line, hits)) or "Nothing matches."
+    return hits
 
 
 def would_erase(memory: Memory, ids: Iterable[str]) -> list[str]:
     """Describe the items of a dry run well enough to judge it."""
     return [
-        f"Would erase {id_ if id_.startswith(TURN_PREFIX) else _dated_line(memory.get(id_))}"
+        f"Would erase {id_ if id_.startswith(TURN_PREFIX) else _hit_line(memory.get(id_))}"
         for id_ in ids
     ]
 
@@ -120,26 +150,6 @@ def _refuse_with(args: Args, mode: str, options: Iterable[str]) -> None:
     for name in options:
         if getattr(args, name):
             raise OpenClawInputError(f"--{name.replace('_', '-')} does not work with --{mode}")
-
-
-def _show(spaces: Spaces, args: Args) -> tuple[Any, str]:
-    artifact = spaces.holding(args.id)[0].get(args.id)
-    details = {
-        "sensitivity": artifact.sensitivity,
-        "captured": artifact.captured_at,
-        "agent": artifact.provenance.agent,
-        "conversations": ", ".join(artifact.conversations),
-        "derived from": ", ".join(artifact.derived_from),
-        "shared as": artifact.shared_as,
-    }
-    lines = [inline(f"{name}: {value}") for name, value in details.items() if value]
-    return artifact, "\n".join([_line(artifact), *lines, "", artifact.content])
-
-
-def _set_status(spaces: Spaces, args: Args) -> tuple[Any, str]:
-    for memory in spaces.holding(args.id):
-        artifact = memory.set_status(args.id, args.status)
-    return artifact, _line(artifact)
 
 
 def _promote(spaces: Spaces, args: Args) -> tuple[Any, str]:
@@ -152,8 +162,8 @@ def _promote(spaces: Spaces, args: Args) -> tuple[Any, str]:
     return item, f"Shared as {item.shared_as}"
 
 
-def _forget(spaces: Spaces, args: Args) -> tuple[Any, str]:
-    forgotten = sum((memory.forget(args.id) for memory in spaces.holding(args.id)), Forgotten())
+def _forgotten(copies: list[Forgotten]) -> tuple[Any, str]:
+    forgotten = sum(copies, Forgotten())
     return forgotten, describe_erasure(forgotten)
 
 
@@ -183,25 +193,29 @@ COMMANDS = {
         argument("--project"),
         argument("--at", metavar="TIME", help="when it was written, in ISO 8601; default: now"),
     ),
-    "search": _command(
+    "search": Command(
         _search,
-        '"webhook retries" --status validated',
-        argument("query", nargs="*", metavar="QUERY", help="without one, the newest come first"),
-        argument("--limit", type=int, default=10, metavar="N"),
-        *(_TYPE, _STATUS, _CONVERSATION),
-        argument("--derived-from", metavar="ID"),
-        argument("--since", metavar="TIME", help="ISO 8601"),
-        argument("--until", metavar="TIME", help="ISO 8601; a date counts whole"),
-        argument("--all", action="store_true", help="include deprecated and discarded artifacts"),
-        argument("--turns", action="store_true", help="search conversation turns instead"),
-        argument("--shared", action="store_true", help="search what the team shared instead"),
+        '"webhook retries" --since 7d',
+        [
+            argument(
+                "query", nargs="*", metavar="QUERY", help="without one, the newest come first"
+            ),
+            argument("--limit", type=int, default=10, metavar="N"),
+            *(_TYPE, _STATUS, _CONVERSATION, SINCE, UNTIL),
+            argument("--derived-from", metavar="ID"),
+            argument("--all", action="store_true", help="include deprecated and discarded ones"),
+            argument("--turns", action="store_true", help="search conversation turns instead"),
+            argument("--shared", action="store_true", help="search what the team shared instead"),
+            SPACE,
+        ],
     ),
-    "show": _command(_show, "ID", _ID),
-    "set-status": _command(
-        _set_status,
+    "set-status": Command(
+        _for_each_id(
+            lambda memory, args, id_: memory.set_status(id_, args.status),
+            lambda copies: (copies[0], _line(copies[0])),
+        ),
         "ID validated",
-        _ID,
-        argument("status", metavar="STATUS", help=", ".join(model.STATUSES)),
+        [_IDS, argument("status", metavar="STATUS", help=", ".join(model.STATUSES)), SPACE],
     ),
     "promote": _command(
         _promote,
@@ -209,7 +223,9 @@ COMMANDS = {
         _ID,
         argument("--confirm", "--yes", action="store_true", help="do not ask"),
     ),
-    "forget": _command(_forget, "ID", _ID),
+    "forget": Command(
+        _for_each_id(lambda memory, _, id_: memory.forget(id_), _forgotten), "ID", [_IDS, SPACE]
+    ),
     "conversations": _command(_conversations, "--space ~/code/shop"),
     "extract": _command(
         _extract,

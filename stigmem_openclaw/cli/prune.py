@@ -1,30 +1,36 @@
 """The command that clears out old automatic captures."""
 
-import re
 
 from ..errors import OpenClawInputError
 from ..forgotten import Forgotten
 from ..memory.calls.keeping import DEFAULT_AGE
 from ..text.fence import inline
-from .command import YES, Args, Command, argument, ask_first, connect, describe_erasure, report
+from .command import (
+    YES,
+    Args,
+    Command,
+    argument,
+    ask_first,
+    connect,
+    describe_erasure,
+    report,
+    seconds_in,
+)
 from .memory import SPACE, spaces_for, would_erase
 
 _DAY = 86_400
-_UNITS = {"seconds": 1, "hours": 3_600, "days": _DAY, "weeks": 7 * _DAY, "years": 365 * _DAY}
-_AGE = re.compile(r"(\d+(?:\.\d+)?) ?([a-z]+)")
 
 
 def _seconds(age: str) -> float:
     """An age needs its unit: 30 taken for seconds would erase what was meant to stay."""
-    if age.strip() == "0":
-        return 0
-    if found := _AGE.fullmatch(age.strip().lower()):
-        for unit, seconds in _UNITS.items():
-            if unit.startswith(found[2]):
-                return float(found[1]) * seconds
-    raise OpenClawInputError(
-        f"--older-than takes a number of {', '.join(_UNITS)}, such as 30d or 12h, not {age[:40]!r}"
-    )
+    seconds = 0 if age.strip() == "0" else seconds_in(age)
+    # "6m" could be meant as months.
+    if seconds is None or age.strip().lower().endswith("m"):
+        raise OpenClawInputError(
+            "--older-than takes a number of hours, days, weeks, months or years, such as 30d or "
+            f"12h, not {age[:40]!r}"
+        )
+    return seconds
 
 
 def _prune(args: Args) -> None:

@@ -21,5 +21,6 @@ COMMANDS = {
             argument("action", choices=["build"]),
             argument("folder", nargs="?", type=Path, help=f"by default dist/skill/{NAME}"),
         ],
+        uses_store=False,
     )
 }

@@ -7,9 +7,14 @@ from .command import Args, Command, connect, outline, report
 
 def _status(args: Args) -> None:
     with connect() as adapter:
-        status = adapter.status()
+        status = adapter.status(counts=True)
     status |= _hosts()
-    report(args, status, "\n".join(outline(status)))
+    report(args, status, "\n".join(outline(status | {"holds": _readable(status["holds"])})))
+
+
+def _readable(holds: dict[str, int]) -> dict[str, str]:
+    shown = {name: f"{count:,}" for name, count in holds.items() if name != "bytes"}
+    return shown | {"size": f"{holds['bytes'] / 1e6:,.1f} MB"}
 
 
 def _hosts() -> dict[str, Any]:

@@ -26,6 +26,7 @@ from .calls import (
     reader,
     user_in,
     writer,
+    writer_for_each,
 )
 from .command import Args, Command, argument, connect, report, text_to_keep
 
@@ -98,18 +99,18 @@ def _sent(adapter: Adapter, args: Args) -> list[Work]:
     return adapter.sent(limit=args.limit, user=user_in(args))
 
 
-def _ack(args: Args) -> None:
-    if args.replies == (args.entity is not None):
-        raise OpenClawInputError("name one ENTITY, or else give --replies")
+def _ack(args: Args) -> int | None:
+    if args.replies == bool(args.names):
+        raise OpenClawInputError("name an ENTITY, or else give --replies")
     user = user_in(args)
     if not args.replies:
-        writer(lambda adapter, _: adapter.acknowledge(args.entity, user=user))(args)
-        return
+        return writer_for_each(lambda adapter, _, name: adapter.acknowledge(name, user=user))(args)
     with connect() as adapter:
         replies = adapter.inbox(user=user).replies
         results = [adapter.acknowledge(reply.entity, user=user) for reply in replies]
     lines = [inline(f"Acknowledged {result.entity}") for result in results]
     report(args, results, "\n".join(lines) or "There are no replies.")
+    return None
 
 
 _PRIORITY = argument("--priority", default="medium", help=", ".join(relations.PRIORITIES))
@@ -180,9 +181,9 @@ COMMANDS = {
         [_ITEM, argument("reason", metavar="REASON"), FOR_USER],
     ),
     "cancel": Command(
-        writer(lambda a, args: a.cancel(args.entity, user=user_in(args))),
+        writer_for_each(lambda a, args, name: a.cancel(name, user=user_in(args))),
         "handoff:design",
-        [argument("entity", metavar="ENTITY", help="as `sent` shows it"), ONLY_USER],
+        [argument("names", metavar="ENTITY", nargs="+", help="as `sent` shows it"), ONLY_USER],
     ),
     "sent": Command(
         lister(_sent, listings.sent, "This agent has sent nothing."),
@@ -193,7 +194,7 @@ COMMANDS = {
         _ack,
         "handoff:design",
         [
-            argument("entity", metavar="ENTITY", nargs="?", help="as `inbox` shows it"),
+            argument("names", metavar="ENTITY", nargs="*", help="as `inbox` shows it"),
             argument("--replies", action="store_true", help="every reply that `inbox` has"),
             ONLY_USER,
         ],

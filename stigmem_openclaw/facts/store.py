@@ -136,6 +136,9 @@ class FactTransaction(Protocol):
     def precheck(self, ids: Sequence[str], key: Key | None = None) -> Precheck:
         """Look up the facts that a write will cite, ended ones too, and its key."""
 
+    def decided_with(self, key: str) -> str | None:
+        """Return the content id of the decision that was written with a key's name."""
+
     def commit(self, write: Write) -> Committed:
         """Store the write as new facts, unless its key was already used for it.
 

@@ -158,6 +158,9 @@ class Dialect(Protocol):
     def try_lock(self, name: str) -> AbstractContextManager[bool]:
         """Yield whether a lock outside any transaction was free, and if so hold it."""
 
+    def size(self) -> int:
+        """Return the bytes that it takes on disk."""
+
     def describe(self, agent: str) -> dict[str, Any]:
         """Return its `kind` and `location`, and an agent's `identity` and `permissions`."""
 

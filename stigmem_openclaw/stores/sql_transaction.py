@@ -55,6 +55,10 @@ class SqlFactTransaction:
         used, cited = key and self._use_of(key), self._tx.facts.all_named(ids)
         return Precheck(cited, bool(key and used and used.payload == key.payload))
 
+    def decided_with(self, key: str) -> str | None:
+        used = self._tx.keys.get(key)
+        return used.fact if used else None
+
     def commit(self, write: Write) -> Committed:
         key, drafts = write.key, [*write.parts, write.head]
         is_cluster = write.head.relation in relations.HEADS

@@ -87,6 +87,14 @@ class PostgresDatabase:
             key = lock_key(sql.layout.schema, "", name)
             yield sql.run("SELECT pg_try_advisory_xact_lock(?)", key).fetchall()[0][0]
 
+    def size(self) -> int:
+        with self.glance() as sql:
+            total = (
+                "SELECT CAST(sum(pg_total_relation_size(oid)) AS BIGINT) FROM pg_class"
+                " WHERE relkind = 'r' AND relnamespace = to_regnamespace(?)"
+            )
+            return int(sql.run(total, sql.layout.schema).fetchall()[0][0])
+
     def describe(self, agent: str) -> dict[str, Any]:
         with self.glance() as sql:
             ((is_standby,),) = sql.run("SELECT pg_is_in_recovery()").fetchall()

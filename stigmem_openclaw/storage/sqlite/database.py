@@ -126,6 +126,11 @@ class SqliteDatabase:
     def try_lock(self, name: str) -> AbstractContextManager[bool]:
         return files.try_lock(Path(f"{self.real_path()}-{name}-lock"))
 
+    def size(self) -> int:
+        with self.transaction(None) as sql:
+            pages = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+            return int(sql.run(pages).fetchall()[0][0])
+
     def describe(self, agent: str) -> dict[str, Any]:
         with self.transaction(None):
             permissions = ["read", "write"] if os.access(self.path, os.W_OK) else ["read"]

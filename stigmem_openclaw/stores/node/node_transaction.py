@@ -10,6 +10,7 @@ from ...facts.erasure import uncovered
 from ...facts.jobs import Job, Lease, Outcome, may_answer
 from ...facts.model import Draft, Fact, Key, digest
 from ...facts.revisions import Cited
+from ...formats.own_relations import RECEIPT
 from ...facts.store import Committed, Precheck, Query, Reading, Wanted, Write
 from ...forgotten import Forgotten
 from ...formats.own_relations import DONE, REPLY, REPLY_READ
@@ -57,6 +58,9 @@ class NodeTransaction:
             return Precheck(cited, False)
         history = self._keyed[key.name] = [fact for fact in facts if fact.entity in entities]
         return Precheck(cited, keyed_writes.is_repeat(key, history))
+
+    def decided_with(self, key: str) -> str | None:
+        return next((str(f.value) for f in self.history(Query(key, RECEIPT)).facts), None)
 
     def commit(self, write: Write) -> Committed:
         if key := write.key:

@@ -1,0 +1,121 @@
+"""Commands that list the facts, and that print anything by its name."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from .. import clock
+from ..errors import OpenClawNotFoundError
+from ..facts import presentation
+from ..facts.model import Fact, with_kind
+from ..hosts import listings
+from ..memory.model import Artifact, Turn
+from ..memory.space import checked_id
+from ..text import checks
+from ..text.fence import inline
+from ..text.passages import best_passage
+from .calls import Adapter, projects_in
+from .command import AS_OF, SINCE, Args, Command, argument, connect, for_each, report
+from .memory import SPACE, spaces_for
+
+_KINDS = ("preference", "constraint", "decision")
+_VALUE_LENGTH = 160
+
+
+def _list(args: Args) -> None:
+    options = {"as_of": args.as_of, "limit": args.limit, "entity": args.entity}
+    since = clock.stamp(args.since) if args.since else ""
+    with connect() as adapter:
+        projects = projects_in(adapter, [args.project]) if args.project else [None]
+        found = (f for p in projects for f in adapter.list_facts(args.kind, project=p, **options))
+        newest = sorted({f.id: f for f in found}.values(), key=lambda f: f.timestamp, reverse=True)
+    facts = [fact for fact in newest if fact.timestamp >= since][: args.limit]
+    report(args, facts, "\n".join(map(_row, facts)) or "No fact matches.")
+
+
+def _row(fact: Fact) -> str:
+    value = (
+        best_passage("", str(fact.value), _VALUE_LENGTH)
+        if presentation.is_shown(fact)
+        else "(not shown)"
+    )
+    kind = fact.relation.removeprefix("roadmap:")
+    return inline(f"{fact.id}  {fact.timestamp[:10]}  {fact.entity}  {kind}  {value}")
+
+
+def _show(args: Args) -> int:
+    with connect() as adapter:
+        return for_each(args, args.names, lambda name: _found(adapter, args, name), gap="\n\n")
+
+
+def _found(adapter: Adapter, args: Args, name: str) -> tuple[Any, str]:
+    """Try a name as each kind of thing in turn."""
+    if checked_id(name).startswith("urn:dkg:"):
+        spaces = spaces_for(adapter, args.space)
+        copies = spaces.copies(name)
+        item = copies[0][1] if copies else spaces.first.get(name)
+        return item, _described(item)
+    if ":" in name and (changes := adapter.history(name)):
+        return changes, listings.history(changes, checks.TOKENS).summary
+    if fact := adapter._any_fact(name):
+        same = [change for change in adapter.history(fact.entity) if change.fact.id == fact.id]
+        return fact, listings.history(same, checks.TOKENS).summary or _row(fact)
+    for entity in _entities(name):
+        if changes := adapter.history(entity):
+            return changes, listings.history(changes, checks.TOKENS).summary
+    raise OpenClawNotFoundError(f"nothing here has the id, entity or key {name!r}")
+
+
+def _entities(name: str) -> Iterator[str]:
+    yield from (f"{kind}:{name}" for kind in ("handoff", "escalation"))
+    yield from (
+        with_kind(kind, name) for kind in ("decision", "user", "project") if ":" not in name
+    )
+
+
+def _described(item: Artifact | Turn) -> str:
+    if isinstance(item, Turn):
+        details = {"said": item.at.isoformat(), "by": item.speaker, "conversation": item.session_id}
+        top, text = item.id, item.text
+    else:
+        details = {
+            "sensitivity": item.sensitivity,
+            "captured": item.captured_at,
+            "agent": item.provenance.agent or "",
+            "conversations": ", ".join(item.conversations),
+            "derived from": ", ".join(item.derived_from),
+            "shared as": item.shared_as or "",
+        }
+        top, text = f"{item.id}  {item.status}  {item.type}  {item.title}", item.content
+    lines = [top, *(f"{name}: {value}" for name, value in details.items() if value)]
+    return "\n".join([*map(inline, lines), "", text])
+
+
+COMMANDS = {
+    "list": Command(
+        _list,
+        "constraints --project .",
+        [
+            argument(
+                "kind",
+                nargs="?",
+                type=lambda typed: typed.lower().removesuffix("s"),
+                choices=_KINDS,
+                help="default: all three",
+            ),
+            argument("--entity", help="such as user:owner or decision:payments"),
+            argument("--project", help="a name, or a folder such as ."),
+            argument("--limit", type=int, default=100, metavar="N", help="default: %(default)s"),
+            *(SINCE, AS_OF),
+        ],
+    ),
+    "show": Command(
+        _show,
+        "decision:payments",
+        [
+            argument(
+                "names", metavar="NAME", nargs="+", help="an id, an entity or an idempotency key"
+            ),
+            SPACE,
+        ],
+    ),
+}
