@@ -55,7 +55,7 @@ def _replay(sessions: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
 
 def _play(context: Context, prompt: str, answer: str, told: set[str]) -> list[str]:
     """Do what the hooks do for one turn, and return the hits as they are shown."""
-    text, ids = remind(context, prompt, told)
+    text, ids, _ = remind(context, prompt, told)
     told.update(ids)
     settings = CaptureSettings(min_content_length=context.min_length)
     capture_rules(context.memory, prompt, settings, conversation=context.conversation)

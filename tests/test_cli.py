@@ -137,6 +137,83 @@ def test_each_commands_help_has_an_example_that_parses(name):
     assert parser.parse_intermixed_args(shlex.split(command.example))
 
 
+def test_a_hit_shows_its_date_and_the_passage_that_matches(run):
+    run("capture -", b"Nothing happened. " * 100 + b"The kiln cracked.")
+    run("capture 'The kiln is old.' --at 2020-01-01T12:00")
+    assert re.fullmatch(
+        r"\S+  \d{4}-\d\d-\d\d  \w+  …The kiln cracked\.\n", run("search kiln --since 7d")
+    )
+    assert "2020-01-01" in run("search kiln --until '2 weeks ago'")
+
+
+def test_show_takes_any_id_entity_or_key_and_list_gives_what_holds(store, run, monkeypatch, unique):
+    if store:
+        monkeypatch.setenv("STIGMEM_URL", store.url)
+        monkeypatch.setenv("STIGMEM_API_KEY", store.key)
+    monkeypatch.setenv("STIGMEM_SOURCE_ENTITY", f"agent:{unique}")
+    (old,) = run(f"decide decision:{unique} 'Use gas.' --key {unique}-k --json")["fact_ids"]
+    run(f"handoff agent:{unique} 'Fire it.' --key {unique}-h")
+    (rule,) = run(f"constrain {unique}-p 'No lead.' --json")["fact_ids"]
+    for name in (old, f"decision:{unique}", unique, f"{unique}-k"):
+        assert "Use gas." in run(f"show {name}")
+    assert "Fire it." in run(f"show {unique}-h")
+    assert rule in run(f"list constraints --project {unique}-p --since 1h")
+    assert old in run(f"list --entity decision:{unique}") and old not in run("list preferences")
+    run(f"retract {old} {rule}")
+    assert "No fact" in run(f"list --project {unique}-p") and "No lead." in run(f"show {rule}")
+
+
+def test_one_of_several_ids_that_fails_stops_no_other(run):
+    ids = [run(f"capture 'note {number}' --json")["id"] for number in range(3)]
+    assert run(f"set-status {ids[0]} {ids[1]} validated").count("validated") == 2
+    first, missing, last = run(f"forget {ids[0]} unknown {ids[1]} --json", code=1)
+    assert (first["erased"], missing["error"], last["erased"]) == ([ids[0]], "not_found", [ids[1]])
+    assert [hit["id"] for hit in run("search --json")] == [ids[2]]
+
+
+def test_db_and_as_stand_in_for_the_variables_for_one_command(run, monkeypatch):
+    monkeypatch.setenv("STIGMEM_URL", "sqlite:///usual.db")
+    run("--db other.db --as planner decide decision:fuel 'Use gas.'")
+    run("capture 'Kilns run hot.' --db=other.db")
+    assert "agent:planner" in run("log --db other.db") and "No change" in run("log")
+    holds = run("status --db other.db --json")["holds"]
+    assert (holds["facts"], holds["artifacts"]) == (1, 1) and holds["bytes"] > 0
+    assert "STIGMEM_SOURCE_ENTITY" not in os.environ and " MB" in run("status")
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("serach", "search"), ("ls", "list"), ("Boot", "boot")]
+)
+def test_a_mistyped_command_gets_a_suggestion(typed, meant, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main([typed])
+    assert f"did you mean {meant}?" in capsys.readouterr().err
+
+
+def test_bash_completes_commands_and_options(run):
+    def completed(*words):
+        ask = f"COMP_WORDS=(stigmem-openclaw {' '.join(words)}); COMP_CWORD={len(words)}"
+        function = re.search(r"complete .*-F (\S+)", script)[1]
+        program = f'{script}\n{ask}; {function}; echo "${{COMPREPLY[@]}}"'
+        return subprocess.run(
+            ["bash", "-c", program], capture_output=True, text=True
+        ).stdout.split()
+
+    script = run("completion bash")
+    assert (completed("sea"), completed("search", "--si")) == (["search"], ["--since"])
+    assert all("search" in run(f"completion {shell}") for shell in ("zsh", "fish"))
+
+
+@pytest.mark.parametrize("variables", [{}, {"NO_COLOR": "1"}])
+def test_colour_is_for_a_terminal_that_wants_it(run, variables):
+    run("capture 'Kilns run hot.'")
+    reader, terminal = pty.openpty()
+    command = [sys.executable, "-m", "stigmem_openclaw", "search", "kiln"]
+    env = os.environ | {"TERM": "xterm", "NO_COLOR": ""} | variables
+    subprocess.run(command, stdout=terminal, check=True, env=env)
+    assert (b"\x1b[1;33mKilns\x1b[0m" in os.read(reader, 10_000)) is not bool(variables)
+
+
 def test_a_budget_that_fits_nothing_is_not_an_empty_store(run):
     assert run("boot --token-budget 5").startswith("Nothing is stored")
     run("prefer user:owner theme dark")

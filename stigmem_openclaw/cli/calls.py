@@ -69,7 +69,7 @@ def projects_in(adapter: Adapter, typed: Iterable[str]) -> list[str]:
     for name in typed:
         folder = folder_named(name)
         projects += Places.of(folder, adapter.memory).all_entities(adapter) if folder else ()
-        projects.append(project_named(name))
+        projects += [] if folder and not folder.is_absolute() else [project_named(name)]
     return projects
 
 

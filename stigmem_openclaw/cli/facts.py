@@ -1,6 +1,7 @@
 """Commands for preferences, constraints and decisions."""
 
 from .. import variables
+from ..errors import OpenClawInputError
 from ..facts import relations
 from ..facts.context import BootContext
 from ..facts.personal import default_user
@@ -76,11 +77,14 @@ def _constrain(adapter: Adapter, args: Args) -> OpenClawWriteResult:
     text, folder = text_to_keep(args.text), folder_named(args.project)
     if folder is None:
         return adapter.add_constraint(project_named(args.project), text)
+    if not (folder.is_absolute() or folder.is_dir()):
+        raise OpenClawInputError(f"{args.project} is not a folder")
     places = Places.of(folder, adapter.memory)
     is_full = args.project.removeprefix("project:") == str(folder) and folder.is_absolute()
     written = adapter.add_constraint(
         project_named(args.project) if is_full else places.entities[0], text
     )
+    places.mark(adapter.memory, *[str(folder)] * (is_full and folder != places.project.root))
     places.publish(adapter, [written.entity])
     return written
 

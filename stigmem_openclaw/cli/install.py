@@ -44,7 +44,7 @@ COMMANDS = {
     "uninstall": Command(_uninstall, "claude-code", [_HOST, YES], uses_store=False),
     "completion": Command(
         _completion,
-        "bash >> ~/.bashrc",
+        "bash",
         [argument("shell", choices=("bash", "zsh", "fish"))],
         uses_store=False,
     ),

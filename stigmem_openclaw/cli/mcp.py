@@ -1,8 +1,10 @@
 """The command that serves the tools over MCP."""
 
+from contextlib import closing
+
 from .. import files, variables
 from ..errors import OpenClawConfigError, OpenClawInputError
-from ..hosts.coding.context import context_for, open_adapter
+from ..hosts.coding.context import context_for
 from ..hosts.coding.host import NAMES
 from ..hosts.coding.served import Served
 from ..hosts.tools import TOOLS
@@ -21,10 +23,11 @@ def _serve(args: Args) -> None:
         raise OpenClawConfigError(f"{MCP_MISSING} ({error})") from None
     in_claude = variables.CLAUDE_PROJECT_DIR.read() or variables.IN_CLAUDE_CODE.read()
     host = args.host or ("claude-code" if in_claude else None)
-    with open_adapter() as adapter:
-        served = Served(adapter, _folder(args.project, host), host, args.space)
-        # A bad setting stops the server now. A store that is down fails only its calls.
-        context_for(adapter, folder=None, host=host, space=args.space)
+    with closing(Served(_folder(args.project, host), host, args.space)) as served:
+        if not args.host:
+            # A bad setting stops the server now. Codex would not start without it, so there each
+            # call fails instead.
+            context_for(served.adapter(), folder=None, host=host, space=args.space)
         serve(served.context, CORE if args.tools == "core" else TOOLS)
 
 

@@ -1,6 +1,5 @@
 """The command that clears out old automatic captures."""
 
-
 from ..errors import OpenClawInputError
 from ..forgotten import Forgotten
 from ..memory.calls.keeping import DEFAULT_AGE

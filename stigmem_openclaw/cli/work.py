@@ -1,5 +1,6 @@
 """Commands for handoffs and escalations: sending, taking and answering them."""
 
+from .. import variables
 from ..calls.working import DEFAULT_LEASE
 from ..errors import OpenClawInputError
 from ..facts import relations
@@ -57,13 +58,22 @@ def _escalate(adapter: Adapter, args: Args) -> OpenClawWriteResult:
     )
 
 
+def _claimed_for(adapter: Adapter, args: Args) -> list[str]:
+    """In a repository the next item is one of its own, as in its boot."""
+    if args.project is not None:
+        return projects_in(adapter, [args.project]) if project_in(args) else []
+    if args.entity or not project_in(args, is_work=True):
+        return []
+    return projects_in(adapter, [".", *variables.PROJECT_ENTITIES.read_or([])])
+
+
 def _claim(args: Args) -> None:
     with connect() as adapter:
         claim = adapter.claim(
             args.entity,
             lease=args.lease,
             wait=args.wait,
-            project=projects_in(adapter, [args.project] if args.project else []),
+            project=_claimed_for(adapter, args),
             user=user_in(args),
         )
     if claim is None:
@@ -164,7 +174,7 @@ COMMANDS = {
             argument("entity", metavar="ENTITY", nargs="?", help="default: the most urgent item"),
             _LEASE,
             argument("--wait", type=float, default=0, metavar="SECONDS", help="if none is waiting"),
-            argument("--project", help="leave other projects' work alone"),
+            argument("--project", help="whose work; default: this repository's. none takes any"),
             FOR_USER,
         ],
     ),

@@ -36,8 +36,11 @@ class Hit(NamedTuple):
 
 
 class Found(NamedTuple):
+    """`fault` says why the shared facts could not be searched."""
+
     hits: list[Hit]
     warnings: list[str]
+    fault: str | None
 
 
 def find(
@@ -58,7 +61,7 @@ def find(
         list(map(hit_of, spaces.search(query, limit=limit, **times))),
         list(map(hit_of, spaces.search_turns(query, limit=limit, **times))) if query else [],
     ]
-    warnings: list[str] = []
+    warnings, fault = list[str](), None
     try:
         if context.owner and query:
             scope: relations.Scope | None = None if everywhere else "company"
@@ -73,12 +76,12 @@ def find(
             shared = context.memory.search_shared(query, limit=limit, since=since, until=until)
             rankings.append(list(map(hit_of, shared)))
     except OpenClawError as error:
-        warnings.append(f"shared memory is unavailable: {error}")
+        warnings.append(f"shared memory is unavailable: {(fault := str(error))}")
     measure = space_of(context.memory).meaning.measurer(query, _text)
     distinct: dict[str, Hit] = {}
     for hit in interleave(query, rankings, _text, lambda hit: hit.at, measure):
         distinct.setdefault(hit.id, hit)
-    return Found(list(distinct.values())[:limit], warnings)
+    return Found(list(distinct.values())[:limit], warnings, fault)
 
 
 def hit_of(item: Fact | Artifact | Turn) -> Hit:

@@ -1,6 +1,7 @@
 """Putting to the person what a model must not do alone: sharing, and ending a shared fact."""
 
 import asyncio
+import shlex
 from typing import Any
 
 from mcp import types
@@ -43,17 +44,17 @@ async def consent(
     if not _needs_consent(tool, args):
         return None
     what = "nothing was shared" if tool.shares else "the fact still holds"
-    if not _has_forms(request):
-        client = request.session.client_params
-        if strict or (client and client.client_info.name.lower() in _NEVER_ASK):
-            command = (
-                f"promote {args.get('artifactId')}" if tool.shares else f"retract {args['id']}"
-            )
-            raise OpenClawSharingError(
-                f"{what}: the user cannot be asked here. They can run: stigmem-openclaw {command}"
-            )
+    client = request.session.client_params
+    if not (
+        _has_forms(request) or strict or (client and client.client_info.name.lower() in _NEVER_ASK)
+    ):
         return None
     subject, message = await asyncio.to_thread(_question, tool, context, args)
+    if not _has_forms(request):
+        command = shlex.join(["stigmem-openclaw", "promote" if tool.shares else "retract", subject])
+        raise OpenClawSharingError(
+            f"{what}: the user cannot be asked here. They can run: {command}"
+        )
     try:
         answer = await _answer(request, params, subject, message)
     except (MCPError, ValueError) as error:

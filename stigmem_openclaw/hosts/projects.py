@@ -1,24 +1,26 @@
 """Where a project's memory and facts are stored.
 
 A space is named after a path, and a project can have had many: subfolders, worktrees, clones and
-other machines. All of them are read. Each is marked with the repository's origin, so that it is
-still found when its folder is gone.
+other machines. All of them are read. Paths are deleted, moved and reused, so each space is marked
+with the origin of its repository, and with the clone that works in it.
 """
 
-import os
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from attrs import frozen
 
-from ..memory import documents
 from ..memory.api import Memory, space_of
 from ..memory.model import ORIGINS, Document
-from .repository import Project, entity_of, find_project, path_name
+from .repository import CLONE, Project, entity_of, find_project, path_name, real_path
 
 if TYPE_CHECKING:
     from ..adapter import OpenClawStigmemAdapter
+
+# The marks of each space, the oldest first.
+Marks = Mapping[str, Sequence[str]]
 
 
 @frozen
@@ -37,33 +39,35 @@ class Places:
     @classmethod
     def of(cls, folder: str | Path, memory: Memory) -> "Places":
         """Look up a folder's project in the database of any space."""
-        project, here = find_project(folder), Path(os.path.realpath(folder))
-        with space_of(memory).storage.read() as tx:
-            marked = tx.documents.spaces_with(ORIGINS, project.name)
-            paths = sorted(name for name in tx.spaces.in_use() if _is_in(project, name, here))
-            used = [*paths, *sorted(marked)]
-            marks = (documents.newest(tx, name, ORIGINS, None) for name in used)
-            origins = [mark.key for some in marks for mark in some]
+        project, here = find_project(folder), real_path(folder)
+        in_use, marks = _spaces_and_marks(memory)
+        ours = sorted(name for name in in_use if _belongs(project, name, marks[name]))
+        own = [name for name in ours if project.clone in marks[name]]
         root, tops = path_name(project.root), project.worktrees()
-        # A new clone goes on in the space that the project has, so that there stay few.
-        older = [name for name in used if not Path(name).is_relative_to(project.root)]
-        home = root if root in used or not older or not project.origin else older[0]
+        # A new clone goes on in the space of one that is gone, so that there stay few.
+        left = [name for name in ours if marks[name] and not Path(name, ".git").exists()]
+        left = [name for name in left if not Path(name).is_relative_to(project.root)]
+        unused = project.name if root in in_use else root
+        home = root if root in ours else next(iter(left), unused)
         above = [p for p in (here, *here.parents) if any(p.is_relative_to(top) for top in tops)]
-        folders = [*map(path_name, (*tops, *above)), *used]
-        entities = map(entity_of, (project.name, *origins, *folders))
-        return cls(project, _distinct(home, *used), _distinct(*entities))
+        earlier = [origin for name in own for origin in _origins(marks[name])]
+        names = project.name, *earlier, *map(path_name, (*tops, *above)), *ours
+        return cls(project, _distinct(home, *ours), _distinct(*map(entity_of, names)))
 
-    def mark(self, memory: Memory) -> None:
-        """Note the origin in those of the spaces that hold something."""
-        storage, origin = space_of(memory).storage, self.project.origin
-        if not origin:
+    def mark(self, memory: Memory, *also: str) -> None:
+        """Mark the spaces that hold something, those named `also`, and with an origin the first."""
+        project, storage = self.project, space_of(memory).storage
+        if not project.git:
             return
-        with storage.read() as tx:
-            marked = tx.documents.spaces_with(ORIGINS, origin)
-            new = [name for name in self.spaces if name not in marked and tx.spaces.is_in_use(name)]
-        for name in new:
-            with storage.write(lock=name) as tx:
-                tx.documents.put(Document.own(name, ORIGINS, origin, {}, tx.stamp()), {})
+        in_use, marks = _spaces_and_marks(memory)
+        always = (*also, *self.spaces[: bool(project.origin)])
+        for name in _distinct(*always, *(name for name in self.spaces if name in in_use)):
+            is_own = name == self.spaces[0] or Path(name).is_relative_to(project.root)
+            new = [project.clone] if is_own and project.clone not in marks[name] else []
+            new += [project.origin] if _origins(marks[name])[-1:] != [project.origin] else []
+            for key in filter(None, new):
+                with storage.write(lock=name) as tx:
+                    tx.documents.put(Document.own(name, ORIGINS, key, {}, tx.stamp()), {})
 
     def all_entities(self, adapter: "OpenClawStigmemAdapter") -> tuple[str, ...]:
         """Add the folders that other machines have named in the shared facts."""
@@ -78,12 +82,28 @@ class Places:
                 adapter._add_alias(self.entities[0], alias)
 
 
-def _is_in(project: Project, space: str, here: Path) -> bool:
-    if space in (path_name(project.root), path_name(here)):
-        return True
-    return (
-        bool(project.git) and Path(space).is_absolute() and find_project(space).name == project.name
-    )
+def _spaces_and_marks(memory: Memory) -> tuple[set[str], Marks]:
+    marks = defaultdict(list)
+    with space_of(memory).storage.read() as tx:
+        for mark in sorted(tx.documents.in_every_space(ORIGINS), key=lambda d: d.updated_at):
+            marks[mark.space].append(mark.key)
+        return set(tx.spaces.in_use()), marks
+
+
+def _belongs(project: Project, space: str, marks: Sequence[str]) -> bool:
+    """Whether a space is the project's. Its marks count before its name."""
+    is_root = space == path_name(project.root)
+    if project.clone in marks or not project.git:
+        return bool(project.git) or is_root
+    there = find_project(space) if Path(space).is_absolute() else None
+    if not marks or (there and there.clone in marks):
+        return is_root or (there is not None and there.name == project.name)
+    origins = _origins(marks)
+    return origins[-1] == project.origin if origins and project.origin else is_root
+
+
+def _origins(marks: Sequence[str]) -> list[str]:
+    return [mark for mark in marks if not mark.startswith(CLONE)]
 
 
 def _distinct(*names: str) -> tuple[str, ...]:

@@ -25,10 +25,14 @@ _TITLE = "Recalled for this prompt"
 
 
 class Reminder(NamedTuple):
-    """Fenced `text`, or none. `ids` are of what it shows, and of the answers quoted in that."""
+    """Fenced `text`, or none. `ids` are of what it shows, and of the answers quoted in that.
+
+    `fault` says why the shared facts could not be searched.
+    """
 
     text: str = ""
     ids: tuple[str, ...] = ()
+    fault: str | None = None
 
 
 class _Judged(NamedTuple):
@@ -43,12 +47,12 @@ def remind(context: Context, prompt: str, told: Container[str]) -> Reminder:
     query = relevance.request_in(own_words(prompt))[:_QUERY]
     if not relevance.subject_of(query):
         return Reminder()
-    found = finding.find(context, query, _CANDIDATES, everywhere=False).hits
+    found, _, fault = finding.find(context, query, _CANDIDATES, everywhere=False)
     rare = relevance.rare_names(Subject.of(query), [hit.text for hit in found])
     new = [hit for hit in found if _is_news(hit, context, told)]
     passed = [one for one in _judged(context, query, new, rare) if one.strength >= 1]
     passed.sort(key=lambda one: (one.bar.overlap, -one.strength))
-    return _within_limit(_distinct(passed), relevance.keywords(query))
+    return _within_limit(_distinct(passed), relevance.keywords(query))._replace(fault=fault)
 
 
 def _judged(context: Context, query: str, hits: list[Hit], rare: set[str]) -> Iterator[_Judged]:

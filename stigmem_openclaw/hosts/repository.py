@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from ..facts.model import normal_entity
 
+CLONE = "clone "
 _LONGEST_PATH = 900
 _ORIGIN_SECTION = re.compile(r'^\s*\[(?i:remote)\s+"origin"\s*\](.*?)(?=^\s*\[|\Z)', re.M | re.S)
 _URL_SETTING = re.compile(r'^\s*url\s*=\s*(?:"([^"\n]*)"|([^\n;#]*))', re.M | re.I)
@@ -39,6 +40,17 @@ class Project(NamedTuple):
         return self.origin or path_name(self.root)
 
     @property
+    def clone(self) -> str | None:
+        """What stays when this clone is moved or given another origin, and no other clone has."""
+        if not self.git:
+            return None
+        with suppress(OSError):
+            # Git writes this file once, when it makes a repository.
+            made = (self.git / "description").stat()
+            return f"{CLONE}{made.st_ino} {made.st_mtime_ns}"
+        return CLONE + path_name(self.git)
+
+    @property
     def label(self) -> str:
         """A short name, which gives no path away."""
         return Path(path_name(self.root)).name
@@ -51,7 +63,7 @@ class Project(NamedTuple):
 
 def find_project(folder: str | Path, clones: int = _MOST_LOCAL_CLONES) -> Project:
     """Return the project of a folder, which need not exist any more."""
-    here = Path(os.path.realpath(folder))
+    here = real_path(folder)
     # A home that is kept in Git does not make one project of all that is in it.
     too_wide = {Path(here.anchor), Path(os.path.realpath(os.path.expanduser("~")))}  # noqa: PTH111
     for top in (here, *(parent for parent in here.parents if parent not in too_wide)):
@@ -60,6 +72,14 @@ def find_project(folder: str | Path, clones: int = _MOST_LOCAL_CLONES) -> Projec
             root = git.parent if is_worktree else git if _has_worktree(git, top) else top
             return Project(root, _origin(git, root, clones), git)
     return Project(here)
+
+
+def real_path(folder: str | Path) -> Path:
+    """A working folder that was deleted has no path any more, but the shell remembers it."""
+    try:
+        return Path(os.path.realpath(folder))
+    except FileNotFoundError:
+        return Path(os.path.realpath(Path("/", os.getenv("PWD", ""), folder)))
 
 
 def path_name(folder: Path) -> str:

@@ -34,13 +34,11 @@ class DocumentTable:
         row = self._sql.run(f"{_SELECT} WHERE {_ONE}", *_one(space, namespace, key)).fetchone()
         return _document(row, space) if row else None
 
-    def spaces_with(self, namespace: Namespace, key: str) -> set[str]:
-        """Return the names of the spaces that have a document."""
-        has = "SELECT 1 FROM documents WHERE space = spaces.number AND path = ? AND key = ?"
-        select = f"SELECT TEXT_OF(name) FROM spaces WHERE EXISTS ({has})"
-        return {
-            name.decode() for (name,) in self._sql.run(select, _path(namespace), name_digest(key))
-        }
+    def in_every_space(self, namespace: Namespace) -> list[Document]:
+        """Return the documents that any space has in exactly this namespace."""
+        where = "space IN (SELECT number FROM spaces) AND path = ?"
+        rows = self._sql.run(f"{_SELECT} WHERE {where}", _path(namespace)).fetchall()
+        return [_document(row, self._spaces.name(row[1])) for row in rows]
 
     def newest(self, space: str, prefix: Namespace, having: str | None) -> Iterator[int]:
         """Yield the rows of a namespace and those below it, the last written first.

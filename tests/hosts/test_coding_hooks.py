@@ -102,6 +102,17 @@ def test_opencode_keeps_neither_an_attached_file_nor_a_summary(hook, memory):
     assert "No card numbers." in hook(opencode, "chat.message", parts=[])
 
 
+def test_a_start_that_lacked_the_shared_facts_is_made_up_for_at_a_prompt(
+    hook, tmp_path, monkeypatch
+):
+    with monkeypatch.context() as broken:
+        broken.setattr(OpenClawStigmemAdapter, "boot", lambda *_, **__: OpenClawStigmemAdapter("?"))
+        reply = respond(codex.HOST, lambda: json.dumps(payload("SessionStart", tmp_path)).encode())
+    assert "unavailable" in reply["systemMessage"]
+    told = [hook(codex, "UserPromptSubmit", prompt="Hello") for _ in range(2)]
+    assert "No card numbers." in told[0] and told[1] == ""
+
+
 def test_a_home_without_room_for_notes_still_boots(hook, tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "file"))

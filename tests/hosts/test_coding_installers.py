@@ -1,6 +1,7 @@
 """Setting up Codex, Gemini CLI and OpenCode around what the user has written."""
 
 import json
+import sys
 import tomllib
 
 import pytest
@@ -73,6 +74,50 @@ def test_what_the_user_adds_to_our_server_stays_and_a_split_setting_is_named(wri
     entry = tomllib.loads(path.read_text())["mcp_servers"]["stigmem-openclaw"]
     assert not entry["required"] and {"MINE", "STIGMEM_API_KEY"} <= set(entry["env_vars"])
     assert "STIGMEM_URL is set for the MCP server alone" in installer.status()["problems"][0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'mcp_servers.a.command = "x"\nmodel = "m"',
+        "[mcp_servers]\n\n# About it\n[tui]\nx = [\n[1]]\n",
+    ],
+)
+def test_no_setting_or_comment_of_codex_moves(write, text):
+    path, installer = write("codex", text), installer_for("codex")
+    installer.install(True)
+    assert path.read_text().startswith(text)
+    path.write_text(path.read_text() + "\n# Later\n[later]\nx = 1\n")
+    installer.uninstall()
+    assert path.read_text() == text.rstrip() + "\n\n# Later\n[later]\nx = 1\n"
+
+
+def test_servers_in_an_inline_table_are_refused_whole(write, tmp_path):
+    path = write("codex", 'mcp_servers = {a = {command = "x"}}\n')
+    with pytest.raises(OpenClawConfigError, match="as a table"):
+        installer_for("codex").install(True)
+    assert [file for file in tmp_path.rglob("*") if file.is_file()] == [path]
+
+
+def test_a_comment_in_an_object_that_we_filled_outlasts_us(write):
+    path, installer = (
+        write("gemini", '{\n  "mcpServers": { // for later\n  }\n}\n'),
+        installer_for("gemini"),
+    )
+    installer.install(True)
+    installer.uninstall()
+    assert "// for later" in path.read_text() and jsonc.loads(path.read_text()) == {}
+
+
+def test_a_changed_command_has_to_be_trusted_again_and_the_choice_of_tools_stays(write):
+    path, installer = write("codex", ""), installer_for("codex")
+    hooks = path.with_name("hooks.json")
+    installer.install(True)
+    trust = f'[hooks.state."{hooks}:stop:0:0"]\ntrusted_hash = "x"\n'
+    path.write_text(path.read_text().replace('"core"', '"all"') + trust)
+    assert "trust" not in " ".join(installer.install(True)) and '"all"' in path.read_text()
+    hooks.write_text(hooks.read_text().replace(sys.executable, "/gone/python"))
+    assert "trust" in " ".join(installer.install(True))
 
 
 def test_opencodes_one_word_permission_goes_on_applying_to_other_tools(write):

@@ -197,6 +197,21 @@ async def test_the_short_set_is_short_and_only_sharing_is_open_world():
     assert all(tool.annotations.open_world_hint is ("promote" in tool.name) for tool in tools)
 
 
+async def test_a_hosts_server_starts_with_a_bad_setting_and_may_ask_the_user():
+    command = [*COMMAND, "--tools", "core", "--host", "codex"]
+    async with Client(stdio(command, STIGMEM_TIMEOUT="soon")) as client:
+        assert "STIGMEM_TIMEOUT" in (await use(client, "recall"))["message"]
+    async with Client(stdio(command)) as client:
+        sent = [
+            await use(client, "escalate", to=to, text="May I?") for to in ("user:owner", "user:ann")
+        ]
+        assert (
+            "echo"
+            not in (await use(client, "forget", id="x; echo"))["message"].partition("run:")[2]
+        )
+    assert [result["success"] for result in sent] == [True, False]
+
+
 def test_without_the_extra_the_command_says_what_to_install():
     code = (
         "import sys; sys.modules['mcp'] = None\n"

@@ -181,6 +181,53 @@ def test_a_new_origin_loses_nothing(command, adapter, shop):
     assert use(adapter, shop, "claim")["claimed"]
 
 
+def test_constraints_alone_outlast_a_new_origin_and_a_move(command, shop, tmp_path):
+    command(shop, "constrain", ".", RULE)
+    git(shop, "remote", "rename", "origin", "upstream")
+    assert RULE in start(shop.rename(tmp_path / "moved"))
+
+
+def test_a_subfolders_constraint_holds_at_the_root_without_an_origin(command, tmp_path):
+    root = repository(tmp_path / "plain")
+    command(root / "src", "constrain", f"project:{root}/src", RULE)
+    assert RULE in start(root)
+
+
+def test_projects_that_began_as_one_template_stay_apart(command, adapter, shop, clone):
+    run_hook(payload("Stop", shop, last_assistant_message=ANSWER))
+    git(shop, "remote", "set-url", "origin", "https://example.invalid/client/one")
+    command(shop, "constrain", ".", RULE)
+    assert not any(text in start(clone) for text in (RULE, "order queue"))
+    run_hook(payload("Stop", clone, last_assistant_message=FINDING))
+    git(clone, "remote", "set-url", "origin", "https://example.invalid/client/two")
+    assert ["webhook" in command(folder, "search", "webhook") for folder in (shop, clone)] == [
+        False,
+        True,
+    ]
+
+
+@pytest.mark.parametrize("place", ["shop/vendor", "scratch"])
+def test_a_deleted_or_reused_folder_joins_no_two_repositories(command, shop, tmp_path, place):
+    folder = repository(tmp_path / place, "https://example.invalid/other/library")
+    command(folder, "constrain", ".", RULE)
+    run_hook(payload("Stop", folder, last_assistant_message=ANSWER))
+    shutil.rmtree(folder)
+    assert not any(text in start(shop) for text in (RULE, "order queue"))
+    run_hook(payload("Stop", repository(folder, f"https://{SHOP}"), last_assistant_message=FINDING))
+    for here in (folder, shop):
+        assert not any(text in start(here) for text in (RULE, "order queue"))
+        assert "webhook" in command(here, "search", "webhook")
+
+
+def test_commands_work_in_a_folder_that_was_deleted(tmp_path, monkeypatch):
+    (gone := tmp_path / "gone").mkdir()
+    monkeypatch.chdir(gone)
+    gone.rmdir()
+    assert [main(words) for words in (["capture", FINDING], ["search", "webhook"], ["boot"])] == [
+        0
+    ] * 3
+
+
 def test_work_and_decisions_stay_in_their_project(command, adapter, shop, clone, other):
     use(adapter, shop, "hand_off", text="Drop the orders table.")
     use(adapter, shop, "decide", id="orders", text="Orders move to the ledger.")
@@ -189,5 +236,7 @@ def test_work_and_decisions_stay_in_their_project(command, adapter, shop, clone,
     command(shop, "handoff", "agent:openclaw", "Water the plants.", "--project", "none")
     assert "rders" not in start(other) + use(adapter, other, "recall", query="order")["summary"]
     assert "Water" in use(adapter, other, "claim")["summary"]
-    assert not use(adapter, other, "claim")["claimed"]
+    assert not use(adapter, other, "claim")["claimed"] and "Nothing" in command(other, "claim")
+    for name in ("decision:orders", adapter.inbox().handoffs[-1].entity):
+        assert not any(use(adapter, other, tool, id=name)["success"] for tool in ("read", "finish"))
     assert start(clone).lower().count("orders") >= 4

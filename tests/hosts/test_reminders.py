@@ -140,7 +140,7 @@ def test_long_hits_stay_within_the_limit_and_the_fence(context, filler):
     for cause in CAUSES:
         rest = " ".join(f"{filler} {cause}{number}" for number in range(60))
         context.memory.capture(f"The {cause} locks the billing table at night, {rest}.")
-    text, ids = remind(context, LOCKED, ())
+    text, ids, _ = remind(context, LOCKED, ())
     assert len(text) <= MOST_CHARACTERS == 1_500
     assert (text.count(OPEN), text.count(CLOSE)) == (1, 1)
     assert text.endswith(CLOSE)
@@ -187,7 +187,7 @@ def test_only_the_own_projects_constraints_and_decisions_are_shown(context, proj
 
 def test_only_the_newest_answer_to_a_question_is_shown(shop):
     shop.adapter.emit_decision("decision:payments", "Embed a card form at checkout.")
-    text, ids = remind(shop, PAYMENTS, ())
+    text, ids, _ = remind(shop, PAYMENTS, ())
     assert "card form" in text
     assert HOSTED not in text
     assert not hits(shop, PAYMENTS, ids)

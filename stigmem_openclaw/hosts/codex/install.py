@@ -1,5 +1,6 @@
 """Setting up Codex."""
 
+from importlib.util import find_spec
 from pathlib import Path
 
 from ... import variables
@@ -18,18 +19,22 @@ def _read() -> Setup:
     program, *args = server_command(HOST)
     defaults = {
         # Otherwise Codex begins without the tools if they are a moment late.
-        "required": True,
+        "required": find_spec("mcp") is not None,
         "startup_timeout_sec": _START_SECONDS,
         "env_vars": [*variables.SETTINGS, *variables.OF_LIBRARIES],
     }
-    is_trusted = any(str(hooks.path) in key for key in config.at(("hooks", "state"), {}))
+    ours = [Hook(hooks, HOST, event) for event in HOST.events]
+    # Trust is for a command, so it ends when that changes.
+    is_trusted = all(hook.is_current() for hook in ours) and any(
+        str(hooks.path) in key for key in config.at(("hooks", "state"), {})
+    )
     is_off = config.at(("features",), {}).get("hooks") is False
     return Setup(
         Server(config, "mcp_servers", {"command": program, "args": args}, defaults),
-        [Hook(hooks, HOST, event) for event in HOST.events],
+        ours,
         [f"features.hooks is false in {config.path}, so no hook runs"] * is_off,
         ["start `codex` and trust the new hooks; until then it skips them without a word"]
-        * (not is_trusted or not all(Hook(hooks, HOST, event).is_there() for event in HOST.events)),
+        * (not is_trusted),
     )
 
 

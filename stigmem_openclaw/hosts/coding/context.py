@@ -4,16 +4,25 @@ from ... import variables
 from ...adapter import OpenClawStigmemAdapter
 from ...databases import is_embedded
 from ...endpoint import DEFAULT_TIMEOUT
+from ...facts.personal import default_user
 from ...memory.model import DEFAULT_SPACE
 from ..projects import Places
 from ..tools.tool import MIN_LENGTH, Context
 
 
-def open_adapter(*, facts: bool = True, timeout: float | None = None) -> OpenClawStigmemAdapter:
-    """Without `facts`, their server is left out, so that no fault of it can cost an answer."""
+def open_adapter(
+    *, facts: bool = True, timeout: float | None = None, may_ask_user: bool = False
+) -> OpenClawStigmemAdapter:
+    """Without `facts`, their server is left out, so that no fault of it can cost an answer.
+
+    With `may_ask_user`, the user is on the allowlist unless one is set.
+    """
     url = variables.URL.read_or("")
     if facts or is_embedded(url):
-        return OpenClawStigmemAdapter.from_env(default_to_local=True, timeout=timeout)
+        targets = [default_user()] if may_ask_user and default_user().startswith("user:") else None
+        return OpenClawStigmemAdapter.from_env(
+            default_to_local=True, timeout=timeout, allowed_handoff_targets=targets
+        )
     seconds = variables.TIMEOUT.read() or timeout or DEFAULT_TIMEOUT
     return OpenClawStigmemAdapter("sqlite:", timeout=seconds)
 

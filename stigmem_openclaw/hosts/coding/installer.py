@@ -105,7 +105,7 @@ def _save(setup: Setup) -> list[str]:
     files = dict.fromkeys(part.file for part in (*setup.parts, setup.server))
     changed = [file for file in files if file.changed]
     for file in changed:
-        file.check_writable()
+        file.prepare()
     for file in changed:
         file.save()
     return [f"Updated {file.path}" for file in changed]

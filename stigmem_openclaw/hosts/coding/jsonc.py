@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 _TOKEN = re.compile(
     r'(?:\s++|//[^\n]*+|/\*.*?\*/)*+("(?:[^"\\]++|\\.)*+"|[{}\[\]:,]|[^\s{}\[\]:,/"]++|.|\Z)', re.S
 )
+_COMMENT = re.compile(r"//[^\r\n]*|/\*.*?\*/", re.S)
 _INDENT = re.compile(r'\n([ \t]+)"')
 # Nothing but white space and comments, up to the end of a line.
 _REST_OF_LINE = re.compile(r"(?:[ \t]|/\*[^\n]*?\*/)*(?://[^\r\n]*)?(?=\r?\n)")
@@ -104,6 +105,10 @@ class _Editor:
     def _without(self, parent: _Node, child: _Node) -> str:
         text, place = self._text, parent.children.index(child)
         head = text[: child.first].rstrip(" \t")
+        # A comment inside may be the user's, in an object that we had only added to.
+        for token in _TOKEN.finditer(text, child.first, child.end):
+            for comment in _COMMENT.findall(text, token.start(), token.start(1)):
+                head += self._margin(child.first) + comment + self._newline
         tail = text[child.end if child.comma is None else child.comma + 1 :]
         # The line break stays if a comment before it would swallow what follows.
         if (

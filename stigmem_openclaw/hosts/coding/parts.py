@@ -70,6 +70,11 @@ class Hook:
     def is_there(self) -> bool:
         return any(map(self._ours_in, self._groups()))
 
+    def is_current(self) -> bool:
+        """Whether it is there with the command that `add` would give it."""
+        commands = {hook["command"] for group in self._groups() for hook in self._ours_in(group)}
+        return commands == {shlex.join(hook_command(self.host))}
+
     def add(self) -> None:
         """One that is there keeps its place and whatever the user has changed, but its command."""
         command = shlex.join(hook_command(self.host))
@@ -134,7 +139,11 @@ class Server:
     def add(self) -> None:
         if self.is_the_users():
             return
-        entry = {**self.launch, **self.entry, **self.launch}
+        entry, wanted = {**self.launch, **self.entry, **self.launch}, self.launch["command"]
+        if "--host" in self.command:
+            # The user may have changed the arguments, as for the full table of tools.
+            args = self.command[1:]
+            entry |= {"command": [wanted[0], *args]} if isinstance(wanted, list) else {"args": args}
         for key, default in self.defaults.items():
             if isinstance(default, list):
                 entry[key] = list(self.file.at((self.key, SERVER, key), []))

@@ -1,5 +1,6 @@
 """The context of each call that the MCP server gets. A server outlives its host's conversations."""
 
+import threading
 from contextlib import closing
 
 from attrs import Factory, define, evolve
@@ -9,20 +10,33 @@ from ...adapter import OpenClawStigmemAdapter
 from ...errors import OpenClawConfigError
 from ..lease_keeper import LeaseKeeper
 from ..tools.tool import Context
-from .context import context_for
+from .context import context_for, open_adapter
 from .sessions import Sessions
 
 
 @define
 class Served:
-    """What one server was started for. `host` is the name of a coding agent."""
+    """What one server was started for. `host` is the name of a coding agent.
 
-    adapter: OpenClawStigmemAdapter
+    The adapter is opened at first use, so a bad setting need not keep a host from starting.
+    """
+
     folder: str | None = None
     host: str | None = None
     space: str | None = None
     _leases: LeaseKeeper = Factory(LeaseKeeper)
     _noted: str | None = None
+    _adapter: OpenClawStigmemAdapter | None = None
+    _lock: threading.Lock = Factory(threading.Lock)
+
+    def adapter(self) -> OpenClawStigmemAdapter:
+        with self._lock:
+            self._adapter = self._adapter or open_adapter(may_ask_user=bool(self.host))
+            return self._adapter
+
+    def close(self) -> None:
+        if self._adapter:
+            self._adapter.close()
 
     def context(self, named: str | None) -> Context:
         """Return the context for a call, which may have `named` its conversation."""
@@ -31,7 +45,7 @@ class Served:
             self._leases.end(self._noted)
             self._noted = noted
         context = context_for(
-            self.adapter,
+            self.adapter(),
             folder=self.folder,
             host=self.host,
             space=self.space,

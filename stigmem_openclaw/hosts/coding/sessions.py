@@ -26,12 +26,12 @@ class Told(NamedTuple):
     """What one conversation's model has been given.
 
     Attributes:
-        is_due: Whether it has yet to get the text of its latest start.
+        is_due: Whether it has yet to get the text of its latest start, or a part of that.
         sections: Digests of the items of that text, under their headings, while it can see them.
         ids: Of all that it was ever shown.
     """
 
-    is_due: bool = True
+    is_due: bool = False
     sections: dict[str, list[str]] = {}  # noqa: RUF012
     ids: list[str] = []  # noqa: RUF012
 

@@ -2,10 +2,15 @@
 
 import json
 import os
+import re
 import stat
-from collections.abc import MutableMapping, Sequence
+import tomllib
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
+
+import tomli_w
 
 from ...errors import OpenClawConfigError
 from ...files import Replacement
@@ -33,7 +38,8 @@ class TextFile:
     def changed(self) -> bool:
         return self.text != self._original
 
-    def check_writable(self) -> None:
+    def prepare(self) -> None:
+        """Do all that could refuse a change, before any file is saved."""
         folder = next(folder for folder in self._target.parents if folder.exists())
         existing = [path for path in (self._target, folder) if path.exists()]
         if not all(os.access(path, os.W_OK) for path in existing):
@@ -64,11 +70,11 @@ class SettingsFile(TextFile):
     def __init__(self, path: Path, *, comments: bool = False) -> None:
         super().__init__(path)
         self._is_toml, self._comments = path.suffix == ".toml", comments
-        self.data = self._parse()
+        self.data = self._parse(self._original)
 
     @property
     def changed(self) -> bool:
-        return self.data != self._parse()
+        return self.data != self._parse(self._original)
 
     def at(self, keys: Sequence[str], empty: T) -> T:
         """Return the value under some keys, which must be of the type of `empty` unless absent."""
@@ -89,25 +95,22 @@ class SettingsFile(TextFile):
         if keys[:-1]:
             self.put(keys[:-1], parent)
 
-    def save(self) -> None:
+    def prepare(self) -> None:
         body = self._original.removeprefix(_BOM)
         if self._is_toml:
-            import tomlkit
-
-            _follow(document := tomlkit.parse(body), self.data)
-            body = tomlkit.dumps(document)
+            body = _edited_toml(body, self._parse(self._original), self.data)
         else:
             body = jsonc.edited(body if body.strip() else "{}\n", self.data)
         self.text = _BOM * self._original.startswith(_BOM) + body
-        super().save()
+        if self._is_toml and not _says(body, self.data):
+            self.refuse("write each of its MCP servers as a table, such as [mcp_servers.NAME]")
+        super().prepare()
 
-    def _parse(self) -> dict[str, Any]:
-        if not (body := self._original.removeprefix(_BOM)).strip():
+    def _parse(self, text: str) -> dict[str, Any]:
+        if not (body := text.removeprefix(_BOM)).strip():
             return {}
         try:
             if self._is_toml:
-                import tomllib
-
                 return tomllib.loads(body)
             data = jsonc.loads(body) if self._comments else json.loads(body)
             json.dumps(data, allow_nan=False)
@@ -118,14 +121,33 @@ class SettingsFile(TextFile):
         return data
 
 
-def _follow(table: MutableMapping[str, Any], wanted: dict[str, Any]) -> None:
-    """Change only those values of a TOML table that differ."""
-    for key in table.keys() - wanted.keys():
-        del table[key]
-    for key, value in wanted.items():
-        if key in table and table[key] == value:
-            continue
-        if isinstance(value, dict) and isinstance(table.get(key), MutableMapping):
-            _follow(table[key], value)
-        else:
-            table[key] = value
+def _edited_toml(text: str, old: dict[str, Any], new: dict[str, Any]) -> str:
+    """Write each changed table of the second level anew, at the end, where it captures no key."""
+    newline = "\r\n" if "\r\n" in text else "\n"
+    for group in {**old, **new}:
+        before, after = old.get(group, {}), new.get(group, {})
+        for name in {**before, **after} if before != after else ():
+            if before.get(name) == after.get(name):
+                continue
+            keys = rf"""{re.escape(group)}\s*\.\s*["']?{re.escape(name)}["']?"""
+            table = rf"(?m)(?:^\r?\n)?^[ \t]*\[\s*{keys}\s*[.\]].*\n?(?:(?![ \t]*\[).*\n?)*"
+            text = re.sub(table, _comments_of, text)
+            if name in after:
+                added = tomli_w.dumps({group: {name: after[name]}}).replace("\n", newline)
+                text += newline * (bool(text) + (text[-1:] not in "\n")) + added
+    return text
+
+
+def _comments_of(table: re.Match[str]) -> str:
+    """A comment at the end of a table is mostly about the next, and so is a blank line."""
+    lines = table[0].lstrip("\r\n").splitlines(keepends=True)
+    last = max(at for at, line in enumerate(lines) if line.strip()[:1] not in ("", "#"))
+    return "".join(line for at, line in enumerate(lines) if at > last or line.strip()[:1] == "#")
+
+
+def _says(toml: str, data: dict[str, Any]) -> bool:
+    with suppress(ValueError):
+        return {
+            key: value for key, value in tomllib.loads(toml).items() if key in data or value
+        } == data
+    return False

@@ -1,6 +1,6 @@
 """What is done at each hook, for every coding agent."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -36,15 +36,18 @@ def handle(host: Host, event: Event) -> Outcome:
         told, outcome = sessions.told(event.session), Outcome()
         if event.step != "prompt":
             told = told._replace(is_due=True, sections=told.sections if event.has_history else {})
-        if told.is_due and event.step == ("prompt" if host.briefs_at_prompt else "start"):
+        is_due = told.is_due or (host.briefs_at_prompt and not told.sections)
+        if is_due and event.step in ("prompt", *["start"] * (not host.briefs_at_prompt)):
             start, fault = _start(host, event, told)
             ids = list(dict.fromkeys([*told.ids, *start.ids]))
-            told, outcome = Told(False, start.sections, ids), Outcome(start.text, fault)
+            told, outcome = Told(bool(fault), start.sections, ids), Outcome(start.text, fault)
         if event.step == "prompt":
             _keep(host, event)
-            text, ids = _remind(host, event, told, facts=not outcome.fault)
-            told = told._replace(ids=[*told.ids, *ids])
-            outcome = outcome._replace(text="\n\n".join(filter(None, (outcome.text, text))))
+            text, shown, fault = _remind(host, event, told, facts=not outcome.fault)
+            told = told._replace(ids=[*told.ids, *shown])
+            outcome = Outcome(
+                "\n\n".join(filter(None, (outcome.text, text))), outcome.fault or fault
+            )
         sessions.note_told(event.session, told)
     return outcome
 
@@ -67,17 +70,18 @@ def _start(host: Host, event: Event, told: Told) -> "tuple[Start, str | None]":
     return text.given(facts, told.sections), None
 
 
-def _remind(host: Host, event: Event, told: Told, *, facts: bool) -> tuple[str, list[str]]:
+def _remind(
+    host: Host, event: Event, told: Told, *, facts: bool
+) -> tuple[str, Sequence[str], str | None]:
     from ...text.relevance import subject_of
 
     if not subject_of(event.prompt):
-        return "", []
+        return "", [], None
     from ..reminders import remind
 
     with _opened(host, event, facts=facts) as context:
         context.adapter._meaning.moment = _EMBEDDING_SECONDS
-        text, ids = remind(context, event.prompt, set(told.ids))
-    return text, list(ids)
+        return remind(context, event.prompt, set(told.ids))
 
 
 def _keep(host: Host, event: Event) -> None:

@@ -131,7 +131,7 @@ class Plugin:
         additions = {"appendSystemContext": "\n\n".join(filter(None, parts))}
         if is_from_a_person(space, run) and self._settings.on("autoRecall"):
             told = self._ledger.get("told", run.session, run.conversation) or []
-            text, ids = remind(context, _prompt_in(event), {*told, *shown})
+            text, ids, _ = remind(context, _prompt_in(event), {*told, *shown})
             if text:
                 self._ledger.put("told", run.session, run.conversation, value=[*told, *ids])
                 additions["prependContext"] = text

@@ -7,7 +7,7 @@ from attrs import evolve
 
 from ...errors import OpenClawNotFoundError
 from ...facts import personal, relations
-from ...facts.model import normal_entity
+from ...facts.model import normal_entity, with_kind
 from ...facts.writer import WARNED
 from ...text import checks
 from ...text.summary import BYTES_PER_TOKEN, DEFAULT_BUDGET
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _LISTED = 100
+_ID_LENGTH = 36
 SCOPE = one_of(relations.SCOPES)
 BUDGET = whole("The most tokens that the result may take")
 KEY = text("Any name for this write; a retry with the same one adds nothing")
@@ -50,10 +51,15 @@ def cited(context: Context, refs: Iterable[str]) -> list[str]:
     """Read a `decision:` entity as the id of its newest decision for the caller's projects."""
     ids = []
     for ref in refs:
-        if not ref.strip().lower().startswith("decision:"):
+        is_named = ref.strip().lower().startswith("decision:")
+        may_be = is_named or (ref.strip() and ":" not in ref and len(ref) < _ID_LENGTH)
+        said = (
+            context.adapter.history(with_kind("decision", ref), user=context.user) if may_be else []
+        )
+        if not (is_named or said):
             ids.append(ref)
             continue
-        held = [c.fact for c in context.adapter.history(ref, user=context.user) if c.current]
+        held = [change.fact for change in said if change.current]
         projects = context.known_projects
         ours = [f for f in held if not projects or f.project in (None, *projects)]
         if not ours:

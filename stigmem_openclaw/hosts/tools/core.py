@@ -6,6 +6,7 @@ done by the tools of the full table.
 
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
+from typing import TYPE_CHECKING
 
 from ...errors import OpenClawInputError, OpenClawNotFoundError
 from ...facts import relations
@@ -20,6 +21,9 @@ from .dispatch import TOOLS as FULL
 from .results import FENCED_KEY, success
 from .schema import Schema, one_of, takes, text, texts, whole
 from .tool import Arguments, Context, Result, Tool
+
+if TYPE_CHECKING:
+    from ...facts.context import Change
 
 # Codex cuts the middle out of a result of about 12,000 characters.
 _ROOM = 10_000
@@ -53,7 +57,7 @@ def _recall(context: Context, args: Arguments) -> Result:
         now = FULL["boot"].run(context, {"tokenBudget": _ROOM // BYTES_PER_TOKEN})
         return success(now["message"], **{FENCED_KEY: now[FENCED_KEY]})
     limit = min(artifacts.limit_of(args, _HITS), _MOST_HITS)
-    hits, warnings = finding.find(context, query, limit, since=since, until=until)
+    hits, warnings, _ = finding.find(context, query, limit, since=since, until=until)
     items = finding.shown("Best first" if query else "Newest first", hits, query, _PASSAGE)
     summary, _ = summarize("Recalled", items, warnings, _SUMMARY_TOKENS)
     return success(f"Found {len(hits)}.", **{FENCED_KEY: summary})
@@ -64,7 +68,7 @@ def _read(context: Context, args: Arguments) -> Result:
     if artifacts.is_item_id(id_):
         copies = context.spaces.copies(id_)
         hit = finding.hit_of(copies[0][1] if copies else context.memory.get(id_))
-    elif changes := context.adapter.history(id_, user=context.user):
+    elif changes := _history(context, id_):
         summary = listings.history(changes, _SUMMARY_TOKENS * 100).summary
         return success("Its history, oldest first.", **{FENCED_KEY: summary})
     else:
@@ -72,6 +76,14 @@ def _read(context: Context, args: Arguments) -> Result:
     heading = inline(f"{finding.day_of(hit)} {finding.kind_of(hit.item)}:")
     lines = (f"> {line}" for line in multiline(finding.said(hit)).split("\n"))
     return success("Found.", **{FENCED_KEY: fence([heading, *lines])})
+
+
+def _history(context: Context, entity: str) -> "list[Change]":
+    """Leave out what is another project's. Of an item of work, only the head says whose it is."""
+    changes, projects = context.adapter.history(entity, user=context.user), context.all_projects()
+    ours = [change for change in changes if finding.is_ours(change.fact, projects)]
+    is_work = any(change.fact.relation in relations.HEADS for change in changes)
+    return [] if is_work and ours != changes else ours
 
 
 def _add_constraint(context: Context, args: Arguments) -> Result:
@@ -105,6 +117,8 @@ def _claim(context: Context, args: Arguments) -> Result:
 def _finish(context: Context, args: Arguments) -> Result:
     entity, _ = split_token(normal_entity(args["id"]))
     token = context.leases.token_for(entity, context.conversation) if context.leases else None
+    if not token and context.adapter.history(entity) and not _history(context, entity):
+        raise OpenClawNotFoundError(f"{entity} is not this project's work")
     item = {"token": token} if token else {"entity": args["id"]}
     match args.get("outcome", "done"):
         case "done":

@@ -10,10 +10,9 @@ from ...facts.erasure import uncovered
 from ...facts.jobs import Job, Lease, Outcome, may_answer
 from ...facts.model import Draft, Fact, Key, digest
 from ...facts.revisions import Cited
-from ...formats.own_relations import RECEIPT
 from ...facts.store import Committed, Precheck, Query, Reading, Wanted, Write
 from ...forgotten import Forgotten
-from ...formats.own_relations import DONE, REPLY, REPLY_READ
+from ...formats.own_relations import DONE, RECEIPT, REPLY, REPLY_READ
 from . import confidence_marks as marks
 from . import inbox_edges, keyed_writes, notes, steps, views, writes
 from .briefing import briefing
