@@ -21,10 +21,19 @@ if TYPE_CHECKING:
         OpenClawTargetError,
         OpenClawWriteError,
     )
-    from .facts.context import BootContext, Change, Claim, Escalation, Handoff, Revision, Work
+    from .facts.context import (
+        BootContext,
+        Change,
+        Claim,
+        Escalation,
+        Handoff,
+        Lineage,
+        Revision,
+        Work,
+    )
     from .facts.jobs import State
     from .facts.model import Fact
-    from .facts.relations import Priority, Scope
+    from .facts.relations import FactKind, Priority, Scope
     from .facts.writer import OpenClawWriteResult
     from .forgotten import Forgotten
     from .memory.api import Memory
@@ -53,9 +62,11 @@ __all__ = [
     "DkgSettings",
     "Escalation",
     "Fact",
+    "FactKind",
     "Forgotten",
     "Handoff",
     "Ingested",
+    "Lineage",
     "Memory",
     "Note",
     "OpenClawBootError",

@@ -6,16 +6,19 @@ from typing import Any
 
 from .. import clock
 from ..errors import OpenClawNotFoundError
-from ..facts import history, relations
+from ..facts import history, outcomes, relations
 from ..facts.boot import boot
-from ..facts.context import BootContext, Change
+from ..facts.context import BootContext, Change, Lineage, Work
+from ..facts.jobs import MOVES, State
 from ..facts.model import Fact, checked_entity, referenced_id
 from ..facts.presentation import is_shown
 from ..facts.recall import recall
-from ..facts.relations import Scope
+from ..facts.relations import FactKind, Scope
+from ..facts.store import FactListing, WorkListing
+from ..facts.writer import warn
 from ..text import checks
 from ..text.summary import DEFAULT_BUDGET
-from .base import Calls, reading
+from .base import Calls, checked_project, reading
 
 
 class ReadingCalls(Calls):
@@ -164,6 +167,104 @@ class ReadingCalls(Calls):
         limit, reader = checks.count("limit", limit), self._viewer(user)
         with reading("log"):
             return history.latest(self._facts(), start, agent, limit, reader)
+
+    def list_facts(
+        self,
+        kind: FactKind | None = None,
+        *,
+        entity: str | None = None,
+        project: str | None = None,
+        as_of: str | datetime | None = None,
+        limit: int = 100,
+        offset: int = 0,
+    ) -> list[Fact]:
+        """List the preferences, constraints and decisions that hold, of every user and scope.
+
+        A question is listed with its answer, and without its earlier decisions. Facts that were
+        marked as instructions are left out. A node reaches only its newest 500 rows of each kind,
+        and a warning is logged when that cuts the list short.
+
+        Args:
+            kind: Only this one of `preference`, `constraint` and `decision`.
+            entity: Only those on this entity, such as `user:owner` or `decision:payments`.
+            project: Only this project's constraints, and the decisions that are on it or name it.
+            as_of: A past time, or a date for its end, to answer as of. Erased text never shows.
+            limit: The most to return.
+            offset: How many to skip first.
+
+        Returns:
+            The newest first.
+
+        Raises:
+            OpenClawBootError: The store could not be read.
+        """
+        wanted = FactListing(
+            None if kind is None else checks.choice("kind", kind, relations.KINDS),
+            None if entity is None else checked_entity("entity", entity),
+            checked_project(project),
+            self._past(as_of),
+            checks.count("limit", limit),
+            checks.offset(offset),
+        )
+        with reading("list_facts"):
+            found = self._facts().list_facts(wanted)
+        warn("list_facts", found.warnings)
+        return found.facts
+
+    def list_work(
+        self,
+        state: State | None = None,
+        *,
+        to: str | None = None,
+        entity: str | None = None,
+        limit: int = 100,
+        offset: int = 0,
+    ) -> list[Work]:
+        """List the handoffs and escalations of every agent and user, and what became of each.
+
+        A node reaches only its newest 500 rows of each kind, and a warning is logged when that
+        cuts the list short.
+
+        Args:
+            state: Only those in this state, such as `waiting`.
+            to: Only those for this agent or user.
+            entity: Only the item with this name, such as `handoff:design`.
+            limit: The most to return.
+            offset: How many to skip first.
+
+        Returns:
+            The last sent first.
+
+        Raises:
+            OpenClawBootError: The store could not be read.
+        """
+        wanted = WorkListing(
+            None if state is None else checks.choice("state", state, MOVES),
+            None if to is None else checked_entity("to", to),
+            None if entity is None else checked_entity("entity", entity),
+            checks.count("limit", limit),
+            checks.offset(offset),
+        )
+        with reading("list_work"):
+            return outcomes.listed(self._facts(), wanted)
+
+    def lineage(self, fact_id_or_entity: str) -> Lineage:
+        """Look up a fact of any user, with what it rests on and what cites it.
+
+        Args:
+            fact_id_or_entity: A fact's id or content id; or an entity, such as `handoff:design`,
+                for all of its statements.
+
+        Returns:
+            Those facts and their direct neighbours, whether or not they still hold.
+
+        Raises:
+            OpenClawNotFoundError: Nothing has this id or name.
+            OpenClawBootError: The store could not be read.
+        """
+        target = checks.name("fact_id_or_entity", fact_id_or_entity)
+        with reading("lineage"):
+            return history.lineage(self._facts(), target)
 
     def _aliases(self, project: str) -> list[str]:
         """Return the other entities that were recorded for a project."""

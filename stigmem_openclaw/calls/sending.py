@@ -115,22 +115,26 @@ class SendingCalls(Calls):
             expires_in=expires_in,
         )
 
-    def cancel(self, entity: str, *, user: str | None = None) -> OpenClawWriteResult:
+    def cancel(
+        self, entity: str, *, user: str | None = None, force: bool = False
+    ) -> OpenClawWriteResult:
         """Take back a handoff or escalation that this agent sent, even if a worker holds it.
 
         Args:
             entity: Its name, such as `handoff:design`.
             user: If given, work that is another user's is not found.
+            force: For the person in charge: cancel it whoever sent it. Its sender gets a reply.
 
         Returns:
             The facts that ended it. `created` is false if it was already cancelled.
 
         Raises:
             OpenClawNotFoundError: Nothing has this name.
-            OpenClawTargetError: Another agent sent it.
+            OpenClawTargetError: Another agent sent it, and `force` is off.
             OpenClawWriteError: It is already done, failed or expired, or the store failed.
         """
-        return outcomes.cancel(self._writer(), self._viewer(user), checked_entity("entity", entity))
+        entity, force = checked_entity("entity", entity), checks.flag("force", force)
+        return outcomes.cancel(self._writer(), self._viewer(user), entity, force)
 
     def sent(self, *, limit: int | None = None, user: str | None = None) -> list[Work]:
         """List the handoffs and escalations that this agent has sent, and what became of each.

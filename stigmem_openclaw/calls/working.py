@@ -77,17 +77,22 @@ class WorkingCalls(Calls):
             self._writer(), self._holder(entity, user), entity, token, seconds, shorten
         )
 
-    def release(self, claim: Claim | str, *, user: str | None = None) -> None:
+    def release(self, claim: Claim | str, *, user: str | None = None, force: bool = False) -> None:
         """Give an item back for another worker to take. That does not count as a lapse.
 
         Args:
             claim: The claim, or its token.
             user: If given, work that is another user's is not found.
+            force: For the person in charge: take the item from whichever worker of any agent holds
+                it. `claim` can then be its name, such as `handoff:design`.
 
         Raises:
             OpenClawLeaseError: Another worker has the item, or it has ended.
             OpenClawWriteError: The store failed.
         """
+        if checks.flag("force", force):
+            leases.take_away(self._writer(), self._viewer(user), _entity_and_token(claim)[0])
+            return
         entity, token = _token_of(claim)
         leases.release(self._writer(), self._holder(entity, user), entity, token)
         self._forget_token(entity, token)

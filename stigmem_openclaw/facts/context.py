@@ -117,6 +117,8 @@ class Work:
         priority: `critical`, `high`, `medium` or `low`.
         project: The project that it is for, if it names one.
         attempt: That of its latest claim, or 0 if it was never claimed.
+        sender: The agent that sent it.
+        claimed_until: While a worker holds it: when that lease runs out.
     """
 
     entity: str
@@ -133,6 +135,8 @@ class Work:
     priority: Priority
     project: str | None
     attempt: int
+    sender: str
+    claimed_until: str | None
 
 
 @frozen(kw_only=True)
@@ -154,6 +158,22 @@ class Change:
     current: bool
     kind: str
     ends: str | None
+
+
+@frozen
+class Lineage:
+    """What facts rest on, and what cites them. Ended facts are among them, and erased ones not.
+
+    Attributes:
+        facts: The fact that was asked for, or the statements on the entity, oldest first.
+        rests_on: The facts that those cite, oldest first.
+        cited_by: The newest 100 that cite one of them, oldest first: decisions, and facts on the
+            entity of a handoff or escalation.
+    """
+
+    facts: list[Fact]
+    rests_on: list[Fact]
+    cited_by: list[Fact]
 
 
 @frozen

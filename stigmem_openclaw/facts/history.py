@@ -1,15 +1,18 @@
-"""Who changed what, and when."""
+"""Who changed what, when, and on what grounds."""
 
 from attrs import evolve
 
+from ..errors import OpenClawNotFoundError
 from . import relations
-from .context import Change
+from .context import Change, Lineage
 from .current import retracted_name
-from .jobs import OUTCOMES, Outcome, jobs_in
-from .model import Fact, Value
+from .jobs import OUTCOMES, Outcome, jobs_in, names_cited_by
+from .model import Fact, Value, normal_entity, referenced_id
 from .personal import Reader
-from .store import FactStore
+from .store import FactStore, Reading, joined
 from .writer import warn
+
+_MOST_CITING = 100
 
 
 def is_change(fact: Fact) -> bool:
@@ -53,6 +56,19 @@ def latest(
     facts, holding, warnings = store.log(since, source, limit, is_wanted)
     warn("the log", warnings)
     return [_change(fact, fact.id in holding) for fact in facts]
+
+
+def lineage(store: FactStore, target: str) -> Lineage:
+    """Follow the citations of the entity that `target` names, or else of the fact with that id."""
+    on_it, _, warnings = store.history(normal_entity(target))
+    own = Reading([f for f in on_it if f.confidence and is_change(f)], list(warnings))
+    own = own if own.facts else store.named([referenced_id(target)])
+    if not own.facts:
+        raise OpenClawNotFoundError(f"there is no fact or entity {target!r}")
+    cited = store.named([name for fact in own.facts for name in names_cited_by(fact)])
+    citing = store.citing([name for fact in own.facts for name in fact.names], _MOST_CITING)
+    warn(target, dict.fromkeys(joined([own, cited, citing]).warnings))
+    return Lineage(own.facts, cited.facts, citing.facts)
 
 
 def _change(fact: Fact, is_current: bool) -> Change:

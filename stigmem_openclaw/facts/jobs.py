@@ -15,7 +15,7 @@ from attrs import frozen
 from . import relations
 from .clusters import Cluster, clusters
 from .current import age, current, expired, is_credible, retracted_name
-from .model import Draft, Fact, Value
+from .model import Draft, Fact, Value, referenced_id
 
 State = Literal["waiting", "claimed", "done", "failed", "cancelled", "expired"]
 
@@ -34,6 +34,8 @@ MOST_LAPSES = 5
 # In place of a lease's token, in the outcome of such an item.
 LAPSED = "lapsed"
 LAPSED_REASON = f"its lease ran out {MOST_LAPSES} times, and no worker finished it"
+# In place of a lease's token, in the outcome of an item that was cancelled over its sender's head.
+FORCED = "forced"
 # In place of an outcome's state: the sender has acknowledged its reply.
 READ = "read"
 
@@ -66,6 +68,11 @@ class Outcome(NamedTuple):
     refs: tuple[str, ...] = ()
     result: str | None = None
 
+    @property
+    def is_forced(self) -> bool:
+        """Whether it cancels the item for the person in charge, and not for its sender."""
+        return (self.state, self.token) == ("cancelled", FORCED)
+
     def as_draft(self, head: Fact, source: str) -> Draft:
         labels = {
             "state": self.state,
@@ -84,7 +91,7 @@ class Outcome(NamedTuple):
         )
 
     @classmethod
-    def of(cls, fact: Fact) -> "Outcome | None":
+    def of(cls, fact: Draft) -> "Outcome | None":
         """Return None for a fact that is no outcome."""
         if fact.relation != relations.OUTCOME or not fact.confidence or fact.is_instruction:
             return None
@@ -159,6 +166,7 @@ class Job:
         """Whether its sender has yet to acknowledge how it ended. Acknowledged work sends none."""
         state = self.state(now)
         is_news = state in ("failed", "expired") or (state == "done" and self.ending is not None)
+        is_news |= self.outcome is not None and self.outcome.is_forced
         return is_news and self.cluster.is_whole and not self.is_read
 
     def ended_at(self, now: str) -> str | None:
@@ -193,6 +201,16 @@ def is_for_a_user(cluster: Cluster) -> bool:
 def may_answer(cluster: Cluster, source: str) -> bool:
     """A person answers through whichever agent serves them."""
     return source in cluster.recipients or is_for_a_user(cluster)
+
+
+def names_cited_by(fact: Fact) -> list[str]:
+    """Return the ids that a decision rests on, a handoff's ref names, or a result comes with."""
+    if outcome := Outcome.of(fact):
+        return list(outcome.refs)
+    if fact.relation == relations.CONTEXT_REF and fact.confidence:
+        return [referenced_id(str(fact.value))]
+    cited = fact.derived_from if fact.relation == relations.DECISION and fact.confidence else ()
+    return [str(name) for ref in cited if (name := ref.get("fact_id") or ref.get("hash"))]
 
 
 def jobs_in(history: Iterable[Fact], leases: Mapping[str, Lease], now: str) -> list[Job]:
@@ -245,6 +263,8 @@ def _job(
             is_senders if outcome.state == "cancelled" else may_answer(cluster, fact.source)
         )
         is_allowed |= is_senders and (outcome.state, outcome.token) == ("failed", LAPSED)
+        # Anybody can end an item by retracting its head, so this gives nobody a new right.
+        is_allowed |= outcome.is_forced
         if ending is None and outcome.state in OUTCOMES and is_allowed:
             ending, said = fact, outcome
     standing = tuple(

@@ -96,6 +96,20 @@ def release(writer: Writer, reader: Reader, entity: str, token: str) -> None:
     changing(writer, reader, entity, give_back)
 
 
+def take_away(writer: Writer, reader: Reader | None, entity: str) -> None:
+    """End the lease of whichever worker holds an item. If none does, nothing changes."""
+
+    def give_back(tx: FactTransaction, jobs: list[Job], now: str) -> object:
+        for job in jobs:
+            if job.lease and job.state(now) == "claimed":
+                return tx.set_lease(job, job.lease._replace(until=""))
+        if not any(MOVES[job.state(now)] for job in jobs):
+            raise OpenClawLeaseError(f"{entity} is already {jobs[-1].state(now)}", entity=entity)
+        return jobs
+
+    changing(writer, reader, entity, give_back)
+
+
 def changing(
     writer: Writer,
     reader: Reader | None,

@@ -22,11 +22,13 @@ def is_in(projects: Collection[str], job: Job) -> bool:
 
 
 class Messages:
-    """Turns items into what one reader is told of them at the time `now`."""
+    """Turns items into what one reader is told of them at the time `now`. None is told all."""
 
-    def __init__(self, reader: Reader, cited: Cited, now: str) -> None:
+    def __init__(self, reader: Reader | None, cited: Cited, now: str) -> None:
         self._now = now
-        self._revisions = Revisions(Cited(*(list(filter(reader.may_see, some)) for some in cited)))
+        if reader:
+            cited = Cited(*(list(filter(reader.may_see, some)) for some in cited))
+        self._revisions = Revisions(cited)
 
     def received(self, job: Job) -> Handoff | Escalation:
         is_handoff = job.head.relation == relations.HANDOFF_TO
@@ -73,6 +75,8 @@ class Messages:
             priority=job.priority,
             project=job.head.project,
             attempt=job.lease.lapses + 1 if job.lease else 0,
+            sender=job.head.source,
+            claimed_until=job.lease.until if job.lease and state == "claimed" else None,
         )
 
     def holding(self, ids: Iterable[str]) -> list[Fact]:

@@ -59,6 +59,10 @@ class Draft:
     def triple(self) -> tuple[str, str, str]:
         return self.entity, self.relation, self.scope
 
+    @property
+    def is_instruction(self) -> bool:
+        return self.value.interpret_as != "content"
+
     def content_id(self, **changes: object) -> str:
         """Return the statement's `cid`, with `changes` applied. A node computes the same one."""
         return "sha256:" + digest(
@@ -109,10 +113,6 @@ class Fact(Draft):
     received_from: str | None = None
     contradicted: bool = False
     order: str | None = None
-
-    @property
-    def is_instruction(self) -> bool:
-        return self.value.interpret_as != "content"
 
     @property
     def names(self) -> tuple[str, ...]:

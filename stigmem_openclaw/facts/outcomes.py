@@ -11,12 +11,12 @@ from ..errors import (
 from ..text import checks
 from . import relations
 from .context import Work
-from .jobs import MOVES, READ, Job, Outcome, State
+from .jobs import FORCED, MOVES, READ, Job, Outcome, State
 from .leases import addressed, changing, checked_lease, record_lapses
 from .messages import Messages
 from .model import Draft
 from .personal import Reader
-from .store import FactStore, FactTransaction
+from .store import FactStore, FactTransaction, WorkListing
 from .writer import OpenClawWriteResult, Writer, checked_refs, prose, resolve_refs, result, warn
 
 _FIRST_STANDS = "it had already ended with another result, which stands"
@@ -66,19 +66,20 @@ def finish(
     return changing(writer, reader, entity, end)
 
 
-def cancel(writer: Writer, reader: Reader | None, entity: str) -> OpenClawWriteResult:
-    """Take back an item that the writer sent, even from a worker that holds it."""
+def cancel(writer: Writer, reader: Reader | None, entity: str, force: bool) -> OpenClawWriteResult:
+    """Take back an item that the writer sent, or with `force` any, even from its worker."""
 
     def end(tx: FactTransaction, jobs: list[Job], now: str) -> OpenClawWriteResult | None:
         job = next((job for job in jobs if job.head.source == writer.source), None)
+        if force:
+            job = max(reversed(jobs), key=lambda job: bool(MOVES[job.state(now)]))
         if job is None:
             raise OpenClawTargetError(f"{entity} is {jobs[0].head.source}'s to cancel")
         if job.state(now) == "cancelled":
             return _repeated(tx, job)
         _check_move(job, now, "cancelled")
-        written = tx.finish(
-            job, Outcome("cancelled", writer.source).as_draft(job.head, writer.source)
-        )
+        outcome = Outcome("cancelled", job.head.source, FORCED if force else "")
+        written = tx.finish(job, outcome.as_draft(job.head, writer.source))
         return None if written is None else result(entity, written, True)
 
     return changing(writer, reader, entity, end)
@@ -122,6 +123,13 @@ def sent(store: FactStore, reader: Reader, limit: int | None, *, sees_all: bool)
         count *= 10
     warn("sent", told.warnings)
     return list(map(Messages(reader, told.cited, told.now).sent, jobs[:limit]))
+
+
+def listed(store: FactStore, wanted: WorkListing) -> list[Work]:
+    """Return a page of every agent's items, newest first."""
+    told = store.list_work(wanted)
+    warn("list_work", told.warnings)
+    return list(map(Messages(None, told.cited, told.now).sent, told.jobs))
 
 
 def _repeated(tx: FactTransaction, job: Job, warnings: Iterable[str] = ()) -> OpenClawWriteResult:

@@ -33,9 +33,18 @@ WORK = (*CLUSTER, OUTCOME)
 
 Scope = Literal["local", "team", "company", "public"]
 Priority = Literal["critical", "high", "medium", "low"]
+FactKind = Literal["preference", "constraint", "decision"]
+KINDS: tuple[FactKind, ...] = get_args(FactKind)
 SCOPES: tuple[Scope, ...] = get_args(Scope)
 PRIORITIES: tuple[Priority, ...] = get_args(Priority)
 URGENT = PRIORITIES[:2]
+
+
+def kind_of(relation: str) -> FactKind | None:
+    """Say whether a relation is that of a preference, a constraint or a decision."""
+    if relation.startswith(PREFERENCE):
+        return "preference"
+    return "constraint" if relation == CONSTRAINT else "decision" if relation == DECISION else None
 
 
 def is_bookkeeping(relation: str) -> bool:

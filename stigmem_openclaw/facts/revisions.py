@@ -1,6 +1,6 @@
 """How decisions and preferences follow one another, and what an earlier one has since become."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from . import relations
@@ -38,7 +38,14 @@ def topic_of(fact: Draft) -> str | None:
     """Return the project in whose boots a fact shows as a decision, "" for all, or None."""
     if fact.triple[1:] != (relations.DECISION, _BOOT_SCOPE) or not fact.confidence:
         return None
-    return fact.project or ("" if is_answer(fact) else fact.entity)
+    return project_of(fact) or ""
+
+
+def project_of(fact: Draft) -> str | None:
+    """Return the project that a constraint or a decision belongs to, if any."""
+    if fact.relation not in (relations.CONSTRAINT, relations.DECISION):
+        return None
+    return fact.project or (None if is_answer(fact) else fact.entity)
 
 
 def latest(fact: Fact, held: Iterable[Fact], projects: Collection[str | None] = ()) -> Fact:
@@ -77,6 +84,25 @@ def newest_answers(held: Sequence[Fact], projects: Sequence[str], count: int) ->
         if (answer := latest(fact, rivals, projects)) is fact
     }
     return sorted(answers.values(), key=age, reverse=True)[:count]
+
+
+def in_force(newest_first: Iterable[Fact]) -> Iterator[Fact]:
+    """Of facts that hold, leave out a question's earlier answers and a constraint's repeats."""
+    answers: dict[tuple[str, str, str], list[Fact]] = {}
+    rules = set()
+    for fact in newest_first:
+        if fact.is_instruction:
+            continue
+        if is_answer(fact):
+            newer = answers.setdefault(fact.triple, [])
+            if latest(fact, newer) is not fact:
+                continue
+            newer.append(fact)
+        elif fact.relation == relations.CONSTRAINT:
+            if (rule := (fact.triple, fact.value.wording)) in rules:
+                continue
+            rules.add(rule)
+        yield fact
 
 
 def gathered(look_up: Callable[[list[str]], Cited], ids: Iterable[str]) -> Cited:

@@ -1,18 +1,20 @@
 """What the rules for shared facts need from a store. SQL storage and a Stigmem node supply it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from attrs import Factory, define, frozen
 
 from ..forgotten import Forgotten
+from . import relations
 from .current import in_order
-from .jobs import Job, Lease
+from .jobs import Job, Lease, State
 from .model import Draft, Fact, Key
 from .personal import Reader
-from .revisions import Cited
+from .revisions import Cited, in_force, project_of
 
 if TYPE_CHECKING:
     from ..meaning.question import Question
@@ -66,6 +68,49 @@ class Wanted(NamedTuple):
     projects: Sequence[str] = ()
     decisions: int = 0
     as_of: str | None = None
+
+
+class FactListing(NamedTuple):
+    """A page of the preferences, constraints and decisions in force. None stands for any."""
+
+    kind: relations.FactKind | None
+    entity: str | None
+    project: str | None
+    as_of: str | None
+    limit: int
+    offset: int
+
+    def matches(self, fact: Fact) -> bool:
+        kind = relations.kind_of(fact.relation)
+        return (
+            kind is not None
+            and self.kind in (None, kind)
+            and self.entity in (None, fact.entity)
+            and self.project in (None, project_of(fact))
+        )
+
+    def page_of(self, newest_first: Iterable[Fact]) -> list[Fact]:
+        """Take the page from facts that hold, and read no more of them than that needs."""
+        listed = filter(self.matches, in_force(newest_first))
+        return list(islice(listed, self.offset, self.offset + self.limit))
+
+
+class WorkListing(NamedTuple):
+    """A page of every agent's handoffs and escalations. None stands for any."""
+
+    state: State | None
+    to: str | None
+    entity: str | None
+    limit: int
+    offset: int
+
+    def matches(self, job: Job, now: str) -> bool:
+        return (
+            job.cluster.is_whole
+            and self.state in (None, job.state(now))
+            and self.to in (None, *job.cluster.recipients)
+            and self.entity in (None, job.head.entity)
+        )
 
 
 class Briefing(NamedTuple):
@@ -183,6 +228,18 @@ class FactStore(Protocol):
 
     def sent(self, sender: str, limit: int | None) -> Briefing:
         """Read at least the newest `limit` items that an agent has sent."""
+
+    def list_facts(self, wanted: FactListing) -> Reading:
+        """Read a page of facts, which here come newest first."""
+
+    def list_work(self, wanted: WorkListing) -> Briefing:
+        """Read a page of items, newest first, with what their results cite."""
+
+    def named(self, names: Sequence[str]) -> Reading:
+        """Return the facts with these ids or content ids, ended ones too, but no erased one."""
+
+    def citing(self, names: Sequence[str], limit: int) -> Reading:
+        """Return the newest decisions, refs and outcomes that cite one of these ids."""
 
     def search(
         self,

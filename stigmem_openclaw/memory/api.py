@@ -350,12 +350,13 @@ class Memory(SearchCalls, KeepingCalls, DkgCalls):
         turn = conversations.new_turn(self._space, session_id, speaker, text, at=at, data=data)
         return conversations.append(self._space, [turn])[0]
 
-    def history(self, session_id: str, *, limit: int | None = None) -> list[Turn]:
+    def history(self, session_id: str, *, limit: int | None = None, offset: int = 0) -> list[Turn]:
         """Read a conversation.
 
         Args:
             session_id: Its name.
             limit: Only this many of its last turns.
+            offset: How many of its last turns to leave out first.
 
         Returns:
             Its turns in order; none for an unknown name.
@@ -363,7 +364,7 @@ class Memory(SearchCalls, KeepingCalls, DkgCalls):
         limit = None if limit is None else checks.count("limit", limit)
         conversation = self._space.conversation(session_id)
         with self._space.storage.read() as tx:
-            return tx.turns.history(self.name, conversation, limit)
+            return tx.turns.history(self.name, conversation, limit, checks.offset(offset))
 
     def forget_history(self, session_id: str) -> Forgotten:
         """Erase every turn of a conversation, as `forget` does. Its artifacts stay.

@@ -45,7 +45,9 @@ class ArtifactTable:
         found = map(self._artifact, self._sql.run(f"{_SELECT} WHERE id = ?", id_).fetchall())
         return [artifact for artifact in found if artifact.space != TEAM_SPACE]
 
-    def newest(self, space: str, selection: Selection, limit: int | None = None) -> list[Artifact]:
+    def newest(
+        self, space: str, selection: Selection, limit: int | None = None, offset: int = 0
+    ) -> list[Artifact]:
         where, values = self._filter(space, selection)
         select = _SELECT
         if _LINKED not in where:
@@ -54,7 +56,7 @@ class ArtifactTable:
             where, values = f"{where} AND space = ?", [*values, self._spaces.number(space)]
         order = "ORDER BY captured_at DESC, seq DESC"
         if limit:
-            order, values = f"{order} LIMIT ?", [*values, limit]
+            order, values = f"{order} LIMIT ? OFFSET ?", [*values, limit, offset]
         rows = self._sql.run(f"{select} WHERE {where} {order}", *values).fetchall()
         return [self._artifact(row) for row in rows]
 

@@ -3,16 +3,19 @@
 `standing` says whether the fact holds. `rank` is what orders it on its triple: its `order` if it
 has one, and else its time. `ends` is set on a retraction, so that it is found from what it ends.
 `replaceable` marks a value that any later one on its triple ends. `topic` is the project in whose
-boots a decision shows.
+boots a decision shows. `kind` and `project` are what listings filter by, and `cites` has a digest
+of each id that the fact cites, one after another.
 """
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 
+from ..facts import relations
 from ..facts.current import age, is_replaceable, retracted_name
+from ..facts.jobs import names_cited_by
 from ..facts.model import Fact, Value
 from ..facts.personal import owner_of
-from ..facts.revisions import topic_of
+from ..facts.revisions import project_of, topic_of
 from ..facts.store import Query
 from .dialect import Row, Sql, name_digest
 from .json_bytes import pack, unpack
@@ -28,7 +31,8 @@ SELECT = f"SELECT {COLUMNS} FROM facts"
 _INSERT = (
     "INSERT INTO facts"
     " (id, cid, entity, triple, rank, ends, topic, replaceable, standing, source, attested,"
-    " timestamp, details) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+    " timestamp, kind, project, cites, details)"
+    " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 )
 
 # A WHERE clause, and its values.
@@ -55,7 +59,8 @@ def _row(sql: Sql, fact: Fact, standing: int) -> Row:
     value = fact.value.type, fact.value.v, fact.value.interpret_as
     labels = fact.confidence, fact.valid_until, fact.derived_from, fact.nonce, fact.order
     notes = fact.project, fact.priority, fact.replaced_by
-    topic = topic_of(fact)
+    topic, project = topic_of(fact), project_of(fact)
+    kind = relations.kind_of(fact.relation) if fact.confidence else None
     ends = None if fact.confidence else ending(fact.triple, retracted_name(fact))
     return (
         *(fact.id, fact.cid, name_digest(fact.entity), name_digest(*fact.triple), age(fact)[0]),
@@ -63,6 +68,9 @@ def _row(sql: Sql, fact: Fact, standing: int) -> Row:
         *(is_replaceable(fact), standing, fact.source),
         False if fact.attested is False else None,
         fact.timestamp,
+        kind and relations.KINDS.index(kind),
+        project and name_digest(project),
+        b"".join(map(name_digest, names_cited_by(fact))) or None,
         sql.texts.keep(pack((*fact.triple, value, *labels, *notes))),
     )
 

@@ -1,13 +1,14 @@
 """Shared facts. Each row says whether its fact still holds, so that no reader walks the past."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import islice
 
 from ..errors import OpenClawInputError, OpenClawStoreError
 from ..facts import relations
-from ..facts.current import age, current, expired, retracted_name
+from ..facts.current import age, current, expired, in_order, retracted_name
 from ..facts.model import Draft, Fact, meant_text
-from ..facts.revisions import Cited, can_be_revised
-from ..facts.store import Query
+from ..facts.revisions import Cited, can_be_revised, is_answer
+from ..facts.store import FactListing, Query
 from .dialect import Row, may_write_as, name_digest
 from .fact_rows import (
     ENDED,
@@ -17,6 +18,7 @@ from .fact_rows import (
     SELECT,
     UNDECIDED,
     Condition,
+    Triple,
     all_named,
     ending,
     fact_in,
@@ -32,6 +34,8 @@ from .vector_table import Passage
 
 # Of the decisions that followed one on its question, this many of the newest are read.
 _MOST_LATER = 20
+_LISTED_AT_ONCE = 100
+_MOST_TESTS = 20
 _IS_REVISED = "rank < (SELECT max(rank) FROM facts AS later WHERE later.triple = facts.triple)"
 
 
@@ -127,6 +131,37 @@ class FactTable:
             return found, bool(horizon)
 
         return held
+
+    def listed(self, wanted: FactListing, now: str) -> Iterator[Fact]:
+        """Yield the wanted facts that hold at `now`, the newest first.
+
+        A project's answers come after any newer ones on their questions, wanted or not.
+        """
+        is_past, held_then = bool(wanted.as_of), dict[Triple, set[str]]()
+        numbers = self._listed_rows(wanted)
+        while batch := list(islice(numbers, _LISTED_AT_ONCE)):
+            rows = rows_of(self._sql, [("seq = ANY(?)", self._sql.listing(batch))])
+            found = [(row[1], fact_in(row)) for row in rows]
+            held = self._held_at(now, found, held_then) if is_past else self._held(now, found)
+            if wanted.project:
+                answers = filter(is_answer, held)
+                held += [f for f in self.later(answers, now, is_past=is_past) if not f.project]
+            yield from in_order(held)[::-1]
+
+    def citing(self, names: Iterable[str], limit: int) -> list[Fact]:
+        """Return the newest facts that cite one of these ids or content ids."""
+        wanted = {name_digest(name) for name in names}
+        size, rows = len(name_digest("")), list[int]()
+        select_ = "SELECT seq, cites FROM facts INDEXED BY facts_citing WHERE cites IS NOT NULL"
+        # Each test that the database makes spares many rows the trip, but only a few are worth it.
+        few = sorted(wanted) if len(wanted) <= _MOST_TESTS else []
+        tests = " OR ".join(["instr(cites, ?) > 0"] * len(few)) or "TRUE"
+        for seq, cites in self._sql.scan(f"{select_} AND ({tests}) ORDER BY seq DESC", *few):
+            if any(cites[at : at + size] in wanted for at in range(0, len(cites), size)):
+                rows.append(seq)
+                if len(rows) == limit:
+                    break
+        return in_order(select(self._sql, "seq = ANY(?)", self._sql.listing(rows)).values())
 
     def changed_since(self, moment: str) -> list[Fact]:
         """Return the history up to a moment of each entity that has had a fact since."""
@@ -255,6 +290,36 @@ class FactTable:
         standings.removed(facts)
         standings.settle()
         self._work.follow(facts, are_added=False)
+
+    def _listed_rows(self, wanted: FactListing) -> Iterator[int]:
+        tests = {
+            "kind = ?": wanted.kind and relations.KINDS.index(wanted.kind),
+            "entity = ?": wanted.entity and name_digest(wanted.entity),
+            "project = ?": wanted.project and name_digest(wanted.project),
+            "rank <= ?": wanted.as_of,
+        }
+        given = {test: value for test, value in tests.items() if value is not None}
+        where = " AND ".join(["kind IS NOT NULL", *given, *([] if wanted.as_of else [IS_LIVE])])
+        index = "facts_by_standing" if wanted.entity else "facts_listed"
+        newest = f"SELECT seq FROM facts INDEXED BY {index} WHERE {where} ORDER BY rank DESC"
+        return (seq for (seq,) in self._sql.scan(f"{newest}, seq DESC", *given.values()))
+
+    def _held_at(
+        self, moment: str, found: Sequence[tuple[int, Fact]], known: dict[Triple, set[str]]
+    ) -> list[Fact]:
+        """Return those that held at a past moment, of facts from before it, with their standing.
+
+        What holds now held then. For the rest, each triple's history is read once, into `known`.
+        """
+        unsure = [f for standing, f in found if standing != HOLDS and f.triple not in known]
+        known |= {fact.triple: set() for fact in unsure}
+        for fact in self.later(unsure, moment, is_past=True):
+            known[fact.triple].add(fact.id)
+        return [
+            fact
+            for standing, fact in found
+            if (not expired(fact, moment) if standing == HOLDS else fact.id in known[fact.triple])
+        ]
 
     def _holding(self, now: str, conditions: Iterable[Condition]) -> list[Fact]:
         return self._held(now, [(row[1], fact_in(row)) for row in rows_of(self._sql, conditions)])

@@ -16,6 +16,9 @@ CREATE TABLE facts (
     rank TEXT NOT NULL,
     ends BLOB,
     topic BLOB,
+    kind INTEGER,
+    project BLOB,
+    cites BLOB,
     replaceable BOOLEAN NOT NULL,
     standing INTEGER NOT NULL,
     source TEXT NOT NULL,
@@ -28,6 +31,8 @@ CREATE INDEX facts_by_rank ON facts (triple, rank, id);
 CREATE INDEX facts_by_ending ON facts (ends) WHERE ends IS NOT NULL;
 CREATE INDEX facts_by_topic ON facts (topic, standing, rank) WHERE topic IS NOT NULL;
 CREATE INDEX facts_by_time ON facts (timestamp, seq, source);
+CREATE INDEX facts_listed ON facts (rank, seq, kind, project) WHERE kind IS NOT NULL;
+CREATE INDEX facts_citing ON facts (seq) WHERE cites IS NOT NULL;
 CREATE TABLE work (
     entity BLOB,
     head TEXT,
@@ -39,6 +44,7 @@ CREATE TABLE work (
     until TEXT NOT NULL,
     turn TEXT NOT NULL,
     stage INTEGER NOT NULL,
+    ended TEXT NOT NULL,
     told_at TEXT NOT NULL,
     terms HANDLE,
     token TEXT,
@@ -48,6 +54,7 @@ CREATE TABLE work (
 );
 CREATE INDEX work_by_recipient ON work (recipient, stage, until);
 CREATE INDEX work_by_sender ON work (sender, stage, told_at);
+CREATE INDEX work_by_time ON work (sent_at, head, ended);
 CREATE INDEX work_queue ON work (recipient, turn) WHERE stage = 0;
 CREATE INDEX work_queue_by_project ON work (recipient, project, turn) WHERE stage = 0;
 CREATE TABLE used_keys (
@@ -204,6 +211,8 @@ CREATE TABLE vector_entries (
 # comes with one of its columns.
 ON_REQUEST = {
     "facts_by_time": "timestamp",
+    "facts_listed": "rank",
+    "work_by_time": "sent_at",
     "work_queue": "turn",
     "work_queue_by_project": "project",
     "artifacts_by_time": "captured_at",

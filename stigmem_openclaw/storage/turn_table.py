@@ -30,11 +30,15 @@ class TurnTable:
         number = self._conversations.number(space, conversation)
         return range(0) if number is None else _places(number)
 
-    def history(self, space: str, conversation: str, limit: int | None = None) -> list[Turn]:
-        """Return a conversation in order; with `limit`, only its last turns."""
+    def history(
+        self, space: str, conversation: str, limit: int | None = None, offset: int = 0
+    ) -> list[Turn]:
+        """Return a conversation in order; with `limit`, only the last turns but `offset`."""
         span = self.places(space, conversation)
-        where = "WHERE place >= ? AND place < ? ORDER BY place DESC LIMIT ?"
-        rows = self._sql.run(f"{_SELECT} {where}", span.start, span.stop, limit or POSITIONS)
+        where = "WHERE place >= ? AND place < ? ORDER BY place DESC LIMIT ? OFFSET ?"
+        rows = self._sql.run(
+            f"{_SELECT} {where}", span.start, span.stop, limit or POSITIONS, offset
+        )
         return [self._turn(row) for row in reversed(rows.fetchall())]
 
     def shelf_name(self, space: str) -> str:

@@ -4,6 +4,7 @@ Apart from the lease, a row only repeats what the item's facts say, so that inbo
 replies are found by an index. `FactTable` keeps it up to date, and `facts/jobs.py` has the rules.
 
     stage     OPEN while it may be claimed; REPLIED until its sender has read the reply; CLOSED
+    ended     the final state that its facts record, if they do
     until     when it expires
     told_at   when its sender has a reply unless something happens first, or when it last moved on
     turn      its place in the queue
@@ -16,6 +17,7 @@ from .. import clock
 from ..facts import relations
 from ..facts.jobs import MOST_LAPSES, Job, Lease, jobs_in
 from ..facts.model import Fact, searchable_text
+from ..facts.store import WorkListing
 from ..text.scoring import Shelf, term_counts
 from . import fact_rows
 from .dialect import Handle, may_write_as, name_digest
@@ -26,7 +28,7 @@ from .transactions import Transaction
 OPEN, REPLIED, CLOSED = 0, 1, 2
 # Sorts after every time.
 _NEVER = "~"
-_COLUMNS = "head, stage, terms, token, lease_until, lapses"
+_COLUMNS = "head, stage, terms, token, lease_until, lapses, ended"
 _ROWS = f"SELECT {_COLUMNS} FROM work"
 _ONE = "entity = ? AND head = ?"
 # The next free item's row, beside each fact on its entity.
@@ -48,6 +50,7 @@ class _Row(NamedTuple):
     token: str | None
     lease_until: str
     lapses: int
+    ended: str
 
 
 class _Entity(NamedTuple):
@@ -94,6 +97,20 @@ def sent_by(sender: str, limit: int | None) -> Condition:
     )
 
 
+def _in_state(state: str, now: str) -> Condition:
+    """Return a condition for the items in a state, as `Job.state` tells it."""
+    is_free = "ended = '' AND lease_until <= ?"
+    is_last = f"(lapses >= {MOST_LAPSES - 1} AND lease_until != '')"
+    by_the_clock: dict[str, Condition] = {
+        "waiting": (f"{is_free} AND NOT {is_last} AND until > ?", now, now),
+        "claimed": ("ended = '' AND lease_until > ?", now),
+        "failed": (f"{is_free} AND {is_last}", now),
+        "expired": (f"{is_free} AND NOT {is_last} AND until <= ?", now, now),
+    }
+    unrecorded = by_the_clock.get(state, ("FALSE",))
+    return (f"(ended = ? OR {unrecorded[0]})", state, *unrecorded[1:])
+
+
 class WorkTable:
     def __init__(self, tx: Transaction) -> None:
         self._sql = tx.sql
@@ -115,6 +132,23 @@ class WorkTable:
             yield from _Entity(history, held).jobs(now)
 
         return jobs()
+
+    def page(self, wanted: WorkListing, now: str) -> list[Job]:
+        """Return a page of every agent's items, newest first."""
+        named = {"recipient = ?": wanted.to, "entity = ?": wanted.entity}
+        tests: list[Condition] = [(test, name_digest(name)) for test, name in named.items() if name]
+        index = "" if tests else " INDEXED BY work_by_time"
+        tests += [_in_state(wanted.state, now)] if wanted.state else []
+        found = self._sql.run(
+            f"SELECT entity, head FROM work{index} WHERE"
+            f" {' AND '.join(test for test, *_ in tests) or 'TRUE'}"
+            " ORDER BY sent_at DESC, head DESC LIMIT ? OFFSET ?",
+            *(value for _, *values in tests for value in values),
+            *(wanted.limit, wanted.offset),
+        ).fetchall()
+        heads = {head for _, head in found}
+        jobs = self.listed([(_ONE, *row) for row in found], now, is_past=False)
+        return [job for job in jobs if job.head.id in heads and wanted.matches(job, now)][::-1]
 
     def history(self, entity: str) -> list[Fact]:
         """Return an entity's facts, and keep others from its leases until this write ends."""
@@ -143,8 +177,8 @@ class WorkTable:
             asked = [self._sql.run(select, *values, after, now) for select, *values in queues]
             if not (found := min(filter(None, (rows.fetchall() for rows in asked)), default=None)):
                 return
-            after, row = found[0][0], _Row(*found[0][1:7])
-            for job in _Entity([fact_in(joined[7:]) for joined in found], [row]).jobs(now):
+            after, row = found[0][0], _Row(*found[0][1:8])
+            for job in _Entity([fact_in(joined[8:]) for joined in found], [row]).jobs(now):
                 if job.head.id == row.head and job.state(now) != "expired":
                     yield job
                 elif job.head.id == row.head:
@@ -208,10 +242,11 @@ class WorkTable:
                 self._sql.run(f"DELETE FROM work WHERE {_ONE}", digest, row.head)
                 continue
             kept.add(row.head)
-            if (stage := _stage(job, now)) not in (OPEN, row.stage):
+            stage, ended = _stage(job, now), _ended(job, now)
+            if stage != OPEN and (stage, ended) != (row.stage, row.ended):
                 self._sql.texts.wipe(row.terms)
-                move = f"UPDATE work SET stage = ?, told_at = ?, terms = NULL WHERE {_ONE}"
-                self._sql.run(move, stage, now, digest, row.head)
+                move = "UPDATE work SET stage = ?, ended = ?, told_at = ?, terms = NULL"
+                self._sql.run(f"{move} WHERE {_ONE}", stage, ended, now, digest, row.head)
         for head, job in jobs.items():
             if head not in kept and may_write_as(self._sql, job.head.source):
                 self._list(digest, job, now)
@@ -223,10 +258,10 @@ class WorkTable:
         for recipient in job.cluster.recipients:
             self._sql.run(
                 "INSERT INTO work (entity, head, recipient, sender, project, scope, sent_at, until,"
-                " turn, stage, told_at, terms, lease_until, lapses)"
-                " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '', 0)",
+                " turn, stage, ended, told_at, terms, lease_until, lapses)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '', 0)",
                 *(entity, head.id, *map(name_digest, (recipient, head.source, head.project or ""))),
-                *(head.scope, head.timestamp, until, job.turn, stage),
+                *(head.scope, head.timestamp, until, job.turn, stage, _ended(job, now)),
                 *((until, self._sql.texts.keep(terms)) if stage == OPEN else (now, None)),
             )
         if stage == OPEN:
@@ -259,3 +294,7 @@ def _stage(job: Job, now: str) -> int:
     if job.is_reply(now):
         return REPLIED
     return CLOSED if job.ending or job.retraction or job.is_read else OPEN
+
+
+def _ended(job: Job, now: str) -> str:
+    return job.state(now) if job.ending or job.retraction else ""

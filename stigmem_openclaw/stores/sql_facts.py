@@ -6,11 +6,21 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 from ..facts.current import current, in_order
+from ..facts.jobs import Job
 from ..facts.messages import cited_ids
 from ..facts.model import Fact
 from ..facts.personal import Reader
 from ..facts.revisions import gathered, newest_answers
-from ..facts.store import MOST_REPLIES, Briefing, Past, Query, Reading, Wanted
+from ..facts.store import (
+    MOST_REPLIES,
+    Briefing,
+    FactListing,
+    Past,
+    Query,
+    Reading,
+    Wanted,
+    WorkListing,
+)
 from ..forgotten import Forgotten
 from ..storage import EVERYTHING, Storage, Transaction, work_table
 from . import Progress
@@ -68,8 +78,24 @@ class SqlStore:
         with self._storage.read() as tx:
             now = tx.stamp()
             jobs = list(tx.work.listed([work_table.sent_by(sender, limit)], now, is_past=False))
-            answered = cited_ids(job for job in jobs if job.ending)
-            return Briefing(now, [], jobs, gathered(partial(tx.facts.cited, now), answered), [])
+            return _with_results(tx, jobs, now)
+
+    def list_facts(self, wanted: FactListing) -> Reading:
+        with self._storage.read() as tx:
+            return Reading(wanted.page_of(tx.facts.listed(wanted, wanted.as_of or tx.stamp())))
+
+    def list_work(self, wanted: WorkListing) -> Briefing:
+        with self._storage.read() as tx:
+            now = tx.stamp()
+            return _with_results(tx, tx.work.page(wanted, now), now)
+
+    def named(self, names: Sequence[str]) -> Reading:
+        with self._storage.glance() as tx:
+            return Reading(in_order(tx.facts.all_named(names)))
+
+    def citing(self, names: Sequence[str], limit: int) -> Reading:
+        with self._storage.read() as tx:
+            return Reading(tx.facts.citing(names, limit))
 
     def search(
         self,
@@ -134,6 +160,12 @@ class SqlStore:
 
     def close(self) -> None:
         self._storage.dialect.close()
+
+
+def _with_results(tx: Transaction, jobs: list[Job], now: str) -> Briefing:
+    """Look up what the items that have ended cite."""
+    answered = cited_ids(job for job in jobs if job.ending)
+    return Briefing(now, [], jobs, gathered(partial(tx.facts.cited, now), answered), [])
 
 
 def _decisions(tx: Transaction, wanted: Wanted, now: str) -> Iterable[Fact]:

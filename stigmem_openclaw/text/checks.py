@@ -12,6 +12,7 @@ CONTENT_BYTES = 500 * 1_024
 _MOST_SECONDS = 3_650 * 24 * 3_600
 LIST_ITEMS = 1_000
 RESULTS = 10_000
+_MOST_SKIPPED = 1_000_000_000
 TOKENS = 10_000_000
 NESTING = 200
 
@@ -80,6 +81,13 @@ def choice(what: str, value: object, allowed: Collection[Word]) -> Word:
 def count(what: str, value: object, limit: int = RESULTS) -> int:
     if isinstance(value, bool) or not isinstance(value, int) or not 1 <= value <= limit:
         raise OpenClawInputError(f"{what} must be a whole number from 1 to {limit:,}")
+    return value
+
+
+def offset(value: object) -> int:
+    """Return how many items a page skips."""
+    if isinstance(value, bool) or not isinstance(value, int) or not 0 <= value <= _MOST_SKIPPED:
+        raise OpenClawInputError(f"offset must be a whole number from 0 to {_MOST_SKIPPED:,}")
     return value
 
 

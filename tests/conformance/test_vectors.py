@@ -17,7 +17,7 @@ OWNER = "agent:owner"
 # Their cases are `bulk` only to spare a key's quota, and flood nothing.
 WORK_AND_TIME = (
     *("claim", "complete", "cancel", "expiry", "people", "projects"),
-    *("answers", "history", "as_of"),
+    *("answers", "history", "as_of", "list_facts", "list_work", "lineage"),
 )
 
 

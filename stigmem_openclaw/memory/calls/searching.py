@@ -26,6 +26,7 @@ class SearchCalls(SpaceCalls):
         query: str | None = None,
         *,
         limit: int = 10,
+        offset: int = 0,
         type: ArtifactType | None = None,
         status: Status | None = None,
         conversation: str | None = None,
@@ -39,6 +40,7 @@ class SearchCalls(SpaceCalls):
         Args:
             query: A question or keywords. Without a model, a hit needs one of its words.
             limit: The most to return.
+            offset: How many to skip first. With a query, it and `limit` add up to at most 10,000.
             type: Only this type.
             status: Only this status.
             conversation: Only those that this conversation captured.
@@ -59,18 +61,20 @@ class SearchCalls(SpaceCalls):
             retired=include_retired,
         )
         selection = _between(since, until, selection)
-        storage = self._space.storage
+        storage, offset = self._space.storage, checks.offset(offset)
         if query:
-            question = self._space.meaning.ask(query)
-            return artifact_search.best(storage, self.name, query, selection, limit, question)
+            end, question = _end_of_page(limit, offset), self._space.meaning.ask(query)
+            hits = artifact_search.best(storage, self.name, query, selection, end, question)
+            return hits[offset:]
         with storage.read() as tx:
-            return tx.artifacts.newest(self.name, selection, limit)
+            return tx.artifacts.newest(self.name, selection, limit, offset)
 
     def search_turns(
         self,
         query: str,
         *,
         limit: int = 10,
+        offset: int = 0,
         session_id: str | None = None,
         since: str | datetime | None = None,
         until: str | datetime | None = None,
@@ -80,6 +84,7 @@ class SearchCalls(SpaceCalls):
         Args:
             query: Keywords, or a question, which also finds the turns that answer a match.
             limit: The most to return.
+            offset: How many to skip first. It and `limit` add up to at most 10,000.
             session_id: Only this conversation.
             since: Only those said from this time on.
             until: Only those said up to this time, or through this date.
@@ -90,7 +95,8 @@ class SearchCalls(SpaceCalls):
         query, limit = checks.query(query), checks.count("limit", limit)
         conversation = None if session_id is None else self._space.conversation(session_id)
         selection = _between(since, until, Selection(conversation=conversation))
-        return turn_search.best(self._space, query, selection, limit)
+        end = _end_of_page(limit, checks.offset(offset))
+        return turn_search.best(self._space, query, selection, end)[offset:]
 
     def search_shared(
         self,
@@ -134,6 +140,11 @@ class SearchCalls(SpaceCalls):
             checks.items("hits", hits, checks.RESULTS),
             checks.count("token_budget", token_budget, checks.TOKENS),
         )
+
+
+def _end_of_page(limit: int, offset: int) -> int:
+    """A ranked search finds all the hits up to the end of its page."""
+    return checks.count("limit and offset together", limit + offset)
 
 
 def _between(

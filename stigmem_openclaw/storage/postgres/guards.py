@@ -15,7 +15,7 @@ TABLES = "CREATE TABLE agents (entity TEXT PRIMARY KEY, role TEXT NOT NULL UNIQU
 # What a role may do besides reading, as far as the policies below allow.
 PRIVILEGES = {
     "facts": "INSERT, UPDATE (standing), DELETE",
-    "work": "INSERT, UPDATE (stage, told_at, terms, token, lease_until, lapses), DELETE",
+    "work": "INSERT, UPDATE (stage, ended, told_at, terms, token, lease_until, lapses), DELETE",
     "used_keys": "INSERT, UPDATE (name, fact)",
     "artifacts": "INSERT, DELETE",
     "term_entries": "INSERT, DELETE",

@@ -25,7 +25,8 @@ def read_replies(got: Gathering, sender: str, *, is_cut: bool) -> set[str]:
     news, read = set[str](), set[str]()
     for fact in got.until_now(outcomes.facts):
         outcome = Outcome.of(fact)
-        if outcome and outcome.sender == sender and outcome.state != "cancelled":
+        is_own_doing = outcome and outcome.state == "cancelled" and not outcome.is_forced
+        if outcome and outcome.sender == sender and not is_own_doing:
             is_read = outcome.state == READ and fact.source == sender
             (read if is_read else news).add(fact.entity)
     if not outcomes.complete:

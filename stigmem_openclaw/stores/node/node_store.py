@@ -11,10 +11,10 @@ from ... import clock
 from ...facts.current import current, in_order
 from ...facts.model import Fact
 from ...facts.personal import Reader
-from ...facts.store import Briefing, Past, Reading, Wanted, joined
+from ...facts.store import Briefing, FactListing, Past, Reading, Wanted, WorkListing, joined
 from ...forgotten import Forgotten
 from .. import Progress
-from . import views
+from . import listings, views
 from .briefing import briefing, sent
 from .client import PAGE_ROWS, Client, Filter, Page
 from .confidence_marks import WRITE_SECONDS
@@ -46,6 +46,18 @@ class NodeStore:
 
     def sent(self, sender: str, limit: int | None) -> Briefing:
         return sent(self._client, sender, limit)
+
+    def list_facts(self, wanted: FactListing) -> Reading:
+        return listings.facts(self._client, wanted, wanted.as_of or self.stamp())
+
+    def list_work(self, wanted: WorkListing) -> Briefing:
+        return listings.work(self._client, wanted, self.stamp())
+
+    def named(self, names: Sequence[str]) -> Reading:
+        return listings.named(self._client, names)
+
+    def citing(self, names: Sequence[str], limit: int) -> Reading:
+        return listings.citing(self._client, names, limit)
 
     def search(
         self,

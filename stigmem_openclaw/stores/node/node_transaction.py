@@ -102,8 +102,9 @@ class NodeTransaction:
         return steps.lease_in(proposal)
 
     def finish(self, job: Job, outcome: Draft) -> list[Fact] | None:
-        is_answer = may_answer(job.cluster, outcome.source)
-        edges = [self._reply_edge(job)] if is_answer else []
+        said = Outcome.of(outcome)
+        is_news = may_answer(job.cluster, outcome.source) or (said and said.is_forced)
+        edges = [self._reply_edge(job)] if is_news else []
         proposal, *_ = self._client.post_all([self._unlike_earlier(outcome), *edges])
         if not steps.take_step(self._client, job, proposal):
             return None
