@@ -11,6 +11,8 @@ from mcp import Client, StdioServerParameters
 
 from tests.support.node import ROOT
 
+NO_SERVER = "postgresql:///shop?host=/nowhere"
+
 
 def run(*command, cwd, check=True):
     done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, input="")
@@ -51,6 +53,13 @@ async def test_a_clean_install_works(kind, sources, tmp_path):
     assert "[mcp]" in run(program, "mcp", cwd=tmp_path, check=False).stderr
     importing = run(python, "-c", "import stigmem_openclaw.langchain", cwd=tmp_path, check=False)
     assert "[langchain]" in importing.stderr
+    for extra, words in (
+        ("semantic", ["model", "install"]),
+        ("postgres", ["status", "--db", NO_SERVER]),
+    ):
+        assert f"[{extra}]" in run(program, *words, cwd=tmp_path, check=False).stderr
+    for host in ("codex", "opencode"):
+        run(program, "install", host, cwd=tmp_path)
 
     run(python, "-m", "pip", "install", f"stigmem-openclaw[mcp] @ {sources[kind]}", cwd=tmp_path)
     env = {"STIGMEM_OPENCLAW_DB": os.environ["STIGMEM_OPENCLAW_DB"]}
@@ -58,3 +67,13 @@ async def test_a_clean_install_works(kind, sources, tmp_path):
     async with Client(server) as client:
         result = await client.call_tool("set_preference", {"name": "theme", "value": "dark"})
     assert json.loads(result.content[0].text)["created"]
+
+
+@pytest.mark.newest
+def test_the_vectors_hold_on_the_newest_python(sources, tmp_path):
+    newest = run(ROOT / "scripts/install-python", cwd=ROOT).stdout.strip()
+    run(newest, "-m", "venv", "env", cwd=tmp_path)
+    python = tmp_path / "env/bin/python"
+    run(python, "-m", "pip", "install", sources["wheel"], cwd=tmp_path)
+    played = run(python, "-W", "error", "-m", "stigmem_openclaw", "conformance", cwd=tmp_path)
+    assert " 0 failed" in played.stdout

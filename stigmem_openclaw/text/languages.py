@@ -9,9 +9,9 @@ marked stems, so no English word is mistaken for a German one.
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 
-from Stemmer import Stemmer
+import snowballstemmer
 
 ACCENTS = "\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f"
 MARKS = {"german": "^", "turkish": "`"}
@@ -41,11 +41,9 @@ _ARABIC_ARTICLE = "^[وف]?(?:[بك]?ال|لل)(?=...)"
 _ARABIC_PARTICLES, _HEBREW_PARTICLES = "وبلف", "הובלמש"
 
 
-@cache
 def stemmer(language: str) -> Callable[[str], str]:
-    """Return a Snowball stemmer. Its own cache is off, being slower than stemming."""
-    stem: Callable[[str], str] = Stemmer(language, 0).stemWord
-    return stem
+    """Return a Snowball stemmer. Each word gets a new one, as threads cannot share one."""
+    return lambda word: str(snowballstemmer.stemmer(language).stemWord(word))
 
 
 def fold(word: str) -> str:
