@@ -5,7 +5,8 @@ variable counts as unset.
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Generic, TypeVar
 
 from .errors import OpenClawConfigError
@@ -43,6 +44,19 @@ class Variable(Generic[T]):
         """As `read`, with `default` in place of None."""
         value = self.read()
         return default if value is None else value
+
+
+@contextmanager
+def overridden(values: Mapping[str, str]) -> Iterator[None]:
+    """Set variables for a while, in the whole process."""
+    before = {name: os.environ[name] for name in values if name in os.environ}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name in values:
+            del os.environ[name]
+        os.environ.update(before)
 
 
 def _unquoted(text: str) -> str:
@@ -111,6 +125,11 @@ OF_LIBRARIES = tuple(
 # PostgreSQL's own, which decide whether TLS is asked for.
 PG_HOST = Variable(str, "PGHOSTADDR", "PGHOST")
 PG_SSL_MODE = Variable(str, "PGSSLMODE")
+
+# The shell's and the terminal's.
+PWD = Variable(str, "PWD", exact=True)
+NO_COLOR = Variable(str, "NO_COLOR")
+TERM = Variable(str, "TERM")
 
 # Set by the hosts themselves.
 IN_CLAUDE_CODE = Variable(str, "CLAUDECODE")

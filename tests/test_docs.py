@@ -45,6 +45,16 @@ def test_the_command_line_page_runs_and_names_every_command(tmp_path):
     assert [name for name in COMMANDS if f"`{name}`" not in page.read_text()] == []
 
 
+def test_the_shell_recipe_runs(tmp_path):
+    script = "stigmem-openclaw capture Hello\n" + "".join(blocks(ROOT / "docs/recipes.md", "sh"))
+    assert "artifacts: 1" in succeeds(["bash", "-ec", script], tmp_path)
+
+
+def test_the_api_reference_is_current(tmp_path):
+    made = succeeds([sys.executable, ROOT / "scripts/api-reference"], tmp_path)
+    assert made == (ROOT / "docs/api.md").read_text(), "run: scripts/api-reference > docs/api.md"
+
+
 def test_the_demo_prints_what_the_readme_shows(store, tmp_path):
     url, key = ([store.url], {"STIGMEM_API_KEY": store.key}) if store else ([], {})
     printed = succeeds([sys.executable, ROOT / "examples/lifecycle.py", *url], tmp_path, **key)

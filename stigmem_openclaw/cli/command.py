@@ -6,9 +6,10 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
+from .. import variables
 from ..errors import OpenClawError, OpenClawInputError
 from ..facts.model import with_kind
 from ..text import checks
@@ -109,21 +110,14 @@ _OF_THE_STORE = (
 )
 
 
-@contextmanager
-def settings_from(args: Args) -> Iterator[None]:
+def settings_from(args: Args) -> AbstractContextManager[None]:
     """Let `--db` and `--as` stand in for their variables, wherever those are read."""
     given = {}
     if (database := getattr(args, "db", None)) is not None:
         given = _store_variables(database.strip())
     if (agent := getattr(args, "agent_name", None)) is not None:
         given["STIGMEM_SOURCE_ENTITY"] = with_kind("agent", checks.name("--as", agent))
-    before = {name: os.environ.get(name) for name in given}
-    os.environ.update(given)
-    try:
-        yield
-    finally:
-        for name, value in before.items():
-            os.environ.pop(name) if value is None else os.environ.update({name: value})
+    return variables.overridden(given)
 
 
 def _store_variables(database: str) -> dict[str, str]:
@@ -196,7 +190,9 @@ def report(args: Args, data: object, text: str, marked: Iterable[str] = ()) -> N
         return
     encoding = sys.stdout.encoding or "utf-8"
     text = printable(text).encode(encoding, "backslashreplace").decode(encoding)
-    is_coloured = sys.stdout.isatty() and not os.getenv("NO_COLOR") and os.getenv("TERM") != "dumb"
+    is_coloured = (
+        sys.stdout.isatty() and not variables.NO_COLOR.read() and variables.TERM.read() != "dumb"
+    )
     print(_coloured(text, marked) if is_coloured else text)
 
 

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from .. import variables
 from ..facts.model import normal_entity
 
 CLONE = "clone "
@@ -79,7 +80,7 @@ def real_path(folder: str | Path) -> Path:
     try:
         return Path(os.path.realpath(folder))
     except FileNotFoundError:
-        return Path(os.path.realpath(Path("/", os.getenv("PWD", ""), folder)))
+        return Path(os.path.realpath(Path("/", variables.PWD.read_or(""), folder)))
 
 
 def path_name(folder: Path) -> str:

@@ -139,7 +139,10 @@ class Pool:
         """
         if self._idle:
             uri = f"{self.path.as_uri()}?mode=ro"
-            with suppress(sqlite3.Error), closing(sqlite3.connect(uri, 0, uri=True)) as last:
+            with (
+                suppress(sqlite3.Error),
+                closing(sqlite3.connect(uri, timeout=0, uri=True)) as last,
+            ):
                 with suppress(sqlite3.Error):
                     if not self._is_moved():
                         last.executescript("BEGIN; PRAGMA user_version")
@@ -193,7 +196,9 @@ class Pool:
                 remove_log(self.path)
                 self.path.touch(mode=0o600)
             before = self._look().database
-            db = sqlite3.connect(self.path, 0, isolation_level=None, check_same_thread=False)
+            db = sqlite3.connect(
+                self.path, timeout=0, isolation_level=None, check_same_thread=False
+            )
             try:
                 vet(db)
                 if db.execute("PRAGMA journal_mode").fetchone() != ("wal",):
