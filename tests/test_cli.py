@@ -163,6 +163,29 @@ def test_show_takes_any_id_entity_or_key_and_list_gives_what_holds(store, run, m
     assert "No fact" in run(f"list --project {unique}-p") and "No lead." in run(f"show {rule}")
 
 
+def test_short_names_do_for_entities(run):
+    run("decide queue 'Use Redis.' --key first")
+    run("decide queue 'Use Postgres.'")
+    assert "earlier: " in run("show first") and "Redis" in run("history queue")
+    run("handoff openclaw 'Fire it.' --key design")
+    run("complete design Fired.")
+    assert "[done]" in run("show design")
+    assert "Elsewhere" in run(f"show {run('capture Elsewhere --space far --json')['id']}")
+
+
+def test_a_mistyped_database_is_not_an_empty_one(run, tmp_path):
+    assert "no database" in run("export all.jsonl --db typo.db", code=1)
+    assert "--db takes" in run("list --db mysql://host/shop", code=1)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_date_means_the_day_that_a_hit_shows(run):
+    run("capture 'Kilns run hot.' --at 2026-03-04T20:00Z")
+    command = [sys.executable, "-m", "stigmem_openclaw", "search", "--since", "2026-03-05"]
+    east = os.environ | {"TZ": "EAST-13"}
+    assert "2026-03-05" in subprocess.check_output(command, env=east, text=True)
+
+
 def test_one_of_several_ids_that_fails_stops_no_other(run):
     ids = [run(f"capture 'note {number}' --json")["id"] for number in range(3)]
     assert run(f"set-status {ids[0]} {ids[1]} validated").count("validated") == 2

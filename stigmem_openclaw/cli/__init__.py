@@ -80,6 +80,16 @@ GROUPS = {
     },
 }
 COMMANDS = {name: entry for group in GROUPS.values() for name, entry in group.items()}
+# These make no database, so a mistyped --db cannot pass for an empty one.
+_ONLY_READ = {
+    *GROUPS["Look around"],
+    "sent",
+    "inbox",
+    "spaces",
+    "conversations",
+    "export",
+    "backup",
+}
 # Options that may come before the command, each with how many values it takes.
 _LEADING = {"--json": 0, "--db": 1, "--as": 1}
 # What people type for a command, knowing other tools.
@@ -103,7 +113,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = command.parser(words[0], COMMANDS[words[0]][1])
     args = parser.parse_intermixed_args(words[1:])
     try:
-        with settings_from(args):
+        with settings_from(args, only_reads=words[0] in _ONLY_READ):
             return command.run(args) or 0
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -10,7 +10,7 @@ from .. import variables
 from ..adapter import OpenClawStigmemAdapter
 from ..facts import relations
 from ..facts.context import BootContext
-from ..facts.model import Fact
+from ..facts.model import Fact, with_kind
 from ..facts.personal import default_user
 from ..facts.writer import OpenClawWriteResult
 from ..hosts.options import NO_PROJECT, entity_named, folder_named
@@ -42,6 +42,15 @@ def user_named(typed: str) -> str:
 
 def project_named(typed: str) -> str:
     return entity_named("project", typed, variables.PROJECT_ENTITIES.read_or([]))
+
+
+def entity_for(adapter: Adapter, typed: str) -> str:
+    """Read a short name, such as `design`, as the first entity of that name that has any fact."""
+    kinds = ("handoff", "escalation", "decision", "user", "project")
+    names = (
+        () if ":" in typed or not typed.strip() else (typed, *(with_kind(k, typed) for k in kinds))
+    )
+    return next(filter(adapter.history, names), typed)
 
 
 def user_in(args: Args) -> str | None:

@@ -6,10 +6,12 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
+from datetime import date, datetime, time, timedelta
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
-from .. import variables
+from .. import clock, files, variables
 from ..errors import OpenClawError, OpenClawInputError
 from ..facts.model import with_kind
 from ..text import checks
@@ -65,7 +67,7 @@ class Command(NamedTuple):
         return parser
 
     def declare(self, parser: argparse.ArgumentParser) -> None:
-        for flags, options in (*self.arguments, *_OF_THE_STORE * self.uses_store, _JSON):
+        for flags, options in (*self.arguments, *OF_THE_STORE * self.uses_store, JSON):
             parser.add_argument(*flags, **options)
 
 
@@ -82,39 +84,47 @@ def seconds_in(age: str) -> float | None:
     return None
 
 
-def moment(typed: str) -> str:
-    """Read `7d` as that long ago. Any other text is left to the call that takes it."""
-    seconds = seconds_in(typed.removesuffix(" ago"))
-    if seconds is None:
-        return typed
-    from datetime import timedelta
-
-    from .. import clock
-
-    return clock.stamp(clock.now() - timedelta(seconds=min(seconds, _LONGEST_AGO)))
+def _moment(typed: str, *, is_end: bool) -> str:
+    """Read `7d` as that long ago, and a date as the start or the end of that day here."""
+    now, typed = clock.now(), typed.strip()
+    if (seconds := seconds_in(typed.removesuffix(" ago"))) is not None:
+        return clock.stamp(now - timedelta(seconds=min(seconds, _LONGEST_AGO)))
+    with suppress(OverflowError, ValueError):
+        day = datetime.combine(date.fromisoformat(typed), time.max if is_end else time.min)
+        return clock.stamp(day.astimezone())
+    return typed
 
 
 def _time(flag: str, meaning: str) -> Argument:
     return argument(
-        flag, type=moment, metavar="TIME", help=f"{meaning}: ISO 8601, or an age such as 7d"
+        flag,
+        type=partial(_moment, is_end=flag != "--since"),
+        metavar="TIME",
+        help=f"{meaning}: ISO 8601, or an age such as 7d",
     )
 
 
 YES = argument("--yes", "-y", action="store_true", help="do not ask")
 SINCE, UNTIL = _time("--since", "from this time on"), _time("--until", "up to this time")
 AS_OF = _time("--as-of", "as it was then")
-_JSON = argument("--json", action="store_true", help="print JSON, for programs")
-_OF_THE_STORE = (
+JSON = argument("--json", action="store_true", help="print JSON, for programs")
+OF_THE_STORE = (
     argument("--db", metavar="DATABASE", help="a file or a URL, in place of the variables' store"),
     argument("--as", dest="agent_name", metavar="AGENT", help="act as this agent"),
 )
 
 
-def settings_from(args: Args) -> AbstractContextManager[None]:
+def settings_from(args: Args, *, only_reads: bool) -> AbstractContextManager[None]:
     """Let `--db` and `--as` stand in for their variables, wherever those are read."""
     given = {}
     if (database := getattr(args, "db", None)) is not None:
         given = _store_variables(database.strip())
+        if (
+            only_reads
+            and given["STIGMEM_URL"] == "sqlite:"
+            and not files.expanded(database.strip()).exists()
+        ):
+            raise OpenClawInputError(f"there is no database {database}")
     if (agent := getattr(args, "agent_name", None)) is not None:
         given["STIGMEM_SOURCE_ENTITY"] = with_kind("agent", checks.name("--as", agent))
     return variables.overridden(given)
@@ -127,6 +137,8 @@ def _store_variables(database: str) -> dict[str, str]:
         return {"STIGMEM_URL": database}
     if database.lower().startswith("sqlite:"):
         return {"STIGMEM_URL": database, "STIGMEM_OPENCLAW_DB": ""}
+    if "://" in database and not database.lower().startswith("postgres"):
+        raise OpenClawInputError("--db takes a file, a postgresql:// URL or a node's https:// URL")
     return {
         "STIGMEM_URL": database if "://" in database else "sqlite:",
         "STIGMEM_OPENCLAW_DB": database,

@@ -4,6 +4,7 @@ from .. import variables
 from ..errors import OpenClawInputError
 from ..facts import relations
 from ..facts.context import BootContext
+from ..facts.model import with_kind
 from ..facts.personal import default_user
 from ..facts.writer import OpenClawWriteResult
 from ..hosts.options import BOOT_DECISIONS, folder_named
@@ -102,7 +103,7 @@ def _recall(adapter: Adapter, args: Args) -> BootContext:
 
 def _decide(adapter: Adapter, args: Args) -> OpenClawWriteResult:
     return adapter.emit_decision(
-        args.entity,
+        with_kind("decision", args.entity),
         text_to_keep(args.summary),
         args.scope,
         derived_from=args.ref,

@@ -3,12 +3,12 @@
 from ..facts.context import Change
 from ..facts.model import with_kind
 from ..hosts import listings
-from .calls import IDS, ONLY_USER, Adapter, lister, user_in
+from .calls import IDS, ONLY_USER, Adapter, entity_for, lister, user_in
 from .command import SINCE, Args, Command, argument
 
 
 def _history(adapter: Adapter, args: Args) -> list[Change]:
-    return adapter.history(args.entity, user=user_in(args))
+    return adapter.history(entity_for(adapter, args.entity), user=user_in(args))
 
 
 def _log(adapter: Adapter, args: Args) -> list[Change]:

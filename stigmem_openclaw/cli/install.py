@@ -4,7 +4,7 @@ import argparse
 
 from ..hosts.registry import NAMES, installer_for
 from ..meaning import installed
-from .command import PROGRAM, YES, Args, Command, argument, report
+from .command import JSON, OF_THE_STORE, PROGRAM, YES, Args, Command, argument, report
 
 _HOST = argument("host", choices=NAMES)
 
@@ -30,6 +30,8 @@ def _completion(args: Args) -> None:
     from . import COMMANDS, load
 
     whole = argparse.ArgumentParser(PROGRAM)
+    for flags, options in (*OF_THE_STORE, JSON):
+        whole.add_argument(*flags, **options)
     commands = whole.add_subparsers(dest="command")
     for name, (_, summary) in COMMANDS.items():
         load(name).declare(parser := commands.add_parser(name, help=summary, description=summary))

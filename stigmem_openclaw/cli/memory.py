@@ -7,7 +7,7 @@ from typing import Any
 
 from .. import clock
 from ..adapter import OpenClawStigmemAdapter
-from ..errors import OpenClawInputError, OpenClawSharingError
+from ..errors import OpenClawInputError, OpenClawNotFoundError, OpenClawSharingError
 from ..forgotten import Forgotten
 from ..hosts.options import folder_named
 from ..hosts.projects import Places
@@ -162,6 +162,14 @@ def _promote(spaces: Spaces, args: Args) -> tuple[Any, str]:
     return item, f"Shared as {item.shared_as}"
 
 
+def _forget(memory: Memory, _: Args, id_: str) -> Forgotten:
+    try:
+        return memory.forget(id_)
+    except OpenClawNotFoundError as error:
+        hint = "--space names another space, and a shared fact takes retract or erase"
+        raise OpenClawNotFoundError(f"{error}; {hint}") from None
+
+
 def _forgotten(copies: list[Forgotten]) -> tuple[Any, str]:
     forgotten = sum(copies, Forgotten())
     return forgotten, describe_erasure(forgotten)
@@ -223,9 +231,7 @@ COMMANDS = {
         _ID,
         argument("--confirm", "--yes", action="store_true", help="do not ask"),
     ),
-    "forget": Command(
-        _for_each_id(lambda memory, _, id_: memory.forget(id_), _forgotten), "ID", [_IDS, SPACE]
-    ),
+    "forget": Command(_for_each_id(_forget, _forgotten), "ID", [_IDS, SPACE]),
     "conversations": _command(_conversations, "--space ~/code/shop"),
     "extract": _command(
         _extract,

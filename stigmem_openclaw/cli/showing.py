@@ -1,19 +1,21 @@
 """Commands that list the facts, and that print anything by its name."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from .. import clock
 from ..errors import OpenClawNotFoundError
 from ..facts import presentation
-from ..facts.model import Fact, with_kind
+from ..facts.model import Fact
+from ..facts.revisions import is_answer
 from ..hosts import listings
 from ..memory.model import Artifact, Turn
+from ..memory.several import Spaces
 from ..memory.space import checked_id
 from ..text import checks
+from ..text.dates import local_day
 from ..text.fence import inline
 from ..text.passages import best_passage
-from .calls import Adapter, projects_in
+from .calls import Adapter, entity_for, projects_in
 from .command import AS_OF, SINCE, Args, Command, argument, connect, for_each, report
 from .memory import SPACE, spaces_for
 
@@ -22,9 +24,10 @@ _VALUE_LENGTH = 160
 
 
 def _list(args: Args) -> None:
-    options = {"as_of": args.as_of, "limit": args.limit, "entity": args.entity}
     since = clock.stamp(args.since) if args.since else ""
     with connect() as adapter:
+        entity = args.entity and entity_for(adapter, args.entity)
+        options = {"as_of": args.as_of, "limit": args.limit, "entity": entity}
         projects = projects_in(adapter, [args.project]) if args.project else [None]
         found = (f for p in projects for f in adapter.list_facts(args.kind, project=p, **options))
         newest = sorted({f.id: f for f in found}.values(), key=lambda f: f.timestamp, reverse=True)
@@ -38,8 +41,8 @@ def _row(fact: Fact) -> str:
         if presentation.is_shown(fact)
         else "(not shown)"
     )
-    kind = fact.relation.removeprefix("roadmap:")
-    return inline(f"{fact.id}  {fact.timestamp[:10]}  {fact.entity}  {kind}  {value}")
+    kind, day = fact.relation.removeprefix("roadmap:"), local_day(clock.parse(fact.timestamp))
+    return inline(f"{fact.id}  {day}  {fact.entity}  {kind}  {value}")
 
 
 def _show(args: Args) -> int:
@@ -51,25 +54,21 @@ def _found(adapter: Adapter, args: Args, name: str) -> tuple[Any, str]:
     """Try a name as each kind of thing in turn."""
     if checked_id(name).startswith("urn:dkg:"):
         spaces = spaces_for(adapter, args.space)
-        copies = spaces.copies(name)
+        everywhere = Spaces(spaces.first, adapter.memory.spaces() if args.space is None else ())
+        copies = spaces.copies(name) or everywhere.copies(name)
         item = copies[0][1] if copies else spaces.first.get(name)
         return item, _described(item)
-    if ":" in name and (changes := adapter.history(name)):
+    entity = entity_for(adapter, name)
+    is_work = entity.lower().startswith(("handoff:", "escalation:"))
+    if is_work and (items := adapter.list_work(entity=entity)):
+        return items, listings.sent(items, checks.TOKENS).summary
+    if changes := adapter.history(entity):
         return changes, listings.history(changes, checks.TOKENS).summary
-    if fact := adapter._any_fact(name):
-        same = [change for change in adapter.history(fact.entity) if change.fact.id == fact.id]
-        return fact, listings.history(same, checks.TOKENS).summary or _row(fact)
-    for entity in _entities(name):
-        if changes := adapter.history(entity):
-            return changes, listings.history(changes, checks.TOKENS).summary
-    raise OpenClawNotFoundError(f"nothing here has the id, entity or key {name!r}")
-
-
-def _entities(name: str) -> Iterator[str]:
-    yield from (f"{kind}:{name}" for kind in ("handoff", "escalation"))
-    yield from (
-        with_kind(kind, name) for kind in ("decision", "user", "project") if ":" not in name
-    )
+    if not (fact := adapter._any_fact(name)):
+        raise OpenClawNotFoundError(f"nothing here has the id, entity or key {name!r}")
+    # Whether a decision is still the answer shows only beside the others on its question.
+    shown = [c for c in adapter.history(fact.entity) if c.fact.id == fact.id or is_answer(fact)]
+    return fact, listings.history(shown, checks.TOKENS).summary or _row(fact)
 
 
 def _described(item: Artifact | Turn) -> str:

@@ -1,8 +1,10 @@
 """Commands for whole spaces of working memory."""
 
 from ..errors import OpenClawInputError
+from ..forgotten import Forgotten
 from ..text.fence import inline
 from .command import YES, Args, Command, argument, ask_first, connect, describe_erasure, report
+from .memory import spaces_for
 
 
 def _spaces(args: Args) -> None:
@@ -20,9 +22,12 @@ def _spaces(args: Args) -> None:
 
 def _erase_space(args: Args) -> None:
     with connect() as adapter:
-        memory = adapter.memory.space(args.name)
-        ask_first(args, f"Erase all that the space {memory.name} holds, for good?")
-        forgotten = memory.erase_space()
+        spaces = spaces_for(adapter, args.name)
+        # A space's own name is that space alone, and a folder such as . is all of its project.
+        doomed = [spaces.first] if spaces.first.name == args.name.strip() else spaces.each
+        names = " and ".join(memory.name for memory in doomed)
+        ask_first(args, f"Erase all that the space {names} holds, for good?")
+        forgotten = sum((memory.erase_space() for memory in doomed), Forgotten())
     report(args, forgotten, describe_erasure(forgotten))
 
 
@@ -39,6 +44,9 @@ COMMANDS = {
     "erase-space": Command(
         _erase_space,
         "customer:42",
-        [argument("name", metavar="NAME", help="as `spaces` shows it"), YES],
+        [
+            argument("name", metavar="NAME", help="as `spaces` shows it, or . for this project's"),
+            YES,
+        ],
     ),
 }

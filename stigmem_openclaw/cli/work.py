@@ -6,6 +6,7 @@ from ..errors import OpenClawInputError
 from ..facts import relations
 from ..facts.context import Work
 from ..facts.leases import split_token
+from ..facts.model import with_kind
 from ..facts.writer import OpenClawWriteResult
 from ..hosts import listings
 from ..hosts.options import expires_in
@@ -21,6 +22,7 @@ from .calls import (
     REFS,
     SCOPE,
     Adapter,
+    entity_for,
     lister,
     project_in,
     projects_in,
@@ -35,7 +37,7 @@ from .command import Args, Command, argument, connect, report, text_to_keep
 def _handoff(adapter: Adapter, args: Args) -> OpenClawWriteResult:
     return adapter.emit_handoff(
         adapter.source_entity,
-        args.to,
+        with_kind("agent", args.to),
         text_to_keep(args.summary),
         args.ref or [],
         text_to_keep("-") if args.continuation == "-" else without_private(args.continuation or ""),
@@ -48,7 +50,7 @@ def _handoff(adapter: Adapter, args: Args) -> OpenClawWriteResult:
 
 def _escalate(adapter: Adapter, args: Args) -> OpenClawWriteResult:
     return adapter.emit_escalation(
-        args.to,
+        with_kind("agent", args.to),
         text_to_keep(args.goal),
         args.priority,
         args.scope,
@@ -70,7 +72,7 @@ def _claimed_for(adapter: Adapter, args: Args) -> list[str]:
 def _claim(args: Args) -> None:
     with connect() as adapter:
         claim = adapter.claim(
-            args.entity,
+            args.entity and entity_for(adapter, args.entity),
             lease=args.lease,
             wait=args.wait,
             project=_claimed_for(adapter, args),
@@ -102,7 +104,9 @@ def _release(args: Args) -> None:
 
 def _complete(adapter: Adapter, args: Args) -> OpenClawWriteResult:
     result = None if args.result is None else text_to_keep(args.result)
-    return adapter.complete(args.item, result, fact_refs=args.ref or (), user=user_in(args))
+    return adapter.complete(
+        entity_for(adapter, args.item), result, fact_refs=args.ref or (), user=user_in(args)
+    )
 
 
 def _sent(adapter: Adapter, args: Args) -> list[Work]:
@@ -114,7 +118,9 @@ def _ack(args: Args) -> int | None:
         raise OpenClawInputError("name an ENTITY, or else give --replies")
     user = user_in(args)
     if not args.replies:
-        return writer_for_each(lambda adapter, _, name: adapter.acknowledge(name, user=user))(args)
+        return writer_for_each(
+            lambda adapter, _, name: adapter.acknowledge(entity_for(adapter, name), user=user)
+        )(args)
     with connect() as adapter:
         replies = adapter.inbox(user=user).replies
         results = [adapter.acknowledge(reply.entity, user=user) for reply in replies]
@@ -186,12 +192,16 @@ COMMANDS = {
         [_ITEM, argument("result", metavar="RESULT", nargs="?"), REFS, FOR_USER],
     ),
     "fail": Command(
-        writer(lambda a, args: a.fail(args.item, text_to_keep(args.reason), user=user_in(args))),
+        writer(
+            lambda a, args: a.fail(
+                entity_for(a, args.item), text_to_keep(args.reason), user=user_in(args)
+            )
+        ),
         'TOKEN "The provider has no sandbox."',
         [_ITEM, argument("reason", metavar="REASON"), FOR_USER],
     ),
     "cancel": Command(
-        writer_for_each(lambda a, args, name: a.cancel(name, user=user_in(args))),
+        writer_for_each(lambda a, args, name: a.cancel(entity_for(a, name), user=user_in(args))),
         "handoff:design",
         [argument("names", metavar="ENTITY", nargs="+", help="as `sent` shows it"), ONLY_USER],
     ),

@@ -101,6 +101,8 @@ def origin_name(url: str) -> str | None:
     if not found:
         return None
     name = f"{found[1]}/{found[2].strip('/').removesuffix('.git')}".lower()
+    # Some services have a host of their own for SSH, and Azure another path too.
+    name = name.removeprefix("ssh.").replace(".com/v3/", ".com/", 1).replace("/_git/", "/", 1)
     return name if name.isprintable() and len(name.encode()) <= _LONGEST_PATH else None
 
 

@@ -52,7 +52,7 @@ def test_install_keeps_comments_and_can_be_repeated_and_undone(write, host, star
     assert all(text in after for text in ("Mine", "for now", '"core"'))
     assert installer.status()["problems"] == [] and "already" in installer.install(True)[0]
     assert main(["uninstall", host]) == 0
-    assert path.read_bytes().decode().rstrip() == before.rstrip() and installer.status() is None
+    assert path.read_bytes().decode() == before and installer.status() is None
 
 
 @EVERY_HOST

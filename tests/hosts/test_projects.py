@@ -70,6 +70,8 @@ def use(adapter, folder, name, /, **args):
         "ssh://git@example.invalid:22/acme/shop.git",
         "git@example.invalid:acme/shop.git",
         "example.invalid:/acme/shop",
+        "ssh://git@ssh.example.invalid:443/acme/shop",
+        "https://example.invalid/acme/_git/shop",
     ],
 )
 def test_every_spelling_of_an_origin_has_one_name_without_its_credential(url):
@@ -158,6 +160,8 @@ def test_what_is_stored_under_any_of_its_folders_stays_found(command, adapter, s
     assert kept.id in command(other, "search", "webhook", "--space", shop)
     assert kept.id not in command(other, "search", "webhook") + start(other)
     command(clone, "forget", kept.id)
+    command(clone, "capture", FINDING, "--space", ".")
+    assert kept.id in command(shop, "erase-space", ".")
     assert not adapter.memory.space(str(shop / "src")).search()
 
 
