@@ -123,6 +123,8 @@ class OpenClawStigmemAdapter(ReadingCalls, WritingCalls, SendingCalls, WorkingCa
         embedder: Choice = None,
     ) -> None:
         me = self._identity = Identity.parse(source_entity, allowed_handoff_targets, session_id)
+        if not (dkg is None or dkg is False or isinstance(dkg, DkgSettings)):
+            raise OpenClawConfigError("dkg must be DkgSettings, or False")
         self._dkg = DkgSettings.from_env() if dkg is None else dkg
         self._lock = PerProcess(threading.Lock)
         self._memory: Memory | None = None

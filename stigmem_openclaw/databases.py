@@ -78,6 +78,8 @@ def embedded_path(named: str | None, database: AnyPath | None) -> Path:
 
 def _memory_setting(database: AnyPath | None) -> str:
     """A mistyped URL must not become the name of a file, with its password in that."""
+    if not isinstance(database, str | os.PathLike | None):
+        raise OpenClawConfigError(f"the database must be a path or a URL, not {database!r}")
     memory = os.fspath(database or variables.DATABASE.read() or "")
     if not is_postgres(memory) and _NOT_A_FILE.search(memory):
         raise OpenClawConfigError("the database must be a file's path or a postgresql:// URL")

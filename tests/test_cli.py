@@ -173,6 +173,19 @@ def test_short_names_do_for_entities(run):
     assert "Elsewhere" in run(f"show {run('capture Elsewhere --space far --json')['id']}")
 
 
+def test_the_person_lists_follows_and_overrules_any_agents_work(run):
+    (ref,) = run("decide fuel 'Use gas.' --json")["fact_ids"]
+    for key in ("one", "two"):
+        run(f"handoff potter 'Fire it.' --key {key} --ref {ref} --as potter")
+    run("claim one --as potter")
+    assert "handoff:two" not in run("list work --state claimed") and "handoff:two" in run(
+        "lineage fuel"
+    )
+    run("release one --force")
+    run("cancel two --force")
+    assert {item["state"] for item in run("list work --json")} == {"waiting", "cancelled"}
+
+
 def test_a_mistyped_database_is_not_an_empty_one(run, tmp_path):
     assert "no database" in run("export all.jsonl --db typo.db", code=1)
     assert "--db takes" in run("list --db mysql://host/shop", code=1)

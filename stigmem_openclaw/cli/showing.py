@@ -2,9 +2,13 @@
 
 from typing import Any
 
+from attrs import astuple
+
 from .. import clock
-from ..errors import OpenClawNotFoundError
-from ..facts import presentation
+from ..errors import OpenClawInputError, OpenClawNotFoundError
+from ..facts import presentation, relations
+from ..facts.context import Work
+from ..facts.jobs import MOVES
 from ..facts.model import Fact
 from ..facts.revisions import is_answer
 from ..hosts import listings
@@ -15,15 +19,18 @@ from ..text import checks
 from ..text.dates import local_day
 from ..text.fence import inline
 from ..text.passages import best_passage
-from .calls import Adapter, entity_for, projects_in
+from .calls import IDS, Adapter, entity_for, lister, projects_in
 from .command import AS_OF, SINCE, Args, Command, argument, connect, for_each, report
 from .memory import SPACE, spaces_for
 
-_KINDS = ("preference", "constraint", "decision")
 _VALUE_LENGTH = 160
 
 
 def _list(args: Args) -> None:
+    if args.kind == "work":
+        return lister(_work, listings.sent, "No work matches.")(args)
+    if args.state:
+        raise OpenClawInputError("--state is for `list work`")
     since = clock.stamp(args.since) if args.since else ""
     with connect() as adapter:
         entity = args.entity and entity_for(adapter, args.entity)
@@ -33,6 +40,24 @@ def _list(args: Args) -> None:
         newest = sorted({f.id: f for f in found}.values(), key=lambda f: f.timestamp, reverse=True)
     facts = [fact for fact in newest if fact.timestamp >= since][: args.limit]
     report(args, facts, "\n".join(map(_row, facts)) or "No fact matches.")
+    return None
+
+
+def _work(adapter: Adapter, args: Args) -> list[Work]:
+    if args.project or args.since or args.as_of:
+        raise OpenClawInputError("`list work` takes --state, --entity and --limit")
+    entity = args.entity and entity_for(adapter, args.entity)
+    return adapter.list_work(args.state, entity=entity, limit=args.limit)
+
+
+def _lineage(args: Args) -> None:
+    with connect() as adapter:
+        found = adapter.lineage(entity_for(adapter, args.name))
+    parts = zip(
+        ("It is", "It rests on", "It is cited by"), astuple(found, recurse=False), strict=True
+    )
+    lines = (line for title, facts in parts if facts for line in (f"## {title}", *map(_row, facts)))
+    report(args, found, "\n".join(lines))
 
 
 def _row(fact: Fact) -> str:
@@ -98,14 +123,20 @@ COMMANDS = {
                 "kind",
                 nargs="?",
                 type=lambda typed: typed.lower().removesuffix("s"),
-                choices=_KINDS,
-                help="default: all three",
+                choices=(*relations.KINDS, "work"),
+                help="default: the three kinds of fact",
             ),
             argument("--entity", help="such as user:owner or decision:payments"),
             argument("--project", help="a name, or a folder such as ."),
             argument("--limit", type=int, default=100, metavar="N", help="default: %(default)s"),
-            *(SINCE, AS_OF),
+            argument("--state", choices=tuple(MOVES), help="of work"),
+            *(SINCE, AS_OF, IDS),
         ],
+    ),
+    "lineage": Command(
+        _lineage,
+        "handoff:design",
+        [argument("name", metavar="NAME", help="a fact's id, or an entity")],
     ),
     "show": Command(
         _show,

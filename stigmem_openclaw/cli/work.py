@@ -97,8 +97,10 @@ def _renew(args: Args) -> None:
 
 def _release(args: Args) -> None:
     with connect() as adapter:
-        adapter.release(args.token, user=user_in(args))
-    entity, _ = split_token(args.token.strip())
+        adapter.release(
+            item := entity_for(adapter, args.item), force=args.force, user=user_in(args)
+        )
+    entity, _ = split_token(item.strip())
     report(args, {"released": entity}, inline(f"Released {entity}"))
 
 
@@ -137,6 +139,7 @@ _LEASE = argument(
     metavar="SECONDS",
     help="how long no other worker gets it; default: %(default)s",
 )
+_FORCE = argument("--force", action="store_true", help="by its name, whoever sent or holds it")
 _TOKEN = argument("token", metavar="TOKEN", help="as `claim` printed it")
 _ITEM = argument("item", metavar="ITEM", help="a claim's token, or the name of an unclaimed item")
 
@@ -185,7 +188,7 @@ COMMANDS = {
         ],
     ),
     "renew": Command(_renew, "TOKEN --lease 600", [_TOKEN, _LEASE, ONLY_USER]),
-    "release": Command(_release, "TOKEN", [_TOKEN, ONLY_USER]),
+    "release": Command(_release, "TOKEN", [_ITEM, _FORCE, ONLY_USER]),
     "complete": Command(
         writer(_complete),
         'escalation:refund "Yes, refund it."',
@@ -201,9 +204,17 @@ COMMANDS = {
         [_ITEM, argument("reason", metavar="REASON"), FOR_USER],
     ),
     "cancel": Command(
-        writer_for_each(lambda a, args, name: a.cancel(entity_for(a, name), user=user_in(args))),
+        writer_for_each(
+            lambda a, args, name: a.cancel(
+                entity_for(a, name), force=args.force, user=user_in(args)
+            )
+        ),
         "handoff:design",
-        [argument("names", metavar="ENTITY", nargs="+", help="as `sent` shows it"), ONLY_USER],
+        [
+            argument("names", metavar="ENTITY", nargs="+", help="as `sent` shows it"),
+            _FORCE,
+            ONLY_USER,
+        ],
     ),
     "sent": Command(
         lister(_sent, listings.sent, "This agent has sent nothing."),

@@ -11,9 +11,10 @@ from attrs import evolve
 from ..databases import open_postgres
 from ..endpoint import DEFAULT_TIMEOUT
 from ..errors import OpenClawConfigError
+from ..facts.model import Triple
 from ..storage.postgres.address import Address
 from . import disk
-from .targets import SQL_CAPABILITIES, Outsider, SqlOutsider, Triple
+from .targets import SQL_CAPABILITIES, Outsider, SqlOutsider
 
 
 class PostgresTarget:

@@ -15,7 +15,7 @@ from attrs import evolve
 from ..adapter import OpenClawStigmemAdapter
 from ..asynchronous import AsyncOpenClawStigmemAdapter
 from ..facts import relations
-from ..facts.model import Draft, Fact, Value, normal_entity
+from ..facts.model import Draft, Fact, Triple, Value, normal_entity
 from ..facts.writer import OpenClawWriteResult
 from ..forgotten import Forgotten
 from ..formats import own_relations, packed_artifacts
@@ -23,7 +23,7 @@ from ..text.extraction import extract_facts
 from ..text.redaction import redact
 from . import disk
 from .cases import Step
-from .targets import PREFIX, Target, Triple
+from .targets import PREFIX, Target
 
 _AGENTS = ("a", "b", "c")
 # No vowel, s or y: a word of these is in no language, and no stemmer shortens it.

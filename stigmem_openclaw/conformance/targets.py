@@ -10,7 +10,7 @@ from attrs import evolve
 from .. import clock
 from ..endpoint import DEFAULT_TIMEOUT, Endpoint
 from ..errors import OpenClawStoreError
-from ..facts.model import Draft, Fact, Value
+from ..facts.model import Draft, Fact, Triple, Value
 from ..facts.store import Query, Wanted
 from ..storage import Storage
 from ..storage.dialect import Dialect
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
 PREFIX = "conformance-"
 SQL_CAPABILITIES = ("instruction:write", "complete-listing", "erasure", "backup", BULK)
-Triple = tuple[str, str, str]
 
 
 class Outsider(Protocol):

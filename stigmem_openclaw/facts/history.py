@@ -68,18 +68,21 @@ def lineage(store: FactStore, target: str) -> Lineage:
     cited = store.named([name for fact in own.facts for name in names_cited_by(fact)])
     citing = store.citing([name for fact in own.facts for name in fact.names], _MOST_CITING)
     warn(target, dict.fromkeys(joined([own, cited, citing]).warnings))
-    return Lineage(own.facts, cited.facts, citing.facts)
+    return Lineage(*(list(map(_readable, found.facts)) for found in (own, cited, citing)))
+
+
+def _readable(fact: Fact) -> Fact:
+    """Give an outcome its result as its value, in place of the form in which it is stored."""
+    if (outcome := Outcome.of(fact)) is None:
+        return fact
+    return evolve(fact, value=Value("null" if outcome.result is None else "text", outcome.result))
 
 
 def _change(fact: Fact, is_current: bool) -> Change:
-    kind = "stated" if fact.confidence else "retracted"
-    if outcome := Outcome.of(fact):
-        kind = outcome.state
-        fact = evolve(
-            fact, value=Value("null" if outcome.result is None else "text", outcome.result)
-        )
+    outcome = Outcome.of(fact)
+    kind = outcome.state if outcome else "stated" if fact.confidence else "retracted"
     return Change(
-        fact=fact,
+        fact=_readable(fact),
         at=fact.timestamp,
         source=fact.source,
         current=is_current,

@@ -101,8 +101,10 @@ def take_away(writer: Writer, reader: Reader | None, entity: str) -> None:
 
     def give_back(tx: FactTransaction, jobs: list[Job], now: str) -> object:
         for job in jobs:
-            if job.lease and job.state(now) == "claimed":
-                return tx.set_lease(job, job.lease._replace(until=""))
+            if job.lease and job.lease.until and job.is_pending(now):
+                # A lease that has run out could still be renewed.
+                lapses = job.lease.lapses + (job.state(now) == "waiting")
+                return tx.set_lease(job, job.lease._replace(until="", lapses=lapses))
         if not any(MOVES[job.state(now)] for job in jobs):
             raise OpenClawLeaseError(f"{entity} is already {jobs[-1].state(now)}", entity=entity)
         return jobs

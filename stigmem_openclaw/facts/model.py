@@ -11,6 +11,8 @@ from attrs import evolve, field, frozen
 from ..text import checks
 from . import relations
 
+# An entity, a relation and a scope.
+Triple = tuple[str, str, str]
 _UUID_AT_END = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$", re.IGNORECASE)
 _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode
 

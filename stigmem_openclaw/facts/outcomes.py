@@ -43,7 +43,8 @@ def finish(
 
     def end(tx: FactTransaction, jobs: list[Job], now: str) -> OpenClawWriteResult | None:
         job = addressed(jobs, reader, now)
-        held = token or (own_token if job.state(now) != "waiting" else None)
+        is_last_holder = job.lease is not None and job.lease.token == own_token
+        held = token or (own_token if is_last_holder or job.state(now) != "waiting" else None)
         if (first := job.outcome) and first.state == state and held in (None, first.token):
             return _repeated(tx, job, [] if first.result == said else [_FIRST_STANDS])
         if held:

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from ..facts import relations
 from ..facts.current import age, is_replaceable, retracted_name
 from ..facts.jobs import names_cited_by
-from ..facts.model import Fact, Value
+from ..facts.model import Fact, Triple, Value
 from ..facts.personal import owner_of
 from ..facts.revisions import project_of, topic_of
 from ..facts.store import Query
@@ -37,7 +37,6 @@ _INSERT = (
 
 # A WHERE clause, and its values.
 Condition = tuple[str, *tuple[object, ...]]
-Triple = tuple[str, str, str]
 # Facts by the numbers of their rows.
 Numbered = dict[int, Fact]
 

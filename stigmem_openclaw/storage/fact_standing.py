@@ -8,12 +8,12 @@ from collections.abc import Collection, Sequence
 
 from ..facts import relations
 from ..facts.current import current, is_credible, replaces_for_good, retracted_name
-from ..facts.model import Fact, searchable_text
+from ..facts.model import Fact, Triple, searchable_text
 from ..facts.store import Query
 from ..text.scoring import term_counts
 from . import fact_rows as rows
 from .dialect import Sql, may_write_as, name_digest
-from .fact_rows import ENDED, HOLDS, UNDECIDED, Numbered, Triple
+from .fact_rows import ENDED, HOLDS, UNDECIDED, Numbered
 
 
 class Standings:

@@ -6,7 +6,7 @@ from itertools import islice
 from ..errors import OpenClawInputError, OpenClawStoreError
 from ..facts import relations
 from ..facts.current import age, current, expired, in_order, retracted_name
-from ..facts.model import Draft, Fact, meant_text
+from ..facts.model import Draft, Fact, Triple, meant_text
 from ..facts.revisions import Cited, can_be_revised, is_answer
 from ..facts.store import FactListing, Query
 from .dialect import Row, may_write_as, name_digest
@@ -18,7 +18,6 @@ from .fact_rows import (
     SELECT,
     UNDECIDED,
     Condition,
-    Triple,
     all_named,
     ending,
     fact_in,

@@ -8,7 +8,7 @@ from ... import clock
 from ...facts import relations
 from ...facts.clusters import needed_relations
 from ...facts.current import current
-from ...facts.model import Fact
+from ...facts.model import Fact, Triple
 from ...facts.personal import Reader, owner_of
 from ...facts.recall import answers
 from ...facts.store import Query, Reading, Wanted, joined
@@ -18,7 +18,7 @@ from .briefing import briefing
 from .channels import card_facts, with_channels
 from .client import PAGE_ROWS, Client, Filter, Page
 from .lookup import read
-from .triples import Triple, read_triples
+from .triples import read_triples
 from .views import with_notes
 
 _SUBSTRINGS = 5

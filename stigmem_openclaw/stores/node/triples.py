@@ -3,10 +3,9 @@
 from collections import Counter
 from collections.abc import Mapping, Set
 
+from ...facts.model import Triple
 from ...facts.store import Reading
 from .client import Client, Filter
-
-Triple = tuple[str, str, str]
 
 _SHARED_BY = 3
 
