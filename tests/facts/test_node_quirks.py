@@ -319,3 +319,25 @@ def test_recall_requests_do_not_grow_with_what_the_agent_sent(own_node, connect)
             assert len(connect(proxy).recall_context("kiln").facts) == 3 * total
             counts.append(len(proxy.seen))
     assert counts[0] == counts[1]
+
+
+def test_recall_searches_for_substrings_alone_and_reads_no_page_twice(own_node, connect):
+    adapter = connect(own_node)
+    for number in range(3):
+        adapter.emit_decision(f"decision:{number}", "Fire the kiln.")
+    with Proxy(own_node) as proxy:
+        assert len(connect(proxy).recall_context("kiln").facts) == 3
+    first, *_, last = proxy.seen
+    assert json.loads(first.body)["query"].endswith("?")
+    # A decision's labels are written before it, so they are read after it.
+    assert "note" in last.path
+    assert len(proxy.seen) == 4
+
+
+def test_recall_keeps_what_only_a_whole_word_finds_and_nothing_between_calls(own_node, connect):
+    adapter = connect(own_node)
+    (plain,) = adapter.emit_decision("decision:plain", "Meet at the cafe.").fact_ids
+    (accented,) = adapter.emit_decision("decision:accented", "Meet at the café.").fact_ids
+    assert {fact.id for fact in adapter.recall_context("cafe").facts} == {plain, accented}
+    connect(own_node).retract(plain)
+    assert [fact.id for fact in adapter.recall_context("cafe").facts] == [accented]

@@ -3,9 +3,9 @@
 import copy
 import re
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any, Self, TypeVar
 from urllib.parse import urlsplit
 
@@ -82,6 +82,7 @@ class Client:
         self._host = urlsplit(endpoint.url).netloc
         self._citations = PerProcess(Citations)
         self._cursor_is_broken = threading.Event()
+        self._pages_read: dict[tuple[Filter, int], Page] | None = None
 
     def in_session(self, session_id: str) -> Self:
         """Return a client for another session, on the same connections."""
@@ -95,6 +96,12 @@ class Client:
         other._spellings = list(dict.fromkeys((*self._spellings, *names)))
         return other
 
+    def reading_once(self) -> Self:
+        """Return a client for a single call that writes nothing. It asks for no page twice."""
+        other = copy.copy(self)
+        other._pages_read = {}
+        return other
+
     def close(self) -> None:
         self._pool.get().shutdown()
         self._transport.close()
@@ -104,13 +111,21 @@ class Client:
         listed = list(items)
         if len(listed) < 2:
             return [work(item) for item in listed]
+        with self.meanwhile(work, listed) as results:
+            return results()
+
+    @contextmanager
+    def meanwhile(
+        self, work: Callable[[A], B], listed: Sequence[A]
+    ) -> Iterator[Callable[[], list[B]]]:
+        """As `each`, beside the body of the `with`, which is given a way to await the results."""
         futures = []
         # Pools take no work once the main thread has ended, which is when agents hand off.
         with suppress(RuntimeError):
             for item in listed:
                 futures.append(self._pool.get().submit(work, item))
         try:
-            return [*(future.result() for future in futures), *map(work, listed[len(futures) :])]
+            yield lambda: [*(f.result() for f in futures), *map(work, listed[len(futures) :])]
         finally:
             wait([future for future in futures if not future.cancel()])
 
@@ -143,6 +158,13 @@ class Client:
 
     def page(self, chosen: Filter, rows: int = PAGE_ROWS) -> Page:
         """Read all matches; with fewer `rows` than a full page, only the newest."""
+        if self._pages_read is None:
+            return self._read_page(chosen, rows)
+        if (chosen, rows) not in self._pages_read:
+            self._pages_read[chosen, rows] = self._read_page(chosen, rows)
+        return self._pages_read[chosen, rows]
+
+    def _read_page(self, chosen: Filter, rows: int) -> Page:
         params = {name: value for name, value in asdict(chosen).items() if value is not None}
         params |= {"include_contradicted": True, "limit": rows}
         page = Page(chosen)

@@ -2,7 +2,9 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import chain
 
 from ... import clock
 from ...facts import relations
@@ -25,6 +27,9 @@ _SUBSTRINGS = 5
 _SUBSTRING_REQUESTS = 3
 _WIDER = 10
 _CROWDED = "most matches no longer hold or are not for this agent; weaker ones may be missing"
+
+# An entity, a relation and a value.
+_Lead = tuple[str, str, str]
 
 
 def recallable(
@@ -77,39 +82,37 @@ def candidates(
 
     Of the facts that belong to one user, only those on `users` are among them.
     """
-    notes = Page(Filter())
+    client, notes = client.reading_once(), Page(Filter())
+    ask = partial(_leads, client, scope, notes)
 
-    def ask(text: str) -> list[Fact]:
-        body = {"query": text, "scope": scope, "limit": PAGE_ROWS, "token_budget": 200_000}
-        reply = client.call("POST", "/v1/recall", body=body | {"include_neighbors": False})
-        if reply.object().get("truncated"):
-            notes.unreadable.append("the node cut its answer short; some matches may be missing")
-        rows = [r.get("fact") if isinstance(r, dict) else r for r in client.listed(reply, "facts")]
-        return client.decode(rows, notes)
+    def allowed(leads: Iterable[_Lead]) -> list[_Lead]:
+        return [lead for lead in dict.fromkeys(leads) if owner_of(*lead[:2]) in (None, *users)]
 
-    # A hit may be a card, which merges an entity's facts, retracted ones too; and no hit comes with
-    # what could have ended it. So hits only say where to read.
-    leads: dict[tuple[str, str, str], None] = {}
-    # One at a time: of two recalls at once, the node on SQLite fails one.
-    for facts in map(ask, _rewrites(query)):
-        for fact in facts:
-            if fact.id.startswith("card:"):
-                lines = card_facts(str(fact.value))
-                leads |= {(fact.entity, *line): None for line in lines}
-            else:
-                leads[fact.entity, fact.relation, str(fact.value)] = None
-    allowed = [lead for lead in leads if owner_of(*lead[:2]) in (None, *users)]
-    wanted = [
-        lead
-        for lead in allowed
-        if (lead[1] == relation if relation else not relations.is_bookkeeping(lead[1]))
-    ]
-    best = [lead for _, lead in rank(query, wanted, " ".join)]
-    triples: dict[Triple, set[str]] = defaultdict(set)
-    for entity, name, value in best[: 2 * limit]:
-        triples[entity, name, scope].add(value)
-    reading = read_triples(client, triples)
-    if users and len(allowed) < len(leads):
+    def best_of(leads: Iterable[_Lead]) -> list[_Lead]:
+        wanted = [
+            lead
+            for lead in allowed(leads)
+            if (lead[1] == relation if relation else not relations.is_bookkeeping(lead[1]))
+        ]
+        return [lead for _, lead in rank(query, wanted, " ".join)]
+
+    def read_at(leads: Sequence[_Lead]) -> Reading:
+        triples: dict[Triple, set[str]] = defaultdict(set)
+        for entity, name, value in leads:
+            triples[entity, name, scope].add(value)
+        return read_triples(client, triples)
+
+    whole, partly = _rewrites(query)
+    # Alone: on SQLite the node fails a search for substrings if any other request overlaps it.
+    leads = [lead for text in partly for lead in ask(text)]
+    # The search for whole words seldom adds a place to read, so reading starts beside it.
+    with client.meanwhile(ask, whole) as more:
+        if len(leads) < PAGE_ROWS and len(likely := best_of(leads)) <= 2 * limit:
+            read_at(likely)
+        leads = [*chain(*more()), *leads]
+    best = best_of(leads)
+    reading = read_at(best[: 2 * limit])
+    if users and len(allowed(leads)) < len(set(leads)):
         # Other users' facts may have kept this one's out of the node's answer.
         own = read(client, [Query(user, scope=scope) for user in users])
         reading = joined([reading, own])
@@ -117,7 +120,27 @@ def candidates(
     return Reading(reading.facts, reading.warnings + notes.unreadable), len(best) > 2 * limit
 
 
-def _rewrites(query: str) -> list[str]:
+def _leads(client: Client, scope: str, notes: Page, text: str) -> list[_Lead]:
+    """Ask the recall route, and note on `notes` what may be missing from its answer.
+
+    A hit may be a card, which merges an entity's facts, retracted ones too; and no hit comes with
+    what could have ended it. So hits only say where to read.
+    """
+    body = {"query": text, "scope": scope, "limit": PAGE_ROWS, "token_budget": 200_000}
+    reply = client.call("POST", "/v1/recall", body=body | {"include_neighbors": False})
+    if reply.object().get("truncated"):
+        notes.unreadable.append("the node cut its answer short; some matches may be missing")
+    rows = [r.get("fact") if isinstance(r, dict) else r for r in client.listed(reply, "facts")]
+    leads: list[_Lead] = []
+    for fact in client.decode(rows, notes):
+        if fact.id.startswith("card:"):
+            leads += [(fact.entity, *line) for line in card_facts(str(fact.value))]
+        else:
+            leads.append((fact.entity, fact.relation, str(fact.value)))
+    return leads
+
+
+def _rewrites(query: str) -> tuple[list[str], list[str]]:
     """Ask for any of the words, and again for their stems as substrings.
 
     The node's index wants every word, has no stemming and cannot see into Chinese or Japanese.
@@ -128,7 +151,7 @@ def _rewrites(query: str) -> list[str]:
     pieces = list(dict.fromkeys(piece for word in words for piece in _substrings(word)))
     pieces = sorted(pieces, key=len, reverse=True)[: _SUBSTRINGS * _SUBSTRING_REQUESTS]
     groups = [pieces[at : at + _SUBSTRINGS] for at in range(0, len(pieces), _SUBSTRINGS)]
-    return [" OR ".join(spaced)] * bool(spaced) + [" ".join(group) + " ?" for group in groups]
+    return [" OR ".join(spaced)] * bool(spaced), [" ".join(group) + " ?" for group in groups]
 
 
 def _substrings(word: str) -> list[str]:
