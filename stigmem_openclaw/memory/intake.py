@@ -2,9 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from attrs import fields_dict, frozen
 
@@ -17,6 +17,8 @@ from .opaque import is_opaque
 _DETAIL_BYTES = 10_000
 DATA_BYTES = 20 * 1024 * 1024
 _PROVENANCE = fields_dict(Provenance)
+
+T = TypeVar("T")
 
 
 @frozen
@@ -51,11 +53,8 @@ class Intake:
     def data(self, what: str, value: Mapping[str, Any]) -> dict[str, Any]:
         """Return a JSON object as it will read back, with the secrets in it redacted."""
         try:
-            encoded = json.dumps(
-                checks.shallow(what, dict(value)), ensure_ascii=False, allow_nan=False
-            )
-            plain: dict[str, Any] = json.loads(checks.text(what, encoded, DATA_BYTES))
-            return _redacted("", plain) if self.redacting else plain
+            plain = _read_back(what, value)
+            return _redacted(plain) if self.redacting else plain
         except OpenClawInputError:
             raise
         except (RecursionError, TypeError, ValueError) as error:
@@ -73,14 +72,31 @@ def unrevealing(name: str) -> str:
     return f"redacted-{hashlib.sha256(name.encode()).hexdigest()[:32]}"
 
 
-def _redacted(name: str, value: Any) -> Any:
+def _read_back(what: str, value: Mapping[str, Any]) -> dict[str, Any]:
+    encoded = json.dumps(checks.shallow(what, dict(value)), ensure_ascii=False, allow_nan=False)
+    plain: dict[str, Any] = json.loads(checks.text(what, encoded, DATA_BYTES))
+    return plain
+
+
+def _redacted(data: dict[str, Any]) -> dict[str, Any]:
+    # The rows of a table repeat their field names, and many of their values.
+    @lru_cache(maxsize=1_000)
+    def text(name: str, value: str) -> str:
+        return redact_value(name, value) if name else redact(value)
+
+    return _with_texts(text, "", data)
+
+
+def _with_texts(change: Callable[[str, str], str], name: str, value: T) -> T:
+    """Change each string in the field `name`, apart from the opaque ones."""
+    changed: Any = value
     if isinstance(value, dict):
-        return {
-            redact(key): item if is_opaque(name, value, key) else _redacted(key, item)
+        changed = {
+            change("", key): item if is_opaque(name, value, key) else _with_texts(change, key, item)
             for key, item in value.items()
         }
-    if isinstance(value, list):
-        return [_redacted(name, item) for item in value]
-    if isinstance(value, str):
-        return redact_value(name, value) if name else redact(value)
-    return value
+    elif isinstance(value, list):
+        changed = [_with_texts(change, name, item) for item in value]
+    elif isinstance(value, str):
+        changed = change(name, value)
+    return cast("T", changed)

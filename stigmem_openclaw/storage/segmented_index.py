@@ -237,19 +237,26 @@ class WholeShelf:
 
 def _blocks(entries: list[Row]) -> tuple[list[bytes], dict[int, bytes]]:
     """Turn entries into the blocks of a segment, and its lists of words."""
-    listed: dict[bytes, list[bytes]] = defaultdict(list)
+    # Most terms of a huge entry occur once. Those share one mention, and need no list each.
+    first: dict[bytes, bytes] = {}
+    later: dict[bytes, bytearray] = defaultdict(bytearray)
+    size = 0
     for row, entry in entries:
-        mention = b" %d," % row
-        for term in entry.split():
-            listed[term].append(mention)
-    lines = {term: b"\n%b\t%b" % (term, b"".join(rows)) for term, rows in listed.items()}
-    blocks: list[list[bytes]] = [
-        [] for _ in range(1 + sum(map(len, lines.values())) // _BLOCK_BYTES)
-    ]
-    for term, line in lines.items():
-        blocks[_hashed(term) % len(blocks)].append(line)
-    word_lists = {at: b" %b " % b"  ".join(words) for at, words in _by_letter(listed).items()}
-    return list(map(b"".join, blocks)), word_lists
+        mention, terms = b" %d," % row, entry.split()
+        size += len(mention) * len(terms)
+        for term in terms:
+            if term in first:
+                later[term] += mention
+            else:
+                first[term] = mention
+    size += sum(map(len, first)) + len(b"\n\t") * len(first)
+    blocks = [bytearray() for _ in range(1 + size // _BLOCK_BYTES)]
+    for term, mention in first.items():
+        block = blocks[_hashed(term) % len(blocks)]
+        block += b"\n%b\t%b" % (term, mention)
+        block += later.get(term, b"")
+    word_lists = {at: b" %b " % b"  ".join(words) for at, words in _by_letter(first).items()}
+    return list(map(bytes, blocks)), word_lists
 
 
 def _by_letter(terms: Iterable[bytes]) -> dict[int, list[bytes]]:

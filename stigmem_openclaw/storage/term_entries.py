@@ -11,8 +11,8 @@ from .dialect import Row, Sql
 
 def spelled(counts: Mapping[str, int]) -> bytes:
     """Return the entry for terms, each with how often it occurs."""
-    terms = [f" {t} " if n == 1 else f" {t} " * min(n, MOST_REPEATS) for t, n in counts.items()]
-    return "".join(terms).encode()
+    terms = [t if n == 1 else "  ".join([t] * min(n, MOST_REPEATS)) for t, n in counts.items()]
+    return b" %b " % "  ".join(terms).encode() if terms else b""
 
 
 def entries_among(sql: Sql, shelf: str, rows: Collection[int]) -> "Entries":

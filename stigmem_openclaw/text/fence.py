@@ -138,4 +138,6 @@ def strip_fenced(text: str) -> str:
 
 def printable(text: str) -> str:
     """Return `text` with its line breaks and tabs, but nothing that controls a terminal."""
-    return text.replace("\r\n", "\n").translate(_MANY_LINES)
+    text = text.replace("\r\n", "\n")
+    is_plain = text.replace("\n", "").replace("\t", "").isprintable()
+    return text if is_plain else text.translate(_MANY_LINES)

@@ -8,8 +8,9 @@ marked stems, so no English word is mistaken for a German one.
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
+from itertools import filterfalse
 
 from Stemmer import Stemmer
 
@@ -75,19 +76,27 @@ def stem_in(language: str, word: str) -> str:
     return fold(_settled(language, word.replace("İ", "i").lower()))
 
 
-def marked_stems(words: Sequence[str], *, are_ascii: bool) -> list[str]:
-    """Return the further terms of a text with these words, if it looks German or Turkish."""
+def marked_stems(words: Mapping[str, int], *, are_ascii: bool) -> list[tuple[str, int]]:
+    """Return the further terms of a text with these words, if it looks German or Turkish.
+
+    Each comes with the count of its word, so a term that two words share is listed twice.
+    """
     if are_ascii and _ANY_SIGN.isdisjoint(words):
         return []
-    accented = [word for word in words if not word.isascii()]
+    accented = [] if are_ascii else list(filterfalse(str.isascii, words))
     signs = {
-        language: sum(map(small.__contains__, words))
-        + sum(not _OWN_LETTERS[language].isdisjoint(word) for word in accented)
+        language: sum(words[word] for word in small.intersection(words))
+        + sum(words[word] for word in accented if not _OWN_LETTERS[language].isdisjoint(word))
         for language, small in _SIGNS.items()
     }
-    least = max(*signs.values(), len(words) / _WORDS_PER_SIGN)
-    likeliest = [language for language, count in signs.items() if count >= least]
-    return [t for lang in likeliest for w in words if _is_latin(w) for t in _marked(lang, w)]
+    least = max(*signs.values(), sum(words.values()) / _WORDS_PER_SIGN)
+    return [
+        (term, words[word])
+        for language, count in signs.items()
+        if count >= least
+        for word in filter(_is_latin, words)
+        for term in _marked(language, word)
+    ]
 
 
 def particle_forms(word: str) -> list[str]:

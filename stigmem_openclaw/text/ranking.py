@@ -14,7 +14,7 @@ from .final_scores import Candidates, final_scores
 from .languages import marked_stems
 from .matching import matches
 from .scoring import top, verbatim_gain
-from .terms import LITERAL, index_terms, literals, phrase_of, words
+from .terms import LITERAL, index_terms, literal_counts, phrase_of, word_counts
 from .time_tags import DatedQuery
 
 T = TypeVar("T")
@@ -81,8 +81,8 @@ class _Texts:
 
     def __init__(self, texts: Sequence[str]) -> None:
         self.size, self._texts = len(texts), texts
-        self._words = list(map(words, texts))
-        self._terms = {word: index_terms(word) for word in set(chain(*self._words))}
+        self._words = list(map(word_counts, texts))
+        self._terms = {word: index_terms(word) for word in set[str]().union(*self._words)}
         self._stems = [
             marked_stems(found, are_ascii=text.isascii())
             for text, found in zip(texts, self._words, strict=True)
@@ -95,15 +95,15 @@ class _Texts:
                 if term in exact or term.startswith(prefixes):
                     near[word].append(term)
         names = [term[1:].rpartition("/")[2] for term in exact if term.startswith(LITERAL)]
-        found = defaultdict(list)
-        for row, text in enumerate(self._texts):
-            for word in filter(near.__contains__, self._words[row]):
+        found: dict[str, list[int]] = defaultdict(list)
+        for row, (text, counts) in enumerate(zip(self._texts, self._words, strict=True)):
+            for word in near.keys() & counts.keys():
                 for term in near[word]:
-                    found[term].append(row)
+                    found[term] += [row] * counts[word]
             is_spelled = names and any(map(text.lower().__contains__, names))
-            for term in self._stems[row] + (literals(text) if is_spelled else []):
+            for term, times in chain(self._stems[row], literal_counts(text) if is_spelled else ()):
                 if term in exact or term.startswith(prefixes):
-                    found[term].append(row)
+                    found[term] += [row] * times
         return dict(found)
 
     def known(self, terms: Collection[str]) -> set[str]:

@@ -10,14 +10,12 @@ from itertools import chain
 from typing import NamedTuple, Protocol
 
 from .languages import marked_stems
-from .terms import index_terms, is_unspaced, literals, words
+from .terms import index_terms, is_unspaced, literal_counts, word_counts
 
 # Further repeats add almost nothing to a score, and would make long texts slow to search.
 MOST_REPEATS = 6
 # Longer texts are not read to see whether they have a query's exact words.
 PHRASE_BYTES = 20_000
-# From this length on, it pays to look at each distinct word only once.
-_LONG_TEXT = 5_000
 _SATURATION = 0.5
 _LENGTH_WEIGHT = 0.5
 VERBATIM = 4.0
@@ -60,14 +58,12 @@ class Shelf(Protocol):
 
 def term_counts(text: str, tags: Iterable[str] = ()) -> Counter[str]:
     """Count the terms of a text for the index, and `tags`, which no text can spell."""
-    found = words(text)
-    others = [*literals(text), *marked_stems(found, are_ascii=text.isascii()), *tags]
-    if len(text) < _LONG_TEXT:
-        return Counter(chain(*map(index_terms, found), others))
-    counts = Counter(others)
-    for word, times in Counter(found).items():
+    counts, found = Counter(tags), word_counts(text)
+    for word, times in found.items():
         for term in index_terms(word):
             counts[term] = counts.get(term, 0) + times
+    for term, times in chain(literal_counts(text), marked_stems(found, are_ascii=text.isascii())):
+        counts[term] = counts.get(term, 0) + times
     return counts
 
 

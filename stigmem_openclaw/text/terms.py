@@ -2,7 +2,10 @@
 
 import re
 import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
+from itertools import filterfalse, repeat
 
 from .irregular import BASES
 from .languages import ACCENTS, fold, stem_by_script, stemmer
@@ -43,6 +46,9 @@ _JOINT = re.compile(
 # Three letters that open a word without being one, as in "support" and "storage".
 _NO_WORD = re.compile(r"com|con|dis|exp|imp|per|sup|..[aeiou]")
 _stem = stemmer("english")
+# A long text is split about this many characters at a time, so that few words are in memory.
+_PIECE_LENGTH = 200_000
+_SPACE = re.compile(r"\s")
 
 
 @cache
@@ -53,11 +59,35 @@ def _any_word() -> re.Pattern[str]:
 
 def words(text: str) -> list[str]:
     """Return the words of `text` as it spells them."""
-    # Most words are ASCII even where a text is not, and bytes split far faster than a pattern.
-    runs = text.encode(errors="replace").translate(_SEPARATORS).decode().split()
+    runs = _runs(text)
     if text.isascii():
         return runs
     return [word for run in runs for word in ((run,) if run.isascii() else _words_in(run))]
+
+
+def word_counts(text: str) -> Counter[str]:
+    """Count the `words` of a text, looking at each distinct one once."""
+    counts = Counter[str]()
+    for piece in _pieces(text):
+        counts.update(_runs(piece))
+    mixed = [] if text.isascii() else list(filterfalse(str.isascii, counts))
+    for run, times in [(run, counts.pop(run)) for run in mixed]:
+        for word in _words_in(run):
+            counts[word] = counts.get(word, 0) + times
+    return counts
+
+
+def _pieces(text: str) -> Iterator[str]:
+    start = 0
+    while space := _SPACE.search(text, start + _PIECE_LENGTH):
+        yield text[start : space.start()]
+        start = space.end()
+    yield text[start:]
+
+
+def _runs(text: str) -> list[str]:
+    # Most words are ASCII even where a text is not, and bytes split far faster than a pattern.
+    return text.encode(errors="replace").translate(_SEPARATORS).decode().split()
 
 
 def _words_in(run: str) -> list[str]:
@@ -117,6 +147,8 @@ def word_terms(word: str) -> tuple[str, ...]:
 
 def index_terms(word: str) -> tuple[str, ...]:
     """Return the terms of a stored word, which is also found by the words inside it."""
+    if word.isdigit() and word.isascii():
+        return (word[:80],)
     return _with_inner(word) if len(word) <= 40 else _word_terms(word)
 
 
@@ -172,11 +204,30 @@ def _weight(term: str, word: str) -> float:
 
 def literals(text: str) -> list[str]:
     """Return identifiers and paths as spelled, to set them apart from their words in prose."""
-    odd = (
-        run for run in text.split() if not (run.isascii() and run.isalpha() and run[1:].islower())
-    )
-    found = _COMPOUND.findall(unicodedata.normalize("NFKC", " ".join(odd)))
-    return [form for compound in found for form in _forms(compound[-_LITERAL_LENGTH:])]
+    return _literals_in(_unusual(text.split()))
+
+
+def literal_counts(text: str) -> Iterator[tuple[str, int]]:
+    """Yield the `literals` of a text with how often they occur. One may come in several parts."""
+    for piece in _pieces(text):
+        runs, alike = Counter(piece.split()), defaultdict(list)
+        for run in _unusual(runs):
+            alike[runs[run]].append(run)
+        for times, some in alike.items():
+            yield from zip(_literals_in(some), repeat(times))
+
+
+def _unusual(runs: Iterable[str]) -> list[str]:
+    return [run for run in runs if not (run.isalpha() and run.isascii() and run[1:].islower())]
+
+
+def _literals_in(runs: list[str]) -> list[str]:
+    found: list[str] = []
+    for compound in _COMPOUND.findall(unicodedata.normalize("NFKC", " ".join(runs))):
+        whole = compound[-_LITERAL_LENGTH:]
+        # A decimal number has no other form, and a table of data can have millions.
+        found += [LITERAL + whole] if whole.replace(".", "", 1).isdigit() else _forms(whole)
+    return found
 
 
 @lru_cache(maxsize=5_000)

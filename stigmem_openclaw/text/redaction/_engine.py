@@ -16,12 +16,15 @@ _FINDERS: tuple[tuple[str, Finder], ...] = (
     *_blocks.FINDERS,
 )
 _ASCII_FINDERS = tuple(entry for entry in _FINDERS if entry[0].isascii())
+_TRIGGERS = tuple(dict(_FINDERS))
 
 # A replacement can bring a name within reach of a value, so scanning repeats until nothing
 # changes. The limit keeps the time linear.
 _MAX_PASSES = 8
 # No name lies further than this from its value.
 _REACH = 512
+# Lowering text that is not ASCII takes twelve bytes for each character at once.
+_LOWERED_AT_ONCE = 100_000
 
 
 def redact(text: str) -> str:
@@ -50,6 +53,8 @@ def redact_value(name: str, value: str) -> str:
     if kind and is_secret(value, kind, setting):
         return REDACTED
     prefix = re.sub(r"\W", "_", name) + "="
+    if len(value) < _REACH and _is_plain(prefix + value):
+        return value
     spans = [
         (max(start - len(prefix), 0), end - len(prefix), quote)
         for start, end, quote in _find_secrets(prefix + value)
@@ -58,10 +63,21 @@ def redact_value(name: str, value: str) -> str:
     return redact(replace(value, spans))
 
 
-def _find_secrets(text: str, regions: list[_Region] | None = None) -> list[Span]:
-    spans = _tokens.find(text)
+def _is_plain(text: str) -> bool:
+    """Say whether no finder would run, on this text or on any part of it."""
+    return not (_tokens.has_long_run(text) or any(map(_lowered(text).__contains__, _TRIGGERS)))
+
+
+def _lowered(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    pieces = (text[at : at + _LOWERED_AT_ONCE] for at in range(0, len(text), _LOWERED_AT_ONCE))
     # U+0130 is the one character whose lower case is longer, which would shift every position.
-    lowered = text.replace("\u0130", "I").lower()
+    return "".join(piece.replace("\u0130", "I").lower() for piece in pieces)
+
+
+def _find_secrets(text: str, regions: list[_Region] | None = None) -> list[Span]:
+    spans, lowered = _tokens.find(text), _lowered(text)
     finders = _ASCII_FINDERS if text.isascii() else _FINDERS
     for start, end in regions or [(0, len(text))]:
         region = lowered[start:end]

@@ -40,7 +40,7 @@ _CHARACTER_CLASSES = ("[A-Z", "[a-z", "[0-9")
 
 def find(text: str) -> list[Span]:
     """Return the span of every token that its format gives away."""
-    mask = text.encode("ascii", "replace").translate(_MASK)
+    mask = _masked(text)
     spans: list[Span] = []
     start = mask.find(_SHORTEST_RUN)
     while start >= 0:
@@ -55,6 +55,15 @@ def find(text: str) -> list[Span]:
                 spans += _wallets.find(text, start, end)
         start = mask.find(_SHORTEST_RUN, end)
     return [span for span in spans if not _is_part_of_data(text, span[0], span[1])]
+
+
+def has_long_run(text: str) -> bool:
+    """Say whether `find` has anything to look at."""
+    return _SHORTEST_RUN in _masked(text)
+
+
+def _masked(text: str) -> bytes:
+    return text.encode("ascii", "replace").translate(_MASK)
 
 
 def _is_part_of_data(text: str, start: int, end: int) -> bool:
