@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
-from itertools import filterfalse, repeat
+from itertools import chain, filterfalse, repeat
 
 from .irregular import BASES
 from .languages import ACCENTS, fold, stem_by_script, stemmer
@@ -67,9 +67,7 @@ def words(text: str) -> list[str]:
 
 def word_counts(text: str) -> Counter[str]:
     """Count the `words` of a text, looking at each distinct one once."""
-    counts = Counter[str]()
-    for piece in _pieces(text):
-        counts.update(_runs(piece))
+    counts = Counter(chain.from_iterable(map(_runs, _pieces(text))))
     mixed = [] if text.isascii() else list(filterfalse(str.isascii, counts))
     for run, times in [(run, counts.pop(run)) for run in mixed]:
         for word in _words_in(run):

@@ -245,3 +245,13 @@ def test_a_value_or_filter_nested_too_deeply_is_refused_by_name(connect, depth):
         store.search(("n",), filter=nested(depth))
     store.put(("n",), "key", nested(200))
     assert store.search(("n",), query="word", filter=nested(200))[0].value == nested(200)
+
+
+def test_a_long_table_is_redacted_by_field_and_found_by_its_last_row(kept, secret):
+    rows = [{"note": "hunter2X9!z", "price": number + 0.25} for number in range(12_000)]
+    kept.put(NS, "table", {"rows": [*rows, {"password": "hunter2X9!z", "note": f"kiln {secret}"}]})
+    last = {"password": "[REDACTED]", "note": "kiln [REDACTED]"}
+    assert kept.get(NS, "table").value == {"rows": [*rows, last]}
+    for query in ("kiln", "11999.25"):
+        assert keys(kept.search(NS, query=query)) == ["table"]
+    assert kept.search(NS, query=secret) == []

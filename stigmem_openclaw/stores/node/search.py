@@ -103,7 +103,7 @@ def candidates(
         return read_triples(client, triples)
 
     whole, partly = _rewrites(query)
-    # Alone: on SQLite the node fails a search for substrings if any other request overlaps it.
+    # Alone: on SQLite the node can fail a search for substrings that another request overlaps.
     leads = [lead for text in partly for lead in ask(text)]
     # The search for whole words seldom adds a place to read, so reading starts beside it.
     with client.meanwhile(ask, whole) as more:
