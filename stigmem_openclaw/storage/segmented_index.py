@@ -217,6 +217,8 @@ class WholeShelf:
         return found
 
     def known(self, terms: Collection[str]) -> set[str]:
+        if not self._sealed:
+            return self._new.known(terms)
         wanted, lists = _by_letter(map(str.encode, terms)), defaultdict(list)
         for bucket, words in self._sql.run(_WORD_LISTS, self._name, self._sql.listing(wanted)):
             lists[bucket].append(words)
