@@ -1,4 +1,4 @@
-"""What format 1 stored opens whole. The fixtures never change; a new format adds its own."""
+"""What each format stored opens whole. The fixtures never change; a new format adds its own."""
 
 import io
 import json
@@ -9,6 +9,9 @@ import pytest
 
 from stigmem_openclaw import OpenClawStigmemAdapter, OpenClawWriteError
 from stigmem_openclaw.langchain import StigmemStore
+from stigmem_openclaw.storage.postgres.address import Address
+from tests.meaning.conftest import Thesaurus
+from tests.support.postgres import Place
 
 FIXTURES = Path(__file__).with_name("fixtures")
 
@@ -70,13 +73,17 @@ def test_its_keys_and_acknowledgements_still_count(opened, connect):
     assert opened.memory.spaces() == ["default", "guest"]
 
 
-def test_what_it_wrote_to_a_node_still_means_the_same(own_node, connect):
+def replay(name, node):
     ids = {}
-    for line in (FIXTURES / "format-1-node.jsonl").read_text().splitlines():
+    for line in (FIXTURES / name).read_text().splitlines():
         for old, new in ids.items():
             line = line.replace(old, new)
         body = json.loads(line)
-        ids[body.pop("id")] = own_node.http.post("/v1/facts", json=body).json()["id"]
+        ids[body.pop("id")] = node.http.post("/v1/facts", json=body).json()["id"]
+
+
+def test_what_it_wrote_to_a_node_still_means_the_same(own_node, connect):
+    replay("format-1-node.jsonl", own_node)
     a, b = connect(own_node, targets=["agent:b"]), connect(own_node, "agent:b")
     context = b.boot("user:u", None, ["project:p"])
     assert [fact.value.v for fact in context.facts[:2]] == ["dark", "area is x2"]
@@ -88,3 +95,58 @@ def test_what_it_wrote_to_a_node_still_means_the_same(own_node, connect):
     # This one was cut off between the decision and its receipt.
     a.emit_decision("decision:cut", "cut off", idempotency_key="cut")
     assert len(own_node.rows(entity="decision:cut")) == 1
+
+
+@pytest.fixture(
+    params=["database", "export", "node", pytest.param("postgres", marks=pytest.mark.postgres)]
+)
+def second(request, connect, tmp_path):
+    """A store that holds what format 2 wrote."""
+    if request.param == "node":
+        replay("format-2-node.jsonl", node := request.getfixturevalue("own_node"))
+        return node
+    if request.param == "postgres":
+        url, dump = request.getfixturevalue("url"), (FIXTURES / "format-2-postgres.sql").read_text()
+        request.getfixturevalue("db").execute(dump.replace("the_schema", Address.parse(url).schema))
+        return Place(url)
+    if request.param == "database":
+        shutil.copy(FIXTURES / "format-2.db", tmp_path / "memory.db")
+    else:
+        connect().import_from(io.BytesIO((FIXTURES / "format-2.jsonl").read_bytes()))
+    return None
+
+
+def test_format_2s_facts_and_work_still_mean_the_same(second, connect):
+    a, b = connect(second, targets=["agent:b"]), connect(second, "agent:b")
+    context = b.boot("user:u", None, ["project:p", *b._aliases("project:example.invalid/p")])
+    assert [fact.value.v for fact in context.facts[:2]] == ["dark", "no cookies"]
+    (handoff,) = context.handoffs
+    assert (handoff.priority, handoff.project, handoff.refs[0].value.v) == (
+        "high",
+        "project:p",
+        "use kilns",
+    )
+    assert {work.entity: (work.state, work.result) for work in a.sent()} == {
+        "handoff:p": ("waiting", None),
+        "handoff:f": ("done", "fired"),
+        "handoff:c": ("cancelled", None),
+        "escalation:e": ("waiting", None),
+    }
+    assert [change.current for change in a.history("decision:d")].count(True) == 1
+    assert not a.emit_decision("decision:gone", "erased", idempotency_key="g").created
+    assert not a.recall_context("erased").facts
+    assert a.memory.search_shared("team")[0].content == "for the team"
+    assert b.claim().entity == "handoff:p"
+
+
+@pytest.mark.parametrize(
+    "second",
+    ["database", "export", pytest.param("postgres", marks=pytest.mark.postgres)],
+    indirect=True,
+)
+def test_format_2s_memory_is_still_found(second, connect):
+    adapter = connect(second, embedder=Thesaurus(size=16))
+    guest = adapter.memory.space("guest")
+    assert guest.search("東京") == guest.search("vehicle") == guest.search("March 18") != []
+    assert adapter.memory.search_turns("turn")[0].data == {"n": 1}
+    assert StigmemStore(adapter).search(("users",), query="document")[0].key == "note"
