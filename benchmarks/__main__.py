@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from . import (
+    coding_agents,
     extraction,
     history,
     ingest,
@@ -80,7 +81,7 @@ def main() -> None:
     parser.add_argument("--locomo", metavar="PATH", help="adds search, beside mem0")
     locomo = parser.parse_args().locomo
     modules = (node, interfaces, openclaw_shim, scale, history, redaction, extraction)
-    modules += (team, queue, langgraph_store, working_memory, ingest)
+    modules += (team, queue, langgraph_store, working_memory, ingest, coding_agents)
     parts = {module.__name__.rpartition(".")[2]: module.run for module in modules}
     if locomo:
         parts["search"] = partial(search.run, locomo)

@@ -7,14 +7,15 @@ embedded in batches, which a median would leave out.
 import argparse
 import json
 import multiprocessing
-import os
 import re
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import mean, quantiles
-from unittest.mock import patch
 
+from stigmem_openclaw import variables
 from stigmem_openclaw.meaning import installed
 
 from . import search
@@ -33,8 +34,7 @@ def run(path: str | Path, paraphrased: Path = PARAPHRASES, size: int = LARGE) ->
     ):
         folder = Path(scratch)
         by_words = paraphrases(paraphrased, folder / "words.db")
-        with patch.dict(os.environ, STIGMEM_OPENCLAW_MODEL_HOME=str(ROOT / ".cache/model")):
-            installed.install()
+        with default_model():
             return {
                 "paraphrases_by_words": by_words,
                 "paraphrases": paraphrases(paraphrased, folder / "meaning.db"),
@@ -42,6 +42,13 @@ def run(path: str | Path, paraphrased: Path = PARAPHRASES, size: int = LARGE) ->
                 **search.locomo(conversations, folder, peer, mean),
                 "scale": scale(conversations, folder / "scale.db", size) if size else None,
             }
+
+
+@contextmanager
+def default_model() -> Iterator[Path]:
+    """Have every adapter use the default model for a while. Gives the folder that holds it."""
+    with variables.overridden({"STIGMEM_OPENCLAW_MODEL_HOME": str(ROOT / ".cache/model")}):
+        yield (installed.find() or installed.install()).folder.parent
 
 
 def paraphrases(labelled: Path, database: Path) -> Record:

@@ -1,6 +1,7 @@
 """Timing that gives every contender the same machine: they take turns."""
 
 import json
+import os
 import subprocess
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -10,6 +11,8 @@ from statistics import median
 from typing import Any
 
 ROOT = Path(__file__).parents[1]
+# The user's own model must not count in what is measured by words.
+os.environ.setdefault("STIGMEM_OPENCLAW_MODEL_HOME", os.devnull)
 
 Worker = Callable[..., Any]
 
