@@ -30,7 +30,7 @@ def run(size: int = 100_000, rounds: int = 100) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder, Postgres(durable=True) as server:
         urls = file_url(folder), server.new_url()
         with ProcessPoolExecutor(len(urls)) as pool:
-            list(pool.map(partial(_fill, size=size), urls))
+            list(pool.map(partial(fill_space, size=size), urls))
         with opened(urls[0]) as embedded, opened(urls[1]) as postgres:
             stores = {"embedded": embedded.memory, "postgres": postgres.memory}
             if len({tuple(hit.id for hit in m.search(prose(50, 0))) for m in stores.values()}) > 1:
@@ -41,7 +41,7 @@ def run(size: int = 100_000, rounds: int = 100) -> dict[str, Any]:
             }
 
 
-def _fill(url: str, size: int) -> None:
+def fill_space(url: str, size: int) -> None:
     with opened(url) as adapter:
         space = space_of(adapter.memory)
         artifact = partial(space.new_artifact, origin={}, type="research_note", title=None)

@@ -49,6 +49,7 @@ async def test_a_clean_install_works(kind, sources, tmp_path):
     run(program, "skill", "build", "bundle", cwd=tmp_path)
     assert next(tmp_path.glob("bundle/**/SKILL.md"))
     assert "[mcp]" in run(program, "mcp", cwd=tmp_path, check=False).stderr
+    assert "[view]" in run(program, "view", cwd=tmp_path, check=False).stderr
     importing = run(python, "-c", "import stigmem_openclaw.langchain", cwd=tmp_path, check=False)
     assert "[langchain]" in importing.stderr
 

@@ -34,6 +34,7 @@ COMMANDS = {
     "retract": ("facts", "end one fact"),
     "erase": ("facts", "remove a fact, an entity or a promoted artifact for good"),
     "status": ("status", "show the store, identity and permissions in use"),
+    "view": ("view", "open a local page on which to see and change the work, facts and memory"),
     "capture": ("memory", "store a text in private working memory"),
     "ingest": ("ingest", "bring in Markdown files and chat logs, or catch up with them"),
     "search": ("memory", "search working memory"),

@@ -26,6 +26,7 @@ _LEFT_OUT = (
         "text/relevance.py",
         "text/rules.py",
         "cli/postgres.py",
+        "cli/view.py",
         "storage/postgres/agents.py",
     ),
 )
