@@ -13,7 +13,6 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from stigmem_openclaw import clock
 from stigmem_openclaw.facts import relations
 from stigmem_openclaw.facts.current import retraction
 from stigmem_openclaw.facts.model import Draft, Value
@@ -75,7 +74,7 @@ def _pages(url: str) -> dict[str, str]:
         "facts, page 20": "/facts?page=20",
         "facts of a user": "/facts?user=n3",
         "facts of a project": "/facts?project=n4",
-        "facts at a past time": f"/facts?{httpx.QueryParams(as_of=clock.stamp(decision.timestamp))}",
+        "facts at a past time": f"/facts?{httpx.QueryParams(as_of=decision.timestamp)}",
         "decision": f"/facts/fact?id={decision.id}",
         "constraint": f"/facts/fact?id={constraint.id}",
         "latest changes": "/facts/changes",

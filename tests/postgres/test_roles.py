@@ -366,3 +366,16 @@ def test_only_the_owner_manages_roles(command, urls):
     assert "owner's URL" in command("remove-agent", B, url=urls[A], code=1)
     assert "STIGMEM_URL" in command("add-agent", A, url="sqlite:", code=1)
     assert "agent: URI" in command("add-agent", "agent:x'; DROP ROLE owner; --", code=1)
+
+
+def test_a_third_role_can_cancel_by_force_and_only_a_party_or_the_owner_release(team, owner):
+    a, b, c = team
+    sent = a.emit_handoff(A, B, "Do it", [])
+    b.claim()
+    with pytest.raises(OpenClawWriteError):
+        c.release(sent.entity, force=True)
+    owner.release(sent.entity, force=True)
+    assert [work.entity for work in c.list_work("waiting")] == [sent.entity]
+    c.cancel(sent.entity, force=True)
+    assert [(reply.state, reply.ended_by) for reply in a.inbox().replies] == [("cancelled", C)]
+    assert b.list_work("cancelled") == a.sent()

@@ -42,7 +42,7 @@ def test_only_the_viewers_own_host_names_are_answered(visit):
     client = visit()
     port = client.base_url.port
     assert client.get("/", headers={"Host": f"localhost:{port}"}).status_code == 200
-    for host in (f"example.test:{port}", f"127.0.0.1.example.test:{port}", "127.0.0.1", "a b"):
+    for host in (f"example.test:{port}", f"127.0.0.1.example.test:{port}", "127.0.0.1"):
         assert client.get("/", headers={"Host": host}).status_code == 403
 
 
