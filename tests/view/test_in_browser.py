@@ -324,3 +324,15 @@ def test_pages_fit_a_narrow_window_follow_the_theme_and_load_only_their_own(page
         page.emulate_media(color_scheme=scheme)
         expect(page.locator("body")).to_have_css("background-color", colour)
     assert all(address.startswith(url.partition("?")[0]) for address in asked)
+
+
+def test_changing_the_status_of_several_artifacts(page, view, team):
+    page.goto(view())
+    go(page, "Memory")
+    page.get_by_label("Select Why paid").check()
+    page.get_by_label("Select Staging").check()
+    page.get_by_label("New status").select_option("deprecated")
+    press(page, "Set status")
+    says(page, "deprecated")
+    expect(page.locator(".hit")).to_have_count(2)
+    assert len(team.memory.search(status="deprecated")) == 2
