@@ -29,7 +29,7 @@ from .timing import interleaved
 _OWNERS = 1_000
 
 
-def run(size: int = 100_000, rounds: int = 9) -> dict[str, Any]:
+def run(size: int = 100_000, rounds: int = 5) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder, Postgres() as server:
         urls = {"embedded": file_url(folder), "postgres": server.new_url()}
         for url in urls.values():
