@@ -22,6 +22,7 @@ from . import (
     scale,
     search,
     team,
+    view,
     working_memory,
 )
 from .timing import ROOT
@@ -81,7 +82,7 @@ def main() -> None:
     parser.add_argument("--locomo", metavar="PATH", help="adds search, beside mem0")
     locomo = parser.parse_args().locomo
     modules = (node, interfaces, openclaw_shim, scale, history, redaction, extraction)
-    modules += (team, queue, langgraph_store, working_memory, ingest, coding_agents)
+    modules += (team, queue, langgraph_store, working_memory, ingest, coding_agents, view)
     parts = {module.__name__.rpartition(".")[2]: module.run for module in modules}
     if locomo:
         parts["search"] = partial(search.run, locomo)

@@ -14,6 +14,7 @@ from .command import PROGRAM, Command, Parser, report_failure, settings_from
 # By job, each command with the module in this package that defines it, and its line in the help.
 GROUPS = {
     "Look around": {
+        "view": ("view", "open a local page on which to see and change the work, facts and memory"),
         "boot": ("facts", "show what an agent would boot with"),
         "recall": ("facts", "answer a question from the shared facts"),
         "search": ("memory", "search working memory"),
