@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from playwright.sync_api import sync_playwright
 
 from stigmem_openclaw.hosts.view.server import Server
+from stigmem_openclaw.memory.kinds import labelled_title
 from tests.support.node import ROOT
 
 _QUIET = (
@@ -19,6 +20,12 @@ _QUIET = (
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 )
+
+
+def keep_rule(memory, text, **more):
+    """Store a rule as a host keeps it from a prompt."""
+    title = labelled_title("Rule", text := text.strip())
+    return memory.capture(text, type="other", title=title, source="chat", author="user", **more)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """What the viewer refuses, and how it fails, over plain HTTP."""
 
 import html
+import os
 import re
 import signal
 import socket
@@ -84,6 +85,7 @@ def test_stored_text_stays_text_on_every_page_that_links_lead_to(visit, connect,
     memory.add_turn(MARKUP, MARKUP, MARKUP)
 
     pages = [client.get(path, params={"q": "onerror img"}) for path in LISTS]
+    pages.append(client.get("/boot", params={"host": "openclaw", "agent": "a", "user": MARKUP}))
     pages.append(client.post("/erase", data={"target": rule.fact_ids[0], "label": MARKUP}))
     pages.append(client.post("/facts/add", data={"kind": "constraint", "text": MARKUP}))
     links = set().union(*map(links_in, pages))
@@ -137,6 +139,7 @@ def test_a_store_that_is_down_gives_a_clear_page_that_keeps_what_was_typed(visit
         ("/memory/artifact", {"id": "0" * 16}, 404, "That is not here"),
         ("/boot", {"budget": "lots"}, 400, "budget must be"),
         ("/boot", {"folder": "shop"}, 400, "whole path"),
+        ("/boot", {"host": "toaster"}, 400, "is not one of"),
         ("/nowhere", {}, 404, "Not Found"),
     ],
 )
@@ -183,6 +186,29 @@ def test_the_command_prints_its_url_first_serves_it_and_stops_on_ctrl_c():
             assert "agent:viewer" in httpx.get(url, trust_env=False).text
             process.send_signal(signal.SIGINT)
             assert process.wait(30) == 0
+        finally:
+            process.kill()
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGHUP])
+def test_the_browser_gets_a_private_file_in_place_of_the_token(tmp_path, ending):
+    browser = tmp_path / "browser"
+    browser.write_text('#!/bin/sh\necho "$@"\n')
+    browser.chmod(0o700)
+    with subprocess.Popen(
+        [sys.executable, "-m", "stigmem_openclaw", "view"],
+        stdout=subprocess.PIPE,
+        text=True,
+        env={**os.environ, "BROWSER": str(browser), "TMPDIR": str(tmp_path)},
+        preexec_fn=lambda: signal.signal(ending, signal.SIG_DFL),
+    ) as process:
+        try:
+            opened, url = sorted(process.stdout.readline().strip() for _ in range(2))
+            (file,) = tmp_path.glob("*.html")
+            assert opened == file.as_uri()
+            assert file.stat().st_mode & 0o777 == 0o600 and url in file.read_text()
+            process.send_signal(ending)
+            assert process.wait(30) == 0 and not file.exists()
         finally:
             process.kill()
 

@@ -1,15 +1,17 @@
 """Each of the person's jobs, done in Chromium as they would do it."""
 
 from datetime import datetime, timedelta
+from queue import SimpleQueue
 
 import pytest
 from playwright.sync_api import expect
 
 from examples.team_at_work import fill
 from stigmem_openclaw import OpenClawLeaseError
+from stigmem_openclaw.cli.view import _in_browser
 from stigmem_openclaw.hosts.repository import entity_of
 from stigmem_openclaw.hosts.view.pages import PAGE_SIZE
-from tests.support.viewer import chromium
+from tests.support.viewer import chromium, keep_rule
 
 pytestmark = pytest.mark.browser
 expect.set_options(timeout=30_000)
@@ -74,6 +76,9 @@ def test_answering_releasing_and_cancelling_work(page, view, connect, store, uni
         expect(question).to_have_count(0)
     card = page.locator(f'[id="{job.entity}"]')
     press(card, "Release")
+    expect(page.get_by_text("This cannot be undone.")).to_be_visible()
+    assert sender.sent()[0].state == "claimed"
+    press(page, "Release the item")
     says(page, "Released")
     with pytest.raises(OpenClawLeaseError):
         worker.complete(claim)
@@ -259,7 +264,7 @@ def test_reading_searching_and_forgetting_a_conversation(page, view, team):
 def test_a_rule_becomes_a_constraint_of_its_folders_project(page, view, connect, tmp_path):
     adapter, text = connect(), "Never touch the fixtures."
     memory = adapter.memory.space(str(tmp_path))
-    rule = memory.capture(text, type="other", title=f"Rule: {text}", source="chat", author="user")
+    rule = keep_rule(memory, text)
     page.goto(view())
     go(page, "Memory", text)
     press(page, "Make it a constraint")
@@ -267,10 +272,10 @@ def test_a_rule_becomes_a_constraint_of_its_folders_project(page, view, connect,
     assert values(adapter.list_facts(project=entity_of(str(tmp_path)))) == [text]
     assert memory.get(rule.id).status == "deprecated"
 
-    go(page, "Boot")
-    page.get_by_text("For a coding agent").click()
+    go(page, "Boot", "Claude Code")
     page.get_by_label("Folder").fill(f"{tmp_path}")
-    page.keyboard.press("Enter")
+    press(page, "Show")
+    expect(page.locator("#given")).to_contain_text(text)
     expect(page.locator("#given")).to_contain_text("The stigmem-openclaw tools")
     assert page.locator("#given").text_content().count(text) == 1
 
@@ -278,8 +283,8 @@ def test_a_rule_becomes_a_constraint_of_its_folders_project(page, view, connect,
 def test_boot_shows_the_agents_exact_text_and_what_the_budget_left_out(page, view, team, connect):
     page.goto(view())
     go(page, "Boot")
-    expect(page.get_by_text("All of the shared facts fit")).to_be_visible()
-    form = page.get_by_role("form", name="Any agent")
+    expect(page.get_by_text("Everything fits")).to_be_visible()
+    form = page.get_by_role("search")
     for label, value in {"Agent": "builder", "Projects": "shop", "Token budget": "300"}.items():
         form.get_by_label(label).fill(value)
     press(form, "Show")
@@ -290,7 +295,7 @@ def test_boot_shows_the_agents_exact_text_and_what_the_budget_left_out(page, vie
     )
     assert page.locator("#given").text_content() == real.summary
     assert left_out.count() >= real.omitted > 0
-    assert not any(text in real.summary for text in left_out.locator(".text").all_text_contents())
+    assert not any(text in real.summary for text in left_out.locator("pre").all_text_contents())
 
 
 def test_a_refused_change_keeps_its_text_for_another_try(page, view, connect):
@@ -324,6 +329,14 @@ def test_pages_fit_a_narrow_window_follow_the_theme_and_load_only_their_own(page
         page.emulate_media(color_scheme=scheme)
         expect(page.locator("body")).to_have_css("background-color", colour)
     assert all(address.startswith(url.partition("?")[0]) for address in asked)
+
+
+def test_the_file_on_which_the_browser_is_opened_leads_to_the_board(page, view, monkeypatch):
+    opened = SimpleQueue()
+    monkeypatch.setattr("webbrowser.open", opened.put)
+    with _in_browser(view()):
+        page.goto(opened.get(timeout=30), wait_until="commit")
+        expect(page.get_by_text("No work yet")).to_be_visible()
 
 
 def test_changing_the_status_of_several_artifacts(page, view, team):

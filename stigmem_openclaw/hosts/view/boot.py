@@ -1,108 +1,120 @@
 """The page that shows what an agent would be given at its start, and what would not fit."""
 
-import re
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from flask import Blueprint, render_template
 
 from ... import files, variables
-from ...adapter import DEFAULT_SOURCE, OpenClawStigmemAdapter
-from ...errors import OpenClawInputError
-from ...facts.context import BootContext
-from ...facts.model import with_kind
+from ...adapter import DEFAULT_SOURCE
+from ...errors import OpenClawConfigError, OpenClawInputError
 from ...facts.personal import default_user
 from ...facts.revisions import project_of
+from ...facts.writer import WARNED
 from ...text import checks
-from ...text.summary import BYTES_PER_TOKEN, DEFAULT_BUDGET
-from ..coding import start_text
-from ..coding.context import context_for
-from ..options import BOOT_DECISIONS
-from .pages import adapter, given, given_entity, given_number, given_time, page_of, viewer
+from ...text.summary import DEFAULT_BUDGET
+from .. import claude_code, codex, gemini, opencode
+from ..openclaw import config
+from ..openclaw.changes import ENTRY
+from ..openclaw.settings import Settings
+from ..options import entity_named
+from . import starts
+from .pages import adapter, given, given_number, given_time, page_of, viewer
 
 pages = Blueprint("boot", __name__)
 
 _LOOKED_AT = 50
+_CODING = {h.name: h for h in (claude_code.HOST, codex.HOST, gemini.HOST, opencode.HOST)}
+_TITLES = {
+    "program": "Your own program",
+    "openclaw": "OpenClaw",
+    **{name: host.title for name, host in _CODING.items()},
+}
 
 
-class Start(NamedTuple):
-    """The `text` that an agent gets, the `facts` in it, and the bytes that it may take.
+class Choice(NamedTuple):
+    """Whose start is shown."""
 
-    `with_room` reads the facts again for any number of tokens.
-    """
-
-    text: str
-    facts: BootContext
-    room: int
-    with_room: Callable[[int], BootContext]
+    agent: str
+    user: str
+    projects: Sequence[str]
 
 
 @pages.get("/boot")
 def preview() -> str:
-    named = (
-        name for work in adapter().list_work(limit=_LOOKED_AT) for name in (work.to, work.sender)
-    )
-    agents = list(dict.fromkeys(name for name in named if not name.startswith("user:")))
-    projects = list(
-        dict.fromkeys(
-            filter(None, map(project_of, adapter().list_facts("constraint", limit=_LOOKED_AT)))
-        )
-    )
-    # Until the form is sent, the page shows the agent and the project that were last in use.
-    usual = variables.SOURCE_ENTITY.read() or (agents or [DEFAULT_SOURCE])[0]
-    agent, user = given_entity("agent") or usual, given_entity("user") or default_user()
-    typed = (given("projects") or "").split(",") if given("agent") else projects[:1]
-    chosen = [with_kind("project", name.strip()) for name in typed if name.strip()]
-    with viewer().open_as(agent) as theirs:
-        folder = given("folder")
-        start = _of_coding_agent(theirs, folder) if folder else _of_any(theirs, user, chosen)
-        left_out = _left_out(start.facts.summary, start.with_room(checks.TOKENS).summary)
+    host = given("host") or (claude_code.HOST.name if given("folder") else "program")
+    if host not in _TITLES:
+        raise OpenClawInputError(f"the host {host[:40]!r} is not one of {', '.join(_TITLES)}")
+    agents, projects = _agents_in_use(), _projects_in_use()
+    chosen, folder = _chosen(_usual(host, agents, projects)), None
+    with viewer().open_as(chosen.agent) as theirs:
+        if host in _CODING:
+            start = starts.of_coding_agent(theirs, _CODING[host], folder := _folder())
+        elif host == "openclaw":
+            start = starts.of_openclaw(theirs, chosen.user, chosen.projects)
+        else:
+            budget, as_of = given_number("budget", DEFAULT_BUDGET), given_time("as_of")
+            start = starts.of_program(theirs, chosen.user, chosen.projects, budget, as_of)
     return render_template(
         "boot.html",
+        host=host,
+        hosts=_TITLES,
         start=start,
-        size=len(start.text.encode()),
-        page=page_of(left_out),
-        left_out=len(left_out),
-        chosen={"agent": agent, "user": user, "projects": ", ".join(chosen)},
+        page=page_of(start.left_out),
+        chosen=chosen,
+        folder=folder,
         agents=agents,
         projects=projects,
         default_budget=DEFAULT_BUDGET,
     )
 
 
-def _of_any(theirs: OpenClawStigmemAdapter, user: str, projects: list[str]) -> Start:
-    budget = given_number("budget", DEFAULT_BUDGET)
-    boot = partial(
-        theirs.boot, user, None, projects, as_of=given_time("as_of"), decisions=BOOT_DECISIONS
+def _agents_in_use() -> list[str]:
+    named = (name for w in adapter().list_work(limit=_LOOKED_AT) for name in (w.to, w.sender))
+    return list(dict.fromkeys(name for name in named if not name.startswith("user:")))
+
+
+def _projects_in_use() -> list[str]:
+    constraints = adapter().list_facts("constraint", limit=_LOOKED_AT)
+    return list(dict.fromkeys(filter(None, map(project_of, constraints))))
+
+
+def _usual(host: str, agents: list[str], projects: list[str]) -> Choice:
+    """Return what a host is set to, and for a program the agent and project last in use."""
+    source = variables.SOURCE_ENTITY.read()
+    if host == "openclaw":
+        settings = _plugin_settings()
+        agent = source or settings.text("sourceEntity") or DEFAULT_SOURCE
+        return Choice(agent, settings.user, settings.projects)
+    if host in _CODING:
+        return Choice(source or DEFAULT_SOURCE, default_user(), ())
+    return Choice(source or (agents or [DEFAULT_SOURCE])[0], default_user(), projects[:1])
+
+
+def _plugin_settings() -> Settings:
+    try:
+        return Settings.parse(config.at(config.read(), f"{ENTRY}.config") or {})
+    except OpenClawConfigError as error:
+        WARNED.get([]).append(f"The plugin's settings are not used here: {error}")
+        return Settings({})
+
+
+def _chosen(usual: Choice) -> Choice:
+    """Read the form, which always names an agent once it has been sent."""
+    if not (agent := given("agent")):
+        return usual
+    names = filter(None, map(str.strip, (given("projects") or "").split(",")))
+    return Choice(
+        entity_named("agent", agent, [usual.agent]),
+        entity_named("user", given("user") or usual.user, [usual.user]),
+        [entity_named("project", name, usual.projects) for name in names],
     )
-    facts = boot(token_budget=budget)
-    return Start(facts.summary, facts, budget * BYTES_PER_TOKEN, lambda n: boot(token_budget=n))
 
 
-def _of_coding_agent(theirs: OpenClawStigmemAdapter, folder: str) -> Start:
-    path = files.expanded(checks.name("folder", folder))
-    if not path.is_absolute():
-        raise OpenClawInputError(f"give the folder's whole path, not {folder[:100]!r}")
-    context = context_for(theirs, folder=str(path), host=None)
-    start = start_text.StartText(context, is_for_sub_agent=False, with_prompt=False)
-    facts = start_text.boot(context, start.room)
-    return Start(
-        start.given(facts, {}).text,
-        facts,
-        start_text.CAP,
-        lambda tokens: start_text.boot(context, tokens * BYTES_PER_TOKEN),
-    )
-
-
-def _left_out(summary: str, whole: str) -> list[tuple[str, str]]:
-    """Return each item of `whole` that a summary lacks or cuts short, with its section."""
-    # An item's further lines are indented, and no stored text can start a line.
-    split = re.compile(r"\n(?!  - )").split
-    shown, section, missing = set(split(summary)), "", []
-    for block in split(whole):
-        if block.startswith("### "):
-            section = block.removeprefix("### ")
-        elif block.startswith("- ") and block not in shown:
-            missing.append((section, block.removeprefix("- ")))
-    return missing
+def _folder() -> Path:
+    typed = given("folder")
+    folder = files.expanded(checks.name("folder", typed)) if typed else Path.cwd()
+    if not folder.is_absolute():
+        raise OpenClawInputError(f"give the folder's whole path, not {str(folder)[:100]!r}")
+    return folder

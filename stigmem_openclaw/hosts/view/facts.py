@@ -1,7 +1,7 @@
 """The pages for preferences, constraints and decisions, and the forms that change them."""
 
 import json
-from contextlib import suppress
+import re
 from functools import partial
 from typing import cast
 
@@ -27,6 +27,7 @@ from .pages import (
     needed,
     page_of,
     paged,
+    project_to_write,
     typed_text,
 )
 from .wording import subject_of
@@ -35,6 +36,7 @@ pages = Blueprint("facts", __name__, url_prefix="/facts")
 
 # A line of the timeline stands for several changes at most: a handoff and its parts.
 _CHANGES_A_LINE = 4
+_NUMBER_OR_BOOLEAN = re.compile(r"true|false|-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 
 
 @pages.get("")
@@ -90,10 +92,11 @@ def add() -> Response:
         user = given_entity("user") or default_user()
         written = adapter().set_preference(user, needed("name"), text)
     elif kind == "constraint":
-        written = adapter().add_constraint(with_kind("project", needed("project")), text)
+        written = adapter().add_constraint(project_to_write(needed("project")), text)
     else:
         question = with_kind("decision", needed("question"))
-        written = adapter().emit_decision(question, text, project=given_entity("project"))
+        project = (typed := given("project")) and project_to_write(typed)
+        written = adapter().emit_decision(question, text, project=project)
     return _show(f"Added the {kind}.", written)
 
 
@@ -149,11 +152,8 @@ def _state(like: Fact, value: str | float, *, in_place_of: Fact | None) -> OpenC
 
 def _as_type_of(old: Fact, text: str) -> str | float:
     """A number or a boolean stays one, if the new text spells one."""
-    with suppress(ValueError):
-        if old.value.type in ("number", "boolean") and isinstance(
-            v := json.loads(text), int | float
-        ):
-            return v
+    if old.value.type in ("number", "boolean") and _NUMBER_OR_BOOLEAN.fullmatch(text):
+        return cast("float", json.loads(text))
     return text
 
 

@@ -8,12 +8,13 @@ from flask import Blueprint, render_template, request
 from werkzeug import Response
 
 from ...errors import OpenClawInputError
-from ...facts.model import with_kind
 from ...memory import model
 from ...memory.api import Memory
-from ...memory.model import ArtifactType, Status
+from ...memory.kinds import is_rule
+from ...memory.model import Artifact, ArtifactType, Status
 from ...memory.sharing import check_shareable
-from ..projects import Places
+from ..projects import Places, _origins, _spaces_and_marks
+from ..repository import entity_of
 from . import graph
 from .pages import (
     Page,
@@ -25,6 +26,7 @@ from .pages import (
     needed,
     page_of,
     paged,
+    project_to_write,
     typed_text,
 )
 
@@ -71,6 +73,7 @@ def artifact() -> str:
         artifact=found,
         is_own=is_own,
         can_promote=found.status in model.SHAREABLE and found.sensitivity != "confidential",
+        can_constrain=_can_constrain(found),
         project=_project_of(memory),
         graph=graph.of_artifacts((a for a in ancestors if a.id in found.derived_from), children),
     )
@@ -124,16 +127,29 @@ def promote() -> Response:
 @pages.post("/constrain")
 def constrain() -> Response:
     """Make a rule a constraint, and hide the rule so that no session is told it twice."""
-    memory, project = space(), with_kind("project", needed("project"))
+    memory, project = space(), project_to_write(needed("project"))
     rule = memory.get(needed("id"))
+    if not _can_constrain(rule):
+        raise OpenClawInputError("only a rule that is not confidential can become a constraint")
     written = adapter().add_constraint(project, typed_text())
     memory.set_status(rule.id, "deprecated")
     said = f"Every agent on {written.entity} now boots with this. The rule is deprecated."
-    return done(said, "facts.fact", id=written.fact_ids[0])
+    return done(said, "facts.fact", written.warnings, id=written.fact_ids[0])
+
+
+def _can_constrain(artifact: Artifact) -> bool:
+    return is_rule(artifact) and artifact.sensitivity != "confidential"
 
 
 def _project_of(memory: Memory) -> str:
-    """A coding agent names its space after its project's folder. Other spaces have no project."""
+    """Return the project of a coding agent's space. Other spaces have none.
+
+    The origin with which a space is marked comes first: its folder may be gone, on another machine,
+    or in use by another repository.
+    """
+    _, marks = _spaces_and_marks(memory)
+    if origins := _origins(marks[memory.name]):
+        return entity_of(origins[-1])
     return Places.of(memory.name, memory).entities[0] if Path(memory.name).is_absolute() else ""
 
 

@@ -1,5 +1,6 @@
 """What every page shares: the adapter, reading a request, paging, and the end of a change."""
 
+import os
 import secrets
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -14,7 +15,10 @@ from ...databases import is_embedded, is_postgres
 from ...errors import OpenClawInputError
 from ...facts.model import with_kind
 from ...facts.writer import WARNED
+from ...text import checks
 from ...text.private import without_private
+from ..options import folder_named
+from ..repository import entity_of, find_project
 
 T = TypeVar("T")
 
@@ -96,6 +100,16 @@ def given_entity(kind: str) -> str | None:
     """Return the field named after a kind of entity, in which `shop` stands for `project:shop`."""
     name = given(kind)
     return name and with_kind(kind, name)
+
+
+def project_to_write(typed: str) -> str:
+    """Return the entity for a project's name, or for a folder the one that its agents boot with."""
+    folder = None if typed.startswith("project:") else folder_named(checks.name("project", typed))
+    if folder is None:
+        return with_kind("project", typed)
+    if not os.path.isdir(folder):  # noqa: PTH112 - `Path.is_dir` raises for a name too long.
+        raise OpenClawInputError(f"{typed[:100]!r} is not a folder")
+    return entity_of(find_project(folder).name)
 
 
 def given_number(name: str, default: int) -> int:

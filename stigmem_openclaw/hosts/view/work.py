@@ -6,7 +6,7 @@ from typing import NamedTuple, cast
 from flask import Blueprint, render_template
 from werkzeug import Response
 
-from ...errors import OpenClawNotFoundError
+from ...errors import OpenClawInputError, OpenClawNotFoundError
 from ...facts import relations
 from ...facts.context import Work
 from ...facts.jobs import MOVES, State
@@ -86,16 +86,20 @@ def item() -> str:
 def answer() -> Response:
     work = _named()
     end = adapter().fail if given("decline") else adapter().complete
-    written = end(work.entity, typed_text(), user=work.to)
+    written = end(work.entity, text := typed_text(), user=work.to)
+    if not written.created and (first := _named().result) != text:
+        raise OpenClawInputError(f"it has an answer already, which stands: {first or '(no text)'}")
     said = f"Answered. {work.sender} sees it at its next boot."
-    return done(said if written.created else "It had an answer.", "work.board", written.warnings)
+    return done(said, "work.board", written.warnings)
 
 
 @pages.post("/work/release")
 def release() -> Response:
-    entity = needed("entity")
-    adapter().release(entity, force=True)
-    return done(f"Released {entity}. Another worker can claim it.", "work.board")
+    work = _named()
+    warning = "Its worker loses the claim, and can no longer deliver a result with it."
+    ask_first("Release this item?", "Release the item", warning, [work.summary])
+    adapter().release(work.entity, force=True)
+    return done(f"Released {work.entity}. Another worker can claim it.", "work.board")
 
 
 @pages.post("/work/cancel")
