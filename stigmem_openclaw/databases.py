@@ -10,7 +10,7 @@ from .endpoint import checked_timeout
 from .errors import OpenClawConfigError
 from .files import AnyPath
 from .storage import Storage
-from .storage.sqlite import SqliteDatabase, default_path, path_of
+from .storage.sqlite.database import SqliteDatabase, default_path, path_of
 
 if TYPE_CHECKING:
     from .storage.postgres.database import PostgresDatabase

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from stigmem_openclaw import OpenClawStigmemAdapter
+from stigmem_openclaw.meaning import installed
 from tests.support.faults import labelled
-from tests.support.node import Node
+from tests.support.node import ROOT, Node
 from tests.support.postgres import Place, Postgres, every_row, raw
 from tests.support.proxy import Proxy
 
@@ -45,6 +46,14 @@ def own_node(tmp_path):
     """An empty live node without keys, which is quick to fill."""
     with Node(tmp_path / "node", auth=False) as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def model_home():
+    """Where the default model is installed. It is fetched from its hub the first time."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("STIGMEM_OPENCLAW_MODEL_HOME", str(ROOT / ".cache/model"))
+        return (installed.find() or installed.install()).folder.parent
 
 
 @pytest.fixture(scope="session")

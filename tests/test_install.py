@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 
+import httpx
 import pytest
 from mcp import Client, StdioServerParameters
 
@@ -68,6 +70,41 @@ async def test_a_clean_install_works(kind, sources, tmp_path):
     async with Client(server) as client:
         result = await client.call_tool("set_preference", {"name": "theme", "value": "dark"})
     assert json.loads(result.content[0].text)["created"]
+
+
+@pytest.mark.postgres
+@pytest.mark.parametrize("kind", ["wheel", "git"])
+def test_each_extra_works(kind, sources, tmp_path, url, model_home):
+    run(sys.executable, "-m", "venv", "env", cwd=tmp_path)
+    python, program = tmp_path / "env/bin/python", tmp_path / "env/bin/stigmem-openclaw"
+
+    def add(extra):
+        wanted = f"stigmem-openclaw[{extra}] @ {sources[kind]}"
+        run(python, "-m", "pip", "install", "--no-compile", wanted, cwd=tmp_path)
+
+    def ours(*words):
+        return run(program, *words, cwd=tmp_path).stdout
+
+    add("postgres")
+    ours("prefer", "theme", "dark", "--db", url)
+    assert "dark" in ours("boot", "--db", url)
+
+    add("semantic")
+    ours("capture", "The car needs new tyres.")
+    assert "tyres" not in ours("search", "vehicle maintenance")
+    ours("model", "install", next(model_home.rglob("tokenizer.json")).parent)
+    assert "tyres" in ours("search", "vehicle maintenance")
+
+    add("view")
+    command = [program, "view", "--no-browser"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as viewer:
+        try:
+            page = httpx.get(viewer.stdout.readline().strip(), trust_env=False)
+            linked = re.findall(r'(?:href|src)="([^"]+\.(?:css|js)\b[^"]*)"', page.text)
+            loaded = [httpx.get(page.url.join(link), trust_env=False) for link in linked]
+            assert loaded and all(reply.is_success for reply in (page, *loaded))
+        finally:
+            viewer.kill()
 
 
 @pytest.mark.newest

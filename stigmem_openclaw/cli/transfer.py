@@ -11,7 +11,7 @@ from .. import files, variables
 from ..adapter import OpenClawStigmemAdapter
 from ..databases import is_embedded, is_postgres
 from ..errors import OpenClawInputError
-from ..storage.sqlite import SqliteDatabase
+from ..storage.sqlite.database import SqliteDatabase
 from ..text.fence import inline
 from .command import YES, Args, Command, argument, ask_first, connect, report
 from .progress import progress_bar

@@ -14,7 +14,7 @@ from ..facts.model import Draft, Fact, Triple, Value
 from ..facts.store import Query, Wanted
 from ..storage import Storage
 from ..storage.dialect import Dialect
-from ..storage.sqlite import SqliteDatabase
+from ..storage.sqlite.database import SqliteDatabase
 from ..stores.sql_facts import SqlStore
 from . import disk
 from .cases import BULK

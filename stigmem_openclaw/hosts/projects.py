@@ -82,6 +82,12 @@ class Places:
                 adapter._add_alias(self.entities[0], alias)
 
 
+def origin_of(memory: Memory) -> str | None:
+    """Return the Git origin with which a space was last marked."""
+    _, marks = _spaces_and_marks(memory)
+    return next(reversed(_origins(marks[memory.name])), None)
+
+
 def _spaces_and_marks(memory: Memory) -> tuple[set[str], Marks]:
     marks = defaultdict(list)
     with space_of(memory).storage.read() as tx:

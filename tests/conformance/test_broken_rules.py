@@ -68,7 +68,12 @@ BREAKS = [
         lambda *_: [],
     ),
     ("erased text is wiped", "erase", "storage.sqlite.text_slots.TextSlots.wipe", nothing),
-    ("forgetting empties the log", "forget", "storage.sqlite.SqliteDatabase.scrub", lambda *_: []),
+    (
+        "forgetting empties the log",
+        "forget",
+        "storage.sqlite.database.SqliteDatabase.scrub",
+        lambda *_: [],
+    ),
 ]
 RECIPIENTS = Cluster.recipients.fget
 

@@ -34,6 +34,15 @@ def check(case, target, *, asynchronous):
     assert outcome.status == "passed", outcome.detail
 
 
+def check_on_a_node(case, target, folder, *, asynchronous):
+    """A case that needs whole listings gets a new node once earlier cases have filled them."""
+    if "complete-listing" not in case.requires or target.offers("complete-listing"):
+        check(case, target, asynchronous=asynchronous)
+    else:
+        with keyless(folder, bulk=True) as empty:
+            check(case, empty, asynchronous=asynchronous)
+
+
 @contextmanager
 def keyless(folder, *, bulk=False, **settings):
     with Node(folder, auth=False, **settings) as node, aimed_at(node, bulk=bulk) as target:
@@ -91,13 +100,13 @@ def test_on_postgres(case, postgres, asynchronous):
 
 
 @each(without("erasure", *NEEDS_A_KEY))
-def test_async_on_a_node(case, keyless_node):
-    check(case, keyless_node, asynchronous=True)
+def test_async_on_a_node(case, keyless_node, tmp_path):
+    check_on_a_node(case, keyless_node, tmp_path, asynchronous=True)
 
 
 @each([case for case in CASES if case.operation in WORK_AND_TIME and "bulk" in case.requires])
-def test_sync_on_a_node_past_a_quota(case, quiet_node):
-    check(case, quiet_node, asynchronous=False)
+def test_sync_on_a_node_past_a_quota(case, quiet_node, tmp_path):
+    check_on_a_node(case, quiet_node, tmp_path, asynchronous=False)
 
 
 @each([case for case in CASES if case not in without(*NEEDS_A_KEY)])

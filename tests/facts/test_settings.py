@@ -13,7 +13,7 @@ from stigmem_openclaw import (
     OpenClawInputError,
     OpenClawStigmemAdapter,
 )
-from stigmem_openclaw.storage.sqlite import default_path, path_of
+from stigmem_openclaw.storage.sqlite.database import default_path, path_of
 
 
 @pytest.mark.parametrize(

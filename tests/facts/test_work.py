@@ -105,7 +105,7 @@ TIMES = ["", "soon", "2024-13-01", 7, 1.5, b"2024-01-01", [], "0001-01-01T00:00+
 COUNTS = [-1, 1.5, True, "3", 10**9]
 BAD = {
     "claim(entity)": (lambda a, c, bad: a.claim(bad), NAMES),
-    "claim(project)": (lambda a, c, bad: a.claim(project=bad), NAMES),
+    "claim(project)": (lambda a, c, bad: a.claim(project=[bad]), NAMES),
     "claim(user)": (lambda a, c, bad: a.claim(user=bad), NAMES),
     "claim(lease)": (lambda a, c, bad: a.claim(lease=bad), [*DURATIONS, 0, None]),
     "claim(wait)": (lambda a, c, bad: a.claim(wait=bad), [*DURATIONS, None]),

@@ -86,7 +86,7 @@ def test_a_prompt_recalls_once_from_its_own_space_and_leaves_the_system_prompt_a
     note, asked = "The nightly vacuum locks the billing table.", "Why is the billing table locked?"
     first = host.chat(say("One."), OWNER)
     with store(host) as adapter:
-        adapter.memory.capture(note, type="chat")
+        adapter.memory.capture(note)
     assert note not in json.dumps(host.chat(say("No idea."), GUEST, words=asked).body)
     told, again = (host.chat(say("So."), OWNER, words=asked) for _ in range(2))
     assert note in told.prompt and note not in again.prompt

@@ -62,16 +62,8 @@ def test_the_bundled_package_wins_over_an_installed_one(skill, tmp_path):
 
 
 def test_every_command_but_the_hosts_own_is_in_the_bundle(skill, tmp_path):
-    left_out = {
-        "install",
-        "uninstall",
-        "completion",
-        "mcp",
-        "model",
-        "postgres",
-        "skill",
-        "conformance",
-    }
+    left_out = {"install", "uninstall", "completion", "mcp", "model", "postgres", "skill"}
+    left_out |= {"conformance", "view"}
     names = sorted(set(COMMANDS) - left_out)
     program = f"import adapter, stigmem_openclaw.cli as cli; [*map(cli.load, {names})]"
     run(sys.executable, "-S", "-c", program, cwd=skill, PYTHONPATH=sysconfig.get_path("purelib"))

@@ -374,7 +374,8 @@ def test_node_status_follows_the_dkg_node(connect):
 
 
 def test_the_manual_lists_every_tool_with_its_arguments():
-    manual = (Path(__file__).parents[2] / "docs" / "tools.md").read_text("utf-8").splitlines()
+    page = (Path(__file__).parents[2] / "docs" / "tools.md").read_text("utf-8")
+    manual = page.partition("## Shared facts")[2].splitlines()
     for name, tool in TOOLS.items():
         (row,) = (line for line in manual if line.startswith(f"| `{name}` |"))
         listed = re.findall(r"`(\w+)(\??)`", row.split("|")[2])

@@ -3,9 +3,6 @@ import zlib
 
 import pytest
 
-from stigmem_openclaw.meaning import installed
-from tests.support.node import ROOT
-
 SYNONYMS = [("car", "vehicle", "automobile"), ("doctor", "physician"), ("dog", "puppy")]
 
 
@@ -39,14 +36,6 @@ def thesaurus():
 @pytest.fixture
 def adapter(connect, sql_store, thesaurus):
     return connect(sql_store, embedder=thesaurus)
-
-
-@pytest.fixture(scope="session")
-def model_home():
-    """Where the default model is installed. It is fetched from its hub the first time."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("STIGMEM_OPENCLAW_MODEL_HOME", str(ROOT / ".cache/model"))
-        return (installed.find() or installed.install()).folder.parent
 
 
 @pytest.fixture

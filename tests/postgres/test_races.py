@@ -5,7 +5,12 @@ from contextlib import ExitStack, suppress
 
 import pytest
 
-from stigmem_openclaw.errors import OpenClawInputError, OpenClawNotFoundError, OpenClawWriteError
+from stigmem_openclaw.errors import (
+    OpenClawInputError,
+    OpenClawNotFoundError,
+    OpenClawTargetError,
+    OpenClawWriteError,
+)
 from stigmem_openclaw.langchain import StigmemStore
 from tests.storage.helpers import as_file, exported
 from tests.support.faults import finish, program, race
@@ -137,7 +142,8 @@ def mix(adapter, seed, steps):
     ]
     for _ in range(steps):
         try:
-            with suppress(OpenClawNotFoundError):
+            # An item is addressed to nobody once the fact that names its recipient is retracted.
+            with suppress(OpenClawNotFoundError, OpenClawTargetError):
                 pick(writes)()
         except OpenClawInputError as error:
             assert "is in use" in str(error)

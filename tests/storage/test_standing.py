@@ -15,7 +15,7 @@ from stigmem_openclaw.facts.current import age, current, retraction
 from stigmem_openclaw.facts.model import Fact, Value
 from stigmem_openclaw.facts.store import Query
 from stigmem_openclaw.storage import Storage
-from stigmem_openclaw.storage.sqlite import SqliteDatabase
+from stigmem_openclaw.storage.sqlite.database import SqliteDatabase
 
 from .helpers import as_file, exported
 

@@ -97,7 +97,7 @@ def program(code, url, *arguments):
 def finish(process):
     """Return what a program prints, which must end well and with nothing on standard error."""
     out, err = process.communicate(timeout=PATIENCE)
-    assert (process.returncode, err) == (0, "")
+    assert (process.returncode, err) == (0, ""), err
     return out
 
 

@@ -13,7 +13,7 @@ from ...memory.api import Memory
 from ...memory.kinds import is_rule
 from ...memory.model import Artifact, ArtifactType, Status
 from ...memory.sharing import check_shareable
-from ..projects import Places, _origins, _spaces_and_marks
+from ..projects import Places, origin_of
 from ..repository import entity_of
 from . import graph
 from .pages import (
@@ -147,9 +147,8 @@ def _project_of(memory: Memory) -> str:
     The origin with which a space is marked comes first: its folder may be gone, on another machine,
     or in use by another repository.
     """
-    _, marks = _spaces_and_marks(memory)
-    if origins := _origins(marks[memory.name]):
-        return entity_of(origins[-1])
+    if origin := origin_of(memory):
+        return entity_of(origin)
     return Places.of(memory.name, memory).entities[0] if Path(memory.name).is_absolute() else ""
 
 

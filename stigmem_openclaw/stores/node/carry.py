@@ -22,7 +22,7 @@ from ...facts.store import Query
 from ...formats.own_relations import DONE, REPLY, REPLY_READ, SENT
 from ...retries import outlast_quota
 from ...storage import Storage
-from ...storage.sqlite import SqliteDatabase
+from ...storage.sqlite.database import SqliteDatabase
 from .. import Progress
 from . import confidence_marks as marks
 from . import inbox_edges, keyed_writes, steps
