@@ -115,17 +115,22 @@ def scale(conversations: list[Record], folder: Path, peer: Worker) -> Record:
 def _add(
     adapter: OpenClawStigmemAdapter, peer: Worker | None, turns: list[Record], times: Times
 ) -> dict[str, str]:
-    """Store each turn as a turn and as an artifact; return LoCoMo's id for each of ours."""
+    """Store each turn as a turn and as an artifact; return LoCoMo's id for each of ours.
+
+    The artifacts come last. Every so many writes embed a batch, so if the two kinds alternated,
+    one would pay for both.
+    """
     labels, memory = {}, adapter.memory
     for block in _blocks(turns):
         for turn in block:
             with _timing(times["add_turn"]):
                 new = memory.add_turn(turn["session"], turn["speaker"], turn["text"], at=turn["at"])
-            with _timing(times["capture"]):
-                memory.capture(_spoken(turn))
             labels[new.id] = turn["id"]
         if peer:
             times["mem0_add"] += peer("add", [(turn["id"], _spoken(turn)) for turn in block])
+    for turn in turns:
+        with _timing(times["capture"]):
+            memory.capture(_spoken(turn))
     return labels
 
 
