@@ -114,6 +114,19 @@ def test_the_board_updates_by_itself_and_keeps_a_half_typed_answer(page, view, c
     assert adapter.list_work("done", to="user:owner")[0].result == "Tuesday"
 
 
+def test_sending_one_answer_keeps_the_draft_of_another(page, view, connect):
+    adapter = connect(targets=["user:owner"])
+    adapter.emit_escalation("user:owner", "The site is down.", "critical")
+    adapter.emit_escalation("user:owner", "Which day?")
+    page.goto(view())
+    page.get_by_label("Your answer").last.fill("Tues")
+    page.get_by_label("Your answer").first.fill("Restarted it.")
+    page.keyboard.press("Control+Enter")
+    says(page, "Answered")
+    expect(page.locator(".question a")).to_have_text(["Which day?"])
+    expect(page.get_by_label("Your answer")).to_have_value("Tues")
+
+
 @pytest.mark.parametrize(
     ("kind", "fields"),
     [

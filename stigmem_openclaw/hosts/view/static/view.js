@@ -50,6 +50,19 @@ async function keepUpdated(board, pulse) {
   }
 }
 
+// A button on the board loads a new page. Answers that are still unsent wait in the tab for it.
+function keepDrafts(board) {
+  const boxes = () => [...board.querySelectorAll("form.answer textarea")];
+  const name = (box) => box.form.elements.entity.value;
+  const kept = new Map(JSON.parse(sessionStorage.getItem("drafts")));
+  sessionStorage.removeItem("drafts");
+  for (const box of boxes()) box.value ||= kept.get(name(box)) ?? "";
+  board.addEventListener("submit", (event) => {
+    const unsent = boxes().filter((box) => box.value && box.form !== event.target);
+    sessionStorage.setItem("drafts", JSON.stringify(unsent.map((box) => [name(box), box.value])));
+  });
+}
+
 function allowSelecting(form) {
   const all = form.querySelector("[data-select-all]");
   const boxes = [...form.querySelectorAll("input[name=id]")];
@@ -67,7 +80,10 @@ function allowSelecting(form) {
 }
 
 const board = document.getElementById("board");
-if (board) keepUpdated(board, document.getElementById("pulse"));
+if (board) {
+  keepUpdated(board, document.getElementById("pulse"));
+  keepDrafts(board);
+}
 document.querySelectorAll("form.selectable").forEach(allowSelecting);
 
 document.querySelector("[data-back]")?.addEventListener("click", (event) => {
