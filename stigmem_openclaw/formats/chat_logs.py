@@ -79,7 +79,7 @@ class ChatLog:
                 # What the user typed while Claude was at work.
                 typed = queued | {"role": "user", "content": queued.get("prompt")}
                 self._add(number, typed, entry)
-            case {"message": dict(message)} | {"payload": dict(message)}:
+            case {"message": dict(message)} | {"payload": dict(message)} if not _is_said(entry):
                 self._add(number, message, entry)
             case dict():
                 self._add(number, entry, {})
@@ -104,6 +104,11 @@ class ChatLog:
             uuid = _first(fields, ("uuid",)) if "sessionId" in fields else None
             session = _first(fields, _SESSION_KEYS)
             self.messages.append(Message(_valid(speaker), _valid(text), at, session, number, uuid))
+
+
+def _is_said(entry: dict[str, Any]) -> bool:
+    """Whether an entry is itself a message, whatever else it carries."""
+    return bool(entry.keys() & {"role", "speaker"} and entry.keys() & {"content", "text", "parts"})
 
 
 def _first(fields: dict[str, Any], keys: Iterable[str]) -> str | None:
@@ -146,10 +151,11 @@ def _typed(text: str) -> str:
             kept.append(text[position : tag.start()])
             inside[tag[1]] = text[tag.end() : end].strip()
             position = end + len(f"</{tag[1]}>")
-    if arguments := inside.get("command-args"):
-        return f"{inside.get('command-name', '')} {arguments}".strip()
     rest = "".join([*kept, text[position:]]).strip()
-    return "" if rest.startswith(_HOST_NOTICES) else rest
+    rest = "" if rest.startswith(_HOST_NOTICES) else rest
+    if arguments := inside.get("command-args"):
+        return f"{inside.get('command-name', '')} {arguments} {rest}".strip()
+    return rest
 
 
 def _answered(text: str) -> str:
@@ -161,7 +167,7 @@ def _time(fields: dict[str, Any]) -> datetime | None:
     given = next(filter(None, map(fields.get, _TIME_KEYS)), None)
     if given is None:
         return None
-    if re.fullmatch(r"\d{9,}(\.\d+)?", str(given)):
+    if re.fullmatch(r"\d{9,13}(\.\d+)?", str(given)):
         count = float(given)
         return datetime.fromtimestamp(count / 1_000 if count > _MILLISECONDS else count, UTC)
     return clock.aware(str(given).removesuffix(" UTC"))

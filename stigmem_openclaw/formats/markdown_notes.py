@@ -39,7 +39,7 @@ _DATES = (
 
 _SPACE = re.compile(r"(`[^`]*`)|\s+")
 _TYPED_BULLET = re.compile(
-    r"(?ms)^[ \t]*+(?P<fence>```|~~~).*?(?:^[ \t]*+(?P=fence)|\Z)"
+    r"(?ms)^[ \t]*+(?P<fence>`{3,}+|~{3,}+).*?(?:^[ \t]*+(?P=fence)|\Z)"
     r"|^(?P<indent>[ \t]*+)[•◦▪‣●○·][ \t]*"
 )
 _TABLE = re.compile(r"(?m)^([ \t>]*+(?=.*-)(?=.*\|)[-:| \t]++)\n((?:.*\S.*(?:\n|\Z))++)")

@@ -46,7 +46,7 @@ class Rows(Protocol):
 
 
 class Texts(Protocol):
-    """Where every byte of users' text is kept, names included, so that it can be erased."""
+    """Where every byte of users' text is kept, so that it can be erased."""
 
     def keep(self, data: bytes) -> Handle:
         """Store bytes, and return what a column holds for them."""

@@ -1,7 +1,8 @@
 """The tables of the current format, for every dialect.
 
 Two types are the dialect's to spell. SERIAL is a primary key that the database counts up. HANDLE
-stands for users' text, names included, which is in no other column: indexes hold digests.
+stands for users' text, which is in no other column: indexes hold digests. That includes names,
+except those of agents and of DKG graphs.
 """
 
 FORMAT = 2

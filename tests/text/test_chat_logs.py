@@ -80,3 +80,20 @@ def test_times_are_read_as_logs_spell_them(time):
 def test_bad_lines_and_times_are_numbered():
     log = ChatLog(["", '{"role": "user", "content": "Hi", "at": "noon"}', "7", '{"role": "us'])
     assert (len(log.messages), log.bad_times, log.bad_lines) == (1, [2], [3, 4])
+
+
+@pytest.mark.parametrize("extra", ["payload", "message"])
+def test_a_message_that_carries_an_object_of_its_own_is_kept(extra):
+    entry = {"role": "user", "content": "Hi", extra: {"channel": "slack"}}
+    assert [message.text for message in ChatLog([json.dumps(entry)]).messages] == ["Hi"]
+
+
+def test_a_run_of_digits_too_long_for_milliseconds_is_a_bad_time():
+    log = ChatLog([json.dumps({"role": "user", "content": "Hi", "timestamp": "20260104120000"})])
+    assert log.messages[0].at is None and log.bad_times == [1]
+
+
+def test_words_beside_a_slash_command_are_kept():
+    typed = "<command-name>/fix</command-name><command-args>login</command-args> today"
+    (message,) = ChatLog([json.dumps({"role": "user", "content": typed})]).messages
+    assert message.text == "/fix login today"

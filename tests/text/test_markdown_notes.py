@@ -107,3 +107,8 @@ def test_no_word_is_lost(lines):
     text = "\n".join(f"{start}word{n}{end}" for n, (start, end) in enumerate(lines))
     kept = " ".join(" ".join((*note.headings, note.text)) for note in notes(text))
     assert set(re.findall(r"word\d+", kept)) == {f"word{n}" for n in range(len(lines))}
+
+
+def test_a_shorter_fence_inside_code_does_not_end_it():
+    (note,) = notes_in("Write it so:\n\n````\n```\n• a\n```\n````\n", "notes.md", LATEST)
+    assert "• a" in note.text

@@ -23,7 +23,7 @@ from .statements import SqliteSql
 _SCRUB_SECONDS = 0.15
 _LOOK_SECONDS = 0.04
 _MIGRATION_SECONDS = 3_600
-_SIDE_FILES = ("", "-wal", "-shm", "-lock", "-dkg-lock")
+_SIDE_FILES = ("", "-wal", "-shm", "-lock", "-dkg-lock", "-ingest-lock")
 
 FAILURES = (Busy, Unusable, sqlite3.Error, OSError)
 # The files that this process is migrating, or waiting for another to migrate.

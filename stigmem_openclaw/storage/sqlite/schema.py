@@ -1,8 +1,8 @@
 """The file's own tables, and its format.
 
 SQLite leaves stale copies of rows in a page's unused gap when it rebalances a table or an index,
-and `secure_delete` never reaches those. So users' text, names included, is only in `texts`, whose
-rows never move. A HANDLE column holds a handle into it, and indexes hold digests.
+and `secure_delete` never reaches those. So users' text is only in `texts`, whose rows never move.
+A HANDLE column holds a handle into it, and indexes hold digests.
 """
 
 import sqlite3
