@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from ..errors import OpenClawError
+from ..memory.kinds import RULE_LABEL
 from ..memory.model import SENSITIVITIES, asset_digest
 from ..memory.records import Records
 from ..storage import EVERYTHING, Storage, Transaction
@@ -31,9 +32,11 @@ _STATUS_CHANGE = f"{v.OWN}statusChange"
 _SENSITIVITY = f"{v.SCHEMA}accessMode"
 _SHARED_AS = f"{v.OWN}sharedAs"
 _QUOTES = f"{v.OWN}quotes"
-# What shows that an asset is there, whole, and up to date. All else about an item never changes.
+_TITLE = f"{v.SCHEMA}name"
+# What shows that an asset is there, whole, and up to date. All else about an item changes only when
+# it becomes a rule of the user's, which its title shows.
 _TELLING = (
-    *(_NAME, _SPACE, _STATUS_CHANGE, _SENSITIVITY, _SHARED_AS, _QUOTES, v.DERIVED_FROM),
+    *(_NAME, _TITLE, _SPACE, _STATUS_CHANGE, _SENSITIVITY, _SHARED_AS, _QUOTES, v.DERIVED_FROM),
     *(f"{v.OWN}{name}" for name in ("dailyNote", "conversation", "part")),
 )
 _OVERVIEW = (
@@ -149,7 +152,7 @@ class _Graph:
 
     def _is_back(self, entry: Entry) -> bool:
         # What is left in a sharing asset has no name, so the overview never shows it.
-        if self._sees_all and v.STAGE not in entry.asset:
+        if self._sees_all and not v.is_stage(entry.asset):
             return entry.asset in self._overview
         return bool(self._read(entry.asset))
 
@@ -165,11 +168,15 @@ class _Graph:
 
 
 def _telling(triples: Iterable[Triple]) -> set[Triple]:
-    """Each promotion has an address of its own, and any of them will do."""
+    """Each promotion has an address of its own, and any of them will do.
+
+    Machines may give one item different titles, so only a rule's is compared.
+    """
     return rdf.statements(
         triple._replace(object="") if triple.predicate == _SHARED_AS else triple
         for triple in triples
         if triple.predicate in _TELLING
+        and (triple.predicate != _TITLE or rdf.value(triple.object).startswith(f"{RULE_LABEL}: "))
     )
 
 

@@ -101,7 +101,7 @@ class Delivery:
     def _discard(self, entry: Entry) -> None:
         """A shared asset keeps its record, unless the node left triples behind in it."""
         graph = self._client.graph_of(entry)
-        if v.STAGE not in entry.asset:
+        if not v.is_stage(entry.asset):
             # In a graph that an old build has lost, a discard would make one with no policy.
             with suppress(DkgRefusedError):
                 self._client.ensure_graph(graph)

@@ -95,7 +95,7 @@ class Link:
             raise replies.recast(reply.error(), DkgUnavailableError)
         return reply.text
 
-    def _transport(self, timeout: float | None = None) -> Transport:
+    def _transport(self, timeout: float | None) -> Transport:
         with self._lock:
             if self._closed:
                 raise DkgUnavailableError("the adapter is closed")

@@ -4,7 +4,6 @@ A node moves an asset when it shares it, so the item is shared from a new asset 
 working copy stays where it is.
 """
 
-import os
 from contextlib import suppress
 
 from attrs import evolve, frozen
@@ -26,7 +25,7 @@ from ..storage import Storage
 from . import rdf, reading, share_job, sparql, writing
 from . import vocabulary as v
 from .client import DkgClient
-from .errors import DkgPublicGraphError, DkgSharePendingError, DkgUnavailableError
+from .errors import DkgPublicGraphError, DkgRefusedError, DkgSharePendingError, DkgUnavailableError
 from .graphs import outbox_graph, why_public
 from .rdf import Triple
 from .reading import Statements
@@ -57,7 +56,7 @@ class Promotion:
 
     def _share_batch(self, item: Artifact | Turn, triples: list[Triple]) -> str:
         graph = self.client.graph()
-        asset = f"{self.client.settings.assertion_name}{v.STAGE}{os.urandom(12).hex()}"
+        asset = v.new_stage(self.client.settings.assertion_name)
         uri = self.client.create(graph, asset)
         outcome: str | None = "scrap"
         try:
@@ -102,7 +101,7 @@ class Promotion:
         try:
             share_job.share(self.client, graph, asset)
         except DkgSharePendingError:
-            with suppress(DkgUnavailableError):
+            with suppress(DkgRefusedError, DkgUnavailableError):
                 arrived = shared_triples(self.client, graph, item.id)
                 if rdf.statements(triples) <= rdf.statements(arrived):
                     return

@@ -1,6 +1,7 @@
 """Put what a node holds into the local database.
 
-It changes nothing on the node, except to discard again what is forgotten or confidential here.
+It changes nothing on the node, except to discard again what is forgotten or confidential here,
+and to send again an item of which this database knows more.
 """
 
 from collections import Counter

@@ -23,7 +23,7 @@ _UNDECIDED = ("PROMOTE_RETRYABLE_FAILURE", "PROMOTE_POST_COMMIT_FAILURE")
 
 
 def share(client: DkgClient, graph: str, asset: str) -> None:
-    """Return once the node has shared the asset, and raise a `DkgShareError` otherwise."""
+    """Return once the node has shared the asset, or raise `DkgShareError` or `DkgAuthError`."""
     deadline = time.monotonic() + client.settings.share_timeout
     reply = _submit(client, graph, asset, deadline)
     found = reply.body if isinstance(reply.body, dict) else {}

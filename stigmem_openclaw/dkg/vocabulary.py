@@ -1,5 +1,8 @@
 """The names under which items are stored. All but `OWN` are those of the existing tools."""
 
+import os
+import re
+
 TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 DATE_TIME = "http://www.w3.org/2001/XMLSchema#dateTime"
 WM = "https://ontology.origintrail.io/dkg/wm#"
@@ -36,8 +39,17 @@ LISTED = f"{OWN}asset"
 WITHDRAWN = f"{OWN}withdrawn"
 # The one asset of the existing tools.
 TOOLS_ASSET = "artifacts"
-# The name of an asset that exists only to be shared has this in it.
-STAGE = "-shared-"
+_STAGE, _STAGE_BYTES = "-shared-", 12
+
+
+def new_stage(assertion_name: str) -> str:
+    """Name an asset that exists only to be shared."""
+    return f"{assertion_name}{_STAGE}{os.urandom(_STAGE_BYTES).hex()}"
+
+
+def is_stage(asset: str) -> bool:
+    """Whether `new_stage` made this name. A working copy's ends in a digest of another length."""
+    return bool(re.fullmatch(f".+{_STAGE}[0-9a-f]{{{2 * _STAGE_BYTES}}}", asset))
 
 
 def local_name(predicate: str) -> str:

@@ -7,7 +7,9 @@ import pytest
 
 from stigmem_openclaw.dkg import comparison, courier
 from stigmem_openclaw.dkg.vocabulary import INDEX_ASSET
+from stigmem_openclaw.hosts.capture import CaptureSettings, capture_answer, capture_rules
 from stigmem_openclaw.memory.api import space_of
+from stigmem_openclaw.memory.kinds import is_rule
 
 from .conftest import GRAPH, assets, legacy_only
 from .standin import MODES
@@ -281,3 +283,28 @@ def test_a_refused_discard_is_not_counted_as_sent(node, memory):
     memory.forget(item.id)
     report = memory.flush()
     assert (report["sent"], len(report["set_aside"])) == (0, 1)
+
+
+def test_a_forgotten_text_stays_gone_when_the_assertion_name_is_like_a_share(node, machine):
+    first, second = (machine(name, assertion_name="team-shared") for name in ("first", "second"))
+    item = first.capture("kiln secret")
+    first.flush()
+    second.pull()
+    first.forget(item.id)
+    first.flush()
+    second.flush()
+    assert not node.holds("kiln secret")
+
+
+@legacy_only
+def test_an_answer_that_became_the_users_rule_is_sent_again(node, memory, machine):
+    text, settings = "From now on, always use tabs.", CaptureSettings(min_content_length=5)
+    capture_answer(memory, text, settings)
+    memory.flush()
+    with node.unsaved():
+        capture_rules(memory, text, settings)
+        memory.flush()
+    memory.flush()
+    other = machine("second")
+    other.pull()
+    assert [is_rule(item) for item in other.search()] == [True]

@@ -204,3 +204,14 @@ def test_a_copy_in_the_fact_store_is_marked_where_it_is(node, machine, memory, i
     memory.promote(item.id, confirm=True)
     assert memory.space("reader").get(item.id).status == "deprecated"
     assert memory.search_shared("glaze") == node.shared(GRAPH) == []
+
+
+@current_only
+def test_a_share_that_may_have_gone_through_is_pending_when_it_cannot_be_looked_up(
+    node, memory, item
+):
+    memory.flush()
+    node.fail("/swm/share", 504, {"error": "timeout"})
+    node.fail("/api/query", 500, {"error": "broken"}, times=5)
+    with pytest.raises(errors.DkgSharePendingError):
+        memory.promote(item.id, confirm=True)

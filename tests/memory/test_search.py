@@ -190,6 +190,24 @@ def test_shared_artifacts_and_facts_are_found_by_a_typo_or_a_part(connect, sql_s
     assert memory.search_shared("pydantic", until="2020-01-01") == []
 
 
+@pytest.mark.parametrize("how", ["deprecated", "erased"])
+def test_shared_artifacts_that_were_ended_hide_no_live_one(connect, store, unique, how):
+    adapter, word = connect(store), f"kiln{unique}"
+    memory = adapter.memory
+
+    def shared(text):
+        return memory.promote(memory.capture(text, status="validated").id, confirm=True).id
+
+    live = shared(f"Long notes on the workshop, its shelves and clay, and the {word} in the corner")
+    for id_ in (shared(f"{word} {number}") for number in range(2)):
+        if how == "erased":
+            adapter.erase(id_)
+        else:
+            memory.set_status(id_, how)
+            memory.promote(id_, confirm=True)
+    assert [hit.id for hit in memory.search_shared(word, limit=1)] == [live]
+
+
 def test_the_end_of_a_path_finds_the_path(finder):
     texts = [r"Changed lib\billing\tax_rules.py today.", "The py rules for billing tax."]
     search = finder(*texts)

@@ -1,6 +1,6 @@
 """Promoted artifacts on a node, packed into facts of the `team` scope."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ... import clock
 from ...facts.current import current, retraction
@@ -11,7 +11,7 @@ from ...forgotten import Forgotten
 from ...formats import packed_artifacts
 from ...formats.own_relations import ARTIFACT, ARTIFACT_WORDS
 from ...formats.packed_artifacts import SCOPE
-from ...memory.model import Artifact, Selection
+from ...memory.model import RETIRED, Artifact, Selection
 from ...text.ranking import rank
 from . import confidence_marks as marks
 from .client import Client
@@ -47,14 +47,12 @@ class NodeTeam:
         self, query: str, limit: int, selection: Selection, question: object
     ) -> list[Artifact]:
         """A node has no vectors, so the candidates are those with the query's words."""
-        reading, _ = candidates(self._client, query, SCOPE, limit, ARTIFACT_WORDS)
-        newest = reversed(current(reading.facts, clock.stamp()))
-        listings = rank(query, newest, lambda fact: str(fact.value))
-        ids = list(dict.fromkeys(packed_artifacts.listed_artifact(f.entity) for _, f in listings))
-        found: list[Artifact] = []
-        while ids and len(found) < limit:
-            found += filter(selection.is_in_time, self._load(ids[:limit]))
-            ids = ids[limit:]
+        # Retired and erased artifacts still have their words listed, and can fill a short list.
+        for width in (limit, 10 * max(limit, 10)):
+            reading, has_more = candidates(self._client, query, SCOPE, width, ARTIFACT_WORDS)
+            found = self._best(query, reading.facts, limit, selection)
+            if len(found) >= limit or not has_more:
+                break
         return found
 
     def erase(self, id_: str, *, dry_run: bool) -> Forgotten | None:
@@ -65,6 +63,20 @@ class NodeTeam:
             if not dry_run:
                 self._client.post_all([retraction(head, self._agent) for head in heads])
         return kept_by_node(self._client, f"the text of {id_}") if history else None
+
+    def _best(
+        self, query: str, words: Iterable[Fact], limit: int, selection: Selection
+    ) -> list[Artifact]:
+        """Load the artifacts of the best lists of words, until enough of them are current."""
+        newest = reversed(current(words, clock.stamp()))
+        listings = rank(query, newest, lambda fact: str(fact.value))
+        ids = list(dict.fromkeys(packed_artifacts.listed_artifact(f.entity) for _, f in listings))
+        found: list[Artifact] = []
+        while ids and len(found) < limit:
+            live = (copy for copy in self._load(ids[:limit]) if copy.status not in RETIRED)
+            found += filter(selection.is_in_time, live)
+            ids = ids[limit:]
+        return found
 
     def _load(self, ids: Sequence[str]) -> list[Artifact]:
         held = current(self._history(ids), clock.stamp())
