@@ -56,6 +56,12 @@ def model_home():
         return (installed.find() or installed.install()).folder.parent
 
 
+@pytest.fixture
+def model(model_home, monkeypatch):
+    """Makes that the user's model."""
+    monkeypatch.setenv("STIGMEM_OPENCLAW_MODEL_HOME", str(model_home))
+
+
 @pytest.fixture(scope="session")
 def postgres():
     with Postgres() as running:

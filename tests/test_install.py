@@ -86,8 +86,8 @@ def test_each_extra_works(kind, sources, tmp_path, url, model_home):
         return run(program, *words, cwd=tmp_path).stdout
 
     add("postgres")
-    ours("prefer", "theme", "dark", "--db", url)
-    assert "dark" in ours("boot", "--db", url)
+    ours("prefer", "owner", "theme", "dark", "--db", url)
+    assert "dark" in ours("boot", "owner", "--db", url)
 
     add("semantic")
     ours("capture", "The car needs new tyres.")

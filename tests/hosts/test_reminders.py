@@ -11,7 +11,6 @@ from stigmem_openclaw.hosts.capture import CaptureSettings, capture_answer
 from stigmem_openclaw.hosts.reminders import MOST_CHARACTERS, Reminder, remind
 from stigmem_openclaw.hosts.tools import Context
 from stigmem_openclaw.text.fence import CLOSE, OPEN
-from tests.meaning.conftest import model, model_home  # noqa: F401
 
 VACUUM = "The nightly vacuum locks the billing table for ten minutes."
 LOCKED = "Why is the billing table locked at night?"

@@ -36,9 +36,3 @@ def thesaurus():
 @pytest.fixture
 def adapter(connect, sql_store, thesaurus):
     return connect(sql_store, embedder=thesaurus)
-
-
-@pytest.fixture
-def model(model_home, monkeypatch):
-    """Makes that the user's model."""
-    monkeypatch.setenv("STIGMEM_OPENCLAW_MODEL_HOME", str(model_home))

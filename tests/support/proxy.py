@@ -7,6 +7,11 @@ from typing import NamedTuple
 import httpx
 
 
+class Server(ThreadingHTTPServer):
+    # With the default of 5, a burst loses a connection, which is retried a second later.
+    request_queue_size = 64
+
+
 class Seen(NamedTuple):
     method: str
     path: str
@@ -23,7 +28,7 @@ class Proxy:
         self.fault = None
         self.upstream = httpx.Client(base_url=node.url, timeout=60, trust_env=False)
         self.lock = threading.Lock()
-        self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.server = Server(("127.0.0.1", 0), Handler)
         self.server.proxy = self
         self.server.handle_error = lambda *_: None
         self.url = f"http://127.0.0.1:{self.server.server_port}"
