@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from attrs import evolve, field, frozen
+from attrs import evolve, field, fields, frozen
 
 from ..text import checks
 from . import relations
@@ -81,6 +81,9 @@ class Draft:
                 **changes,
             }
         )
+
+
+DRAFT_FIELDS = [attribute.name for attribute in fields(Draft)]
 
 
 @frozen(kw_only=True)

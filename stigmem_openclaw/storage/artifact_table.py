@@ -221,11 +221,8 @@ class ArtifactTable:
         _, space, id_, type_, status, sensitivity, captured_at, modified_at, *rest = row
         writer, details, content = rest
         title, shared_as, origin, changes, parents, quotes, conversations, notes = unpack(details)
-        given: dict[str, Any] = {
-            k: tuple(v) if isinstance(v, list) else v for k, v in origin.items()
-        }
         if writer:
-            given["agent"] = writer
+            origin = {**origin, "agent": writer}
         return Artifact(
             id=id_,
             content=content.decode(),
@@ -236,7 +233,7 @@ class ArtifactTable:
             captured_at=captured_at,
             modified_at=modified_at,
             space=self._spaces.name(space),
-            provenance=Provenance(**given),
+            provenance=provenance_of(origin),
             derived_from=tuple(parents),
             quotes=tuple(quotes),
             conversations=tuple(conversations),
@@ -266,3 +263,9 @@ def _terms(artifact: Artifact) -> Mapping[str, int]:
     title = "" if repeats else artifact.title
     text = " ".join((title, artifact.content, *artifact.provenance.files))
     return term_counts(text, [time_tag(clock.parse(artifact.captured_at))])
+
+
+def provenance_of(stored: Mapping[str, Any]) -> Provenance:
+    """Rebuild a provenance from its JSON, in which tuples are lists."""
+    given: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in stored.items()}
+    return Provenance(**given)

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from operator import attrgetter
 
-from attrs import evolve, fields
+from attrs import evolve
 
 from .. import clock
 from ..errors import OpenClawStoreError
@@ -15,15 +15,14 @@ from ..facts.current import in_order, retraction
 from ..facts.erasure import uncovered
 from ..facts.idempotency import as_sent, is_written, key_conflict
 from ..facts.jobs import Job, Lease
-from ..facts.model import Draft, Fact, Key, UsedKey
+from ..facts.model import DRAFT_FIELDS, Draft, Fact, Key, UsedKey
 from ..facts.revisions import Cited, gathered
 from ..facts.store import Committed, Precheck, Query, Reading, Write
 from ..forgotten import Forgotten
 from ..storage import Transaction, work_table
 from ..storage.dialect import may_write_as
 
-_DRAFT_FIELDS = [field.name for field in fields(Draft)]
-_values_of = attrgetter(*_DRAFT_FIELDS)
+_values_of = attrgetter(*DRAFT_FIELDS)
 _TICK = timedelta(microseconds=1)
 # A clock that is coarse, or was just set back a little, does not reorder writes.
 _MOST_AHEAD = timedelta(seconds=1)
@@ -184,7 +183,7 @@ def _ending(job: Job, outcome: Draft) -> list[Draft]:
 def _as_fact(draft: Draft, cid: str, timestamp: str, latest_rank: str) -> Fact:
     digits = clock.ordered_hex()
     return Fact(
-        **dict(zip(_DRAFT_FIELDS, _values_of(draft), strict=True)),
+        **dict(zip(DRAFT_FIELDS, _values_of(draft), strict=True)),
         id=f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}",
         cid=cid,
         timestamp=timestamp,

@@ -13,8 +13,9 @@ from typing import Any
 
 from ...facts.model import Fact, UsedKey, Value
 from ...formats import format_1
-from ...memory.model import Artifact, Document, Provenance, StatusChange, Turn
+from ...memory.model import Artifact, Document, StatusChange, Turn
 from ...text.scoring import term_counts
+from ..artifact_table import provenance_of
 from ..tables import FORMAT
 from ..transactions import Transaction
 from .log_marks import start_marks
@@ -100,12 +101,9 @@ def _artifacts(db: sqlite3.Connection) -> Iterator[Artifact]:
         for kind, target in db.execute(links, (seq,)):
             row[kind] = (*row.get(kind, ()), target)
         changes = "SELECT at, status FROM old_status_changes WHERE artifact = ? ORDER BY at"
-        given: dict[str, Any] = {
-            k: tuple(v) if isinstance(v, list) else v for k, v in origin.items()
-        }
         yield Artifact(
             **row,
-            provenance=Provenance(**given),
+            provenance=provenance_of(origin),
             status_history=tuple(map(StatusChange._make, db.execute(changes, (seq,)))),
         )
 

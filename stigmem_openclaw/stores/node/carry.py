@@ -10,14 +10,14 @@ from itertools import islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from attrs import evolve, fields
+from attrs import evolve
 
 from ... import clock
 from ...errors import OpenClawStoreError
 from ...facts import relations
 from ...facts.current import current, expired, retracted_name, retraction
 from ...facts.jobs import READ, Job, Outcome, jobs_in
-from ...facts.model import Draft, Fact, Key, Value, digest
+from ...facts.model import DRAFT_FIELDS, Draft, Fact, Key, Value, digest
 from ...facts.store import Query
 from ...formats.own_relations import DONE, REPLY, REPLY_READ, SENT
 from ...retries import outlast_quota
@@ -37,7 +37,6 @@ Stages = list[list[Draft]]
 
 _ENTITIES_AT_ONCE = 8
 _EDGES = (SENT, DONE, REPLY, REPLY_READ)
-_DRAFT_FIELDS = [field.name for field in fields(Draft)]
 
 
 class _Plan(NamedTuple):
@@ -197,7 +196,7 @@ class _Planner:
         drafts: dict[str, Draft] = {}
         taken: set[str] = set()
         for fact in self._history(entity):
-            draft = Draft(**{name: getattr(fact, name) for name in _DRAFT_FIELDS})
+            draft = Draft(**{name: getattr(fact, name) for name in DRAFT_FIELDS})
             options: Iterable[Draft] = [marks.vouched(draft)]
             if fact.nonce or marks.vouched(draft).content_id() in taken:
                 options = marks.candidates(draft, digest(fact.names[0]))
